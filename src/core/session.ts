@@ -1,0 +1,44 @@
+export type SourceId = 'opencode' | 'hrack';
+
+/** How a turn ended. `done` is only for a turn that its source said finished well. */
+export type Outcome = 'done' | 'failed' | 'stopped' | 'interrupted' | 'incomplete';
+
+export type SessionState = 'queued' | 'working' | 'needs-you' | 'idle' | Outcome;
+
+/** What a session can do right now. Views offer exactly this and never look at the source. */
+export type Ability = 'send' | 'stop' | 'rename' | 'close' | 'delete' | 'request-mode';
+
+export interface Session {
+  /** Unique across sources. */
+  readonly id: string;
+  readonly source: SourceId;
+  /** A word or two on what this is, such as "Task" or "HRack". */
+  readonly badge?: string;
+  /** Spelled so that this machine can open it. */
+  readonly folder: string;
+  readonly title: string;
+  readonly state: SessionState;
+  /** Why it is in that state, and what to do about it: an error, a retry, a limit. */
+  readonly detail?: string;
+  /** Set on a subagent. */
+  readonly parentId?: string;
+  readonly updatedAt: number;
+  readonly can: readonly Ability[];
+}
+
+export const STATE_LABELS: Record<SessionState, string> = {
+  queued: 'Queued',
+  working: 'Working',
+  'needs-you': 'Needs you',
+  idle: 'Idle',
+  done: 'Done',
+  failed: 'Failed',
+  stopped: 'Stopped',
+  interrupted: 'Interrupted',
+  incomplete: 'Incomplete',
+};
+
+export const isActive = (state: SessionState): boolean =>
+  state === 'queued' || state === 'working' || state === 'needs-you';
+
+export const isOutcome = (state: SessionState): state is Outcome => state !== 'idle' && !isActive(state);

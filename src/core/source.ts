@@ -1,0 +1,44 @@
+import type { Problem } from './problem.ts';
+import type { Reply, Request } from './request.ts';
+import type { Session } from './session.ts';
+import type { Store } from './store.ts';
+
+/**
+ * Commands on their way back to an agent. What comes of them arrives through the store.
+ * A method fails with a Problem, and is called only when the session says that it can do it.
+ */
+export interface Source {
+  /** Merges the newest turns, or the page before those held, into the session's transcript. */
+  loadTurns(session: Session, page: 'newest' | 'older'): Promise<void>;
+  /** Resolves once the agent has the text. On failure the caller gives it back to the user. */
+  send(session: Session, text: string): Promise<void>;
+  /** The request has left the store when this resolves. */
+  reply(request: Request, reply: Reply): Promise<'accepted' | 'already-answered'>;
+  rename(session: Session, title: string): Promise<void>;
+  /** Closes or deletes, whichever the session can do. */
+  remove(session: Session): Promise<void>;
+  stop?(session: Session): Promise<void>;
+  requestMode?(session: Session, mode: 'plan' | 'build'): Promise<void>;
+  /** Lists another page of a folder for which the store says that there are older sessions. */
+  loadOlderSessions?(folder: string): Promise<void>;
+  /** What was found and what was tried, a line each, with no secret. */
+  diagnose(): Promise<string[]>;
+  dispose(): Promise<void>;
+}
+
+export interface Log {
+  info(message: string): void;
+  warn(message: string): void;
+}
+
+/** What every source is given. */
+export interface SourceHost {
+  readonly store: Store;
+  readonly log: Log;
+  /** A folder for Patchbay's own files, shared by all windows. It may not exist yet. */
+  readonly storage: string;
+  /** The environment in which to look for programs and to start them. */
+  readonly env: Readonly<Record<string, string | undefined>>;
+  /** Tells the user of a failure that no command is waiting for. */
+  report(problem: Problem): void;
+}

@@ -1,0 +1,46 @@
+import type { Outcome } from './session.ts';
+
+export interface TextPart {
+  /** A `notice` is Patchbay's own remark, such as where a source cut the text. */
+  readonly kind: 'text' | 'reasoning' | 'notice';
+  readonly id: string;
+  readonly text: string;
+}
+
+export type ToolAction =
+  'command' | 'edit' | 'read' | 'search' | 'web' | 'subagent' | 'question' | 'todo' | 'other';
+
+export interface ToolCall {
+  readonly kind: 'tool';
+  readonly id: string;
+  readonly name: string;
+  readonly action: ToolAction;
+  /** What it acts on: the command, file, pattern or URL. Empty until the input is known. */
+  readonly subject: string;
+  readonly input: string;
+  readonly status: 'running' | 'done' | 'failed';
+  /** The result so far, or the error of a failed call. */
+  readonly output: string;
+  readonly exitCode?: number;
+  /** What an edit changes, as a unified diff. */
+  readonly patch?: string;
+  readonly subagentId?: string;
+}
+
+export type Part = TextPart | ToolCall;
+
+export interface TurnHead {
+  readonly id: string;
+  /** Orders the turns of a session. */
+  readonly startedAt: number;
+  /** Absent where the source does not tell what was typed. */
+  readonly prompt?: string;
+  /** Absent while the turn runs. */
+  readonly outcome?: Outcome;
+  /** Why it did not end as `done`. */
+  readonly reason?: string;
+}
+
+export interface Turn extends TurnHead {
+  readonly parts: readonly Part[];
+}
