@@ -1,0 +1,100 @@
+import type { Session } from '../../core/session.ts';
+import { deadEnd, SILENT, unreadAnswer, unreadRequest } from './explanations.ts';
+import type { Delta, TabInfo } from './protocol.ts';
+import { type TurnLog, UNSEEN } from './turn-log.ts';
+
+type Status = TabInfo['status'];
+
+/**
+ * Works out what a tab is doing from two accounts, neither of them whole. Events say how a turn stops but
+ * never that one starts; the list has the true status but no reason, and can be ahead of the events.
+ */
+export class Activity {
+  readonly #log: TurnLog;
+  readonly #eventLag: number;
+  #status: Status;
+  #statusSince = performance.now();
+  /** The message of the last `failed` event, for as long as it may explain the status. */
+  #failure: string | undefined;
+  #isStuck = false;
+
+  constructor(log: TurnLog, status: Status, eventLag: number) {
+    this.#log = log;
+    this.#status = status;
+    this.#eventLag = eventLag;
+    if (status === 'done' || status === 'error') log.end(UNSEEN);
+  }
+
+  get status(): Status {
+    return this.#status;
+  }
+
+  /** Whether a list is needed to settle what the tab is doing. */
+  get isUnsettled(): boolean {
+    return this.#log.running !== undefined && (this.#status === 'done' || this.#status === 'error');
+  }
+
+  get takesMessage(): boolean {
+    return this.#status === 'idle' || (this.#status === 'done' && !this.#log.running);
+  }
+
+  get view(): Pick<Session, 'state' | 'detail'> {
+    const { running, latest } = this.#log;
+    if (this.#isStuck) return { state: 'needs-you', detail: unreadRequest(this.#failure) };
+    if (running)
+      return this.#status === 'idle' && !this.#failure
+        ? { state: 'idle', detail: SILENT }
+        : { state: 'working' };
+    if (this.#status === 'error') return { state: 'failed', detail: deadEnd(this.#failure) };
+    if (this.#status === 'idle' && latest?.outcome === 'done') return { state: 'idle' };
+    return { state: latest?.outcome ?? (this.#status === 'done' ? 'done' : 'idle'), detail: latest?.reason };
+  }
+
+  /** An event other than `failed` gave the status. */
+  heard(status: Status): void {
+    this.#setStatus(status);
+    this.#statusSince = performance.now();
+    this.#failure = undefined;
+    this.#isStuck = false;
+  }
+
+  /** The tab may wait on another request, whose event gets the usual time to arrive. */
+  answered(): void {
+    this.#statusSince = performance.now();
+  }
+
+  /** It repeats for one error, and also comes when nothing failed, so only the next list can end the turn. */
+  heardFailure(message: string, delta: Delta): void {
+    this.#failure = message;
+    if (this.#log.running || this.#status !== 'error') {
+      this.#log.add(delta);
+      if (this.#status !== 'needs-you') this.#setStatus('working');
+    }
+  }
+
+  listed(status: Status, hasRequest: boolean): void {
+    const before = this.#status;
+    if (status !== before && !this.#log.running) this.#failure = undefined;
+    this.#setStatus(status);
+    const isOverdue = performance.now() - this.#statusSince >= this.#eventLag;
+    const isExplained = this.#failure !== undefined;
+    this.#isStuck = status === 'needs-you' && !hasRequest && (isExplained || isOverdue);
+
+    const isActive = status === 'working' || status === 'needs-you';
+    // A turn can also come and go between two lists.
+    if (isActive || (status !== before && status !== 'idle')) this.#log.begin();
+    if (status === 'working') this.#failure = undefined;
+    if (isActive || !this.#log.running) return;
+
+    if (status === 'error' && (isExplained || isOverdue))
+      this.#log.end({ outcome: 'failed', reason: deadEnd(this.#failure) });
+    else if (this.#failure) this.#log.end({ outcome: 'incomplete', reason: unreadAnswer(this.#failure) });
+    else if (status === 'done' && isOverdue) this.#log.end(UNSEEN);
+  }
+
+  #setStatus(status: Status): void {
+    if (status === this.#status) return;
+    this.#status = status;
+    this.#statusSince = performance.now();
+  }
+}

@@ -1,0 +1,19 @@
+/** Every interval and deadline, in milliseconds. */
+export const PACE = {
+  /** Between two lists of tabs. It is `busy` while a request or a message waits for news. */
+  socket: { busy: 250, calm: 900 },
+  /** Each of these boots Electron. */
+  cli: { busy: 3000, calm: 10_000 },
+  /** Between two looks for a HRack that is not running. */
+  absent: 1000,
+  /** The same, where a look takes a process. */
+  absentCli: 30_000,
+  /** How long an event may trail the status that it explains. */
+  eventLag: 8000,
+  /** How long a sent message may take to start a turn. */
+  delivery: 20_000,
+  /** A new tab drops what is sent before its terminal interface is up. */
+  startUp: 2500,
+};
+
+export type Pace = typeof PACE;

@@ -1,0 +1,75 @@
+import type { Part, ToolCall, TurnHead } from '../../core/turn.ts';
+import { describeTool } from '../tool-call.ts';
+import { type Delta, LIMITS, type Tool } from './protocol.ts';
+
+export type Ending = Required<Pick<TurnHead, 'outcome'>> & Pick<TurnHead, 'reason'>;
+
+const DENIED = /^The user (?:rejected permission|dismissed this question)/;
+const ABORTED = /^Tool execution (?:aborted|was interrupted)/;
+const CUT = 'HRack left out part of this turn because of its size. The tab in HRack shows all of it.';
+
+export const isUnfinished = (tool: Tool): boolean => tool.output === undefined && tool.error === undefined;
+
+export const toolsIn = (parts: readonly Part[]): ToolCall[] => parts.filter((part) => part.kind === 'tool');
+
+export const textIn = (parts: readonly Part[]): string =>
+  parts.map((part) => (part.kind === 'text' ? part.text : '')).join('');
+
+export const notice = (id: string, text: string): Part => ({ kind: 'notice', id, text });
+
+/** HRack loses the order of text and tools. Text most often follows finished calls and leads to open ones. */
+export function withDelta(parts: readonly Part[], { text, tools, truncated }: Delta): Part[] {
+  const added: Part[] = [
+    ...tools.filter((tool) => !isUnfinished(tool)).map(toCall),
+    ...(text ? [{ kind: 'text', id: `text-${parts.length}`, text } as const] : []),
+    ...tools.filter(isUnfinished).map(toCall),
+    ...(truncated ? [notice('cut', CUT)] : []),
+  ];
+  return [...new Map([...parts, ...added].map((part) => [part.id, part])).values()];
+}
+
+/** Like `withDelta`, for a delta that starts at the turn's beginning and so repeats what is held. */
+export function withWhole(parts: readonly Part[], whole: Delta): Part[] {
+  const held = textIn(parts);
+  return withDelta(parts, {
+    ...whole,
+    text: whole.text.startsWith(held) ? whole.text.slice(held.length) : '',
+  });
+}
+
+/** Whether a delta that starts at some turn's beginning tells of the turn with these parts. */
+export function retells(parts: readonly Part[], whole: Delta): boolean {
+  const calls = toolsIn(parts);
+  if (calls.length > 0) return calls.some((call) => whole.tools.some((tool) => tool.callId === call.id));
+  return whole.text.startsWith(textIn(parts));
+}
+
+/** `truncated` also marks a shortened output. Whole calls go only from a delta that is near a limit. */
+export const mayLackTools = (delta: Delta): boolean =>
+  delta.truncated === true &&
+  (delta.tools.length >= LIMITS.deltaTools ||
+    Buffer.byteLength(JSON.stringify(delta)) > LIMITS.deltaBytes / 2);
+
+/** HRack calls every ended turn done, so how it ended has to be read from its last delta. */
+export function endingOf({ text, tools }: Delta): Ending {
+  if (tools.some((tool) => DENIED.test(tool.error ?? '')))
+    return { outcome: 'stopped', reason: 'The turn ended at a request that was denied.' };
+  if (tools.some((tool) => isUnfinished(tool) || ABORTED.test(tool.error ?? '')))
+    return { outcome: 'stopped', reason: 'The turn was stopped in HRack while a tool ran.' };
+  if (!text)
+    return {
+      outcome: 'incomplete',
+      reason: 'The turn ended without an answer, as it does after Esc in HRack.',
+    };
+  return { outcome: 'done' };
+}
+
+function toCall(tool: Tool): ToolCall {
+  const result = tool.error ?? tool.output ?? '';
+  return {
+    ...describeTool(tool.name, tool.input),
+    id: tool.callId,
+    status: tool.error !== undefined ? 'failed' : isUnfinished(tool) ? 'running' : 'done',
+    output: typeof result === 'string' ? result : JSON.stringify(result, null, 2),
+  };
+}

@@ -1,0 +1,114 @@
+import type { PermissionRequest, Question, Reply, Request } from '../../core/request.ts';
+import type { ToolAction, ToolCall } from '../../core/turn.ts';
+import { subjectOf } from '../tool-call.ts';
+import { hasCode } from './errors.ts';
+import type { Link } from './link.ts';
+import { asAnswers } from './text.ts';
+import type { TurnLog } from './turn-log.ts';
+
+/** HRack's own names for a request. */
+export interface Address {
+  readonly sessionId: string;
+  readonly requestId: string;
+}
+
+const OUTSIDE = 'external_directory';
+const ACTION_OF: Record<string, ToolAction> = { bash: 'command', edit: 'edit', read: 'read' };
+const UNTIL = 'without asking, until OpenCode restarts in this tab';
+const REACH: Record<string, string> = {
+  bash: `Also allows other commands that begin the same way ("echo one" allows every "echo …") ${UNTIL}.`,
+  edit: `Allows edits to any file, not only this one, ${UNTIL}.`,
+  [OUTSIDE]: `Allows reaching everything in that outside folder ${UNTIL}.`,
+};
+
+/** HRack names only the kind of permission. What it is for has to be found among the unfinished calls. */
+export function describePermission(
+  permission: string,
+  { calls, mayLackSome }: TurnLog['openCalls'],
+): Omit<PermissionRequest, 'id' | 'sessionId'> {
+  const candidates = calls.filter((call) => mayAskFor(permission, call));
+  const others = calls.some((call) => call.action === 'subagent' && !candidates.includes(call));
+  const why = whyUnsure(candidates, others || (permission === 'task' && calls.length > 1), mayLackSome);
+  const notes = [
+    permission === OUTSIDE &&
+      "This is a request to reach outside the tab's folder. The call itself may ask next.",
+    calls.length > 1 && 'Denying also rejects every other request that waits in this tab.',
+  ];
+  return {
+    kind: 'permission',
+    subjects: candidates.map(subjectOf),
+    doubt:
+      why &&
+      `HRack says only that the permission is "${permission}", ${why}. The tab in HRack shows the request.`,
+    note: notes.filter(Boolean).join(' ') || undefined,
+    alwaysReach: REACH[permission] ?? `May allow every later "${permission}" request ${UNTIL}.`,
+    takesReason: false,
+  };
+}
+
+function mayAskFor(permission: string, call: ToolCall): boolean {
+  if (call.name === permission || call.action === ACTION_OF[permission]) return true;
+  if (call.action === 'subagent' || call.action === 'question') return false;
+  // A plugin's tool can ask for any permission, and these two are asked on behalf of any tool.
+  return call.action === 'other' || permission === OUTSIDE || permission === 'doom_loop';
+}
+
+function whyUnsure(
+  candidates: readonly ToolCall[],
+  hasSubagent: boolean,
+  mayLackSome: boolean,
+): string | undefined {
+  const [only, ...others] = candidates;
+  if (hasSubagent) return 'and it may come from a subagent, whose calls HRack does not report';
+  if (mayLackSome) return 'and it left some calls of this turn out';
+  if (!only) return 'and it reported no call that fits';
+  if (others.length > 0) return `not which of these ${candidates.length} calls it is for`;
+  if (!only.subject) return 'and Patchbay cannot read what this call would do';
+  return undefined;
+}
+
+/** An event holds only the first question's heading. Resolves to nothing if they are answered by now. */
+export async function fetchQuestions(
+  link: Link,
+  address: Address,
+  heading: string,
+): Promise<Question[] | undefined> {
+  const listed = await link
+    .call('session.questions', { sessionId: address.sessionId })
+    .catch(() => undefined);
+  const pending = listed?.questions.find(({ requestId }) => requestId === address.requestId);
+  if (listed && !pending) return undefined;
+  const questions = pending?.form?.questions ?? [];
+  if (questions.length === 0) {
+    const text = `${heading} (HRack passed on only this heading. The tab in HRack shows the question.)`;
+    return [{ header: heading, text, options: [], multiple: false }];
+  }
+  return questions.map(({ header, question, options, multiple = false }) => ({
+    header,
+    text: question,
+    options,
+    multiple,
+  }));
+}
+
+/** Resolves to whether the request was still waiting. */
+export async function sendReply(
+  link: Link,
+  address: Address,
+  kind: Request['kind'],
+  reply: Reply,
+): Promise<boolean> {
+  const call = () => {
+    if (reply.kind === 'answer')
+      return link.call('session.answer', { ...address, json: asAnswers(reply.answers) });
+    if (reply.kind === 'deny')
+      return link.call(kind === 'question' ? 'session.reject-question' : 'session.deny', address);
+    return link.call('session.approve', { ...address, remember: reply.kind === 'always' });
+  };
+  try {
+    return !(await call()).already;
+  } catch (error) {
+    if (hasCode(error, 'not-found')) return false;
+    throw error;
+  }
+}

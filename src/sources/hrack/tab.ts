@@ -1,0 +1,195 @@
+import PQueue from 'p-queue';
+import type { Reply, Request } from '../../core/request.ts';
+import type { Ability } from '../../core/session.ts';
+import type { Store } from '../../core/store.ts';
+import type { Turn } from '../../core/turn.ts';
+import { Activity } from './activity.ts';
+import { BridgeError } from './errors.ts';
+import { localFolder } from './folders.ts';
+import type { History } from './history.ts';
+import { Inbox } from './inbox.ts';
+import type { Link } from './link.ts';
+import { Outbox } from './outbox.ts';
+import type { Pace } from './pace.ts';
+import type { Machine } from './places.ts';
+import type { TabInfo, WatchEvent } from './protocol.ts';
+import { TurnLog } from './turn-log.ts';
+
+export interface TabContext {
+  readonly store: Store;
+  readonly link: Link;
+  readonly history: History;
+  readonly machine: Machine;
+  readonly pace: Pace;
+}
+
+export const idOf = (sessionId: string): string => `hrack:${sessionId}`;
+
+/** One HRack tab: keeps a watch on it, and keeps its session, turns and request true in the store. */
+export class Tab {
+  readonly sessionId: string;
+  readonly #id: string;
+  readonly #context: TabContext;
+  readonly #log: TurnLog;
+  readonly #activity: Activity;
+  readonly #inbox: Inbox;
+  readonly #outbox: Outbox;
+  /** Handling an event can take a call to HRack. Later news waits, so that it is applied in order. */
+  readonly #news = new PQueue({ concurrency: 1 });
+  readonly #gone = new AbortController();
+  #info: TabInfo;
+  #watch: 'none' | 'opening' | 'open' = 'none';
+  #heardAt = 0;
+  #updatedAt: number;
+
+  constructor(context: TabContext, info: TabInfo, turns: readonly Turn[]) {
+    const { store, link, pace } = context;
+    const { sessionId } = info;
+    this.sessionId = sessionId;
+    this.#id = idOf(sessionId);
+    this.#context = context;
+    this.#info = info;
+    this.#updatedAt = turns.at(-1)?.startedAt ?? Date.now();
+    const log = new TurnLog(turns, (turn) => this.#turnChanged(turn));
+    this.#log = log;
+    const activity = new Activity(log, info.status, pace.eventLag);
+    this.#activity = activity;
+    this.#inbox = new Inbox(store, link, { own: this.#id, hrack: sessionId });
+    const isWatched = () => this.#watch === 'open';
+    this.#outbox = new Outbox(link, { sessionId, activity, log, isWatched }, pace.delivery);
+  }
+
+  get isBusy(): boolean {
+    return this.#inbox.hasRequest || this.#outbox.isConfirming || this.#activity.isUnsettled;
+  }
+
+  /** Until it has a conversation, HRack takes the folder's latest other one for this tab's. */
+  get hasConversation(): boolean {
+    return this.#activity.status !== 'idle' || this.#log.latest !== undefined;
+  }
+
+  listed(info: TabInfo, askedAt: number): Promise<void> {
+    return this.#apply(() => {
+      this.#info = info;
+      if (askedAt < this.#heardAt) return;
+      // No event tells of a request that was answered in HRack.
+      if (info.status !== 'needs-you') this.#inbox.clear();
+      this.#activity.listed(info.status, this.#inbox.hasRequest);
+      if (this.#watch === 'none') void this.#follow();
+    });
+  }
+
+  send(text: string): Promise<void> {
+    return this.#outbox.send(text);
+  }
+
+  async reply(request: Request, reply: Reply): Promise<'accepted' | 'already-answered'> {
+    const result = await this.#inbox.reply(request, reply);
+    if (this.#activity.status === 'needs-you' && !this.#inbox.hasRequest) this.#activity.answered();
+    return result;
+  }
+
+  async loadTurns(): Promise<void> {
+    if (this.#activity.status === 'done' && !this.#log.latest) {
+      const cached = await this.#lastTurn();
+      if (cached) await this.#apply(() => this.#log.addCached(cached));
+    }
+    this.#context.store.transcript(this.#id).apply({ type: 'page', turns: this.#log.turns, hasOlder: false });
+  }
+
+  close(): void {
+    this.#gone.abort();
+    this.#outbox.close();
+    this.#context.store.removeSession(this.#id);
+  }
+
+  async #follow(): Promise<void> {
+    const { link } = this.#context;
+    this.#watch = 'opening';
+    this.#log.watchOpened(this.#activity.status);
+    try {
+      const events = await link.watch(this.sessionId, this.#gone.signal);
+      this.#watch = 'open';
+      this.#outbox.recheck();
+      for await (const event of events) {
+        this.#heardAt = performance.now();
+        void this.#apply(() => this.#heard(event));
+      }
+    } catch (error) {
+      link.report(error);
+    }
+    // The next list says whether there is still a tab to watch.
+    this.#watch = 'none';
+  }
+
+  async #heard(event: WatchEvent | BridgeError): Promise<void> {
+    const { link } = this.#context;
+    if (event instanceof BridgeError) {
+      this.#inbox.clear();
+      this.#log.missedEvent();
+      return link.report(event);
+    }
+    switch (event.type) {
+      case 'blocked':
+        this.#activity.heard('needs-you');
+        this.#log.add(event.delta);
+        return this.#inbox.show(event.blocked, this.#log.openCalls);
+      case 'turn':
+        this.#inbox.clear();
+        this.#activity.heard('working');
+        await this.#log.finish(event.delta, () => this.#lastTurn());
+        return this.#activity.heard(event.status);
+      case 'failed':
+        this.#inbox.clear();
+        this.#activity.heardFailure(event.error.message, event.delta);
+        return void link.refresh();
+      case 'exited':
+        return void link.refresh();
+    }
+  }
+
+  async #lastTurn() {
+    const result = await this.#context.link
+      .call('session.turn', { sessionId: this.sessionId })
+      .catch(() => {});
+    return result?.delta;
+  }
+
+  async #apply(change: () => void | Promise<void>): Promise<void> {
+    const apply = async () => {
+      if (this.#gone.signal.aborted) return;
+      await change();
+      this.#publish();
+    };
+    await this.#news.add(apply).catch((error) => this.#context.link.report(error));
+  }
+
+  #turnChanged(turn: Turn): void {
+    if (this.#gone.signal.aborted) return;
+    const { store, history } = this.#context;
+    this.#updatedAt = Date.now();
+    // Even the briefest turn shows as working first, so that its ending is a change to be told of.
+    if (!turn.outcome) this.#publish();
+    store.transcript(this.#id).apply({ type: 'page', turns: [turn] });
+    history.save(this.sessionId, this.#log.turns);
+  }
+
+  #publish(): void {
+    if (this.#gone.signal.aborted) return;
+    const { name, workspace, runtime } = this.#info;
+    const can: Ability[] = ['close'];
+    if (this.#activity.status !== 'error') can.push('send');
+    if (this.hasConversation) can.push('rename', 'request-mode');
+    this.#context.store.putSession({
+      id: this.#id,
+      source: 'hrack',
+      badge: 'HRack',
+      folder: localFolder(workspace, runtime, this.#context.machine),
+      title: name,
+      ...this.#activity.view,
+      updatedAt: this.#updatedAt,
+      can,
+    });
+    this.#outbox.recheck();
+  }
+}
