@@ -1,0 +1,83 @@
+import type { Delta, Tool } from '../../../src/sources/hrack/protocol.ts';
+
+/** `isOpen` marks text that was cut off, which HRack reports only once the next turn has begun. */
+export type Piece = { turn: number } & ({ text: string; isOpen?: boolean } | { tool: Tool });
+
+/** What one watch has been told of each piece. */
+export type Cursor = Map<Piece, string>;
+
+const KIB = 1024;
+
+export class Conversation {
+  readonly #pieces: Piece[] = [];
+  #turn = 0;
+  isRunning = false;
+
+  get isEmpty(): boolean {
+    return this.#turn === 0;
+  }
+
+  /** OpenCode's messages hold each output about twice, and HRack reads at most 1 MiB of them. */
+  get isTooLarge(): boolean {
+    return 2 * JSON.stringify(this.#pieces).length > KIB * KIB;
+  }
+
+  get lastClosedTurn(): Delta {
+    return this.isRunning ? { text: '', tools: [] } : this.#since(this.cursor('before-last-turn'));
+  }
+
+  beginTurn(): void {
+    this.#turn++;
+    this.isRunning = true;
+  }
+
+  addText(text: string, isOpen = false): void {
+    this.#pieces.push({ turn: this.#turn, text, isOpen });
+  }
+
+  addTool(tool: Tool): void {
+    this.#pieces.push({ turn: this.#turn, tool });
+  }
+
+  cursor(at: 'end' | 'before-last-turn'): Cursor {
+    const told = this.#pieces.filter((piece) => at === 'end' || piece.turn < this.#turn);
+    return new Map(told.map((piece) => [piece, stageOf(piece)]));
+  }
+
+  /** Moves the cursor past all of it, including what the limits cut. */
+  deltaSince(cursor: Cursor): Delta {
+    const { text, tools } = this.#since(cursor);
+    const kept = tools
+      .slice(0, 64)
+      .map((tool) => ({ ...tool, input: clip(tool.input), output: clip(tool.output) }));
+    const delta = { text: cutMiddle(text, 64 * KIB), tools: kept };
+    while (JSON.stringify(delta).length > 256 * KIB && kept.length > 1) kept.pop();
+    return JSON.stringify(delta) === JSON.stringify({ text, tools }) ? delta : { ...delta, truncated: true };
+  }
+
+  #since(cursor: Cursor): Delta {
+    const delta: Delta = { text: '', tools: [] };
+    for (const piece of this.#pieces) {
+      if (cursor.get(piece) === stageOf(piece)) continue;
+      if ('tool' in piece) delta.tools.push({ ...piece.tool });
+      else if (piece.isOpen && piece.turn === this.#turn) continue;
+      else delta.text += piece.text;
+      cursor.set(piece, stageOf(piece));
+    }
+    return delta;
+  }
+}
+
+const stageOf = (piece: Piece): string =>
+  'tool' in piece && piece.tool.output === undefined && !piece.tool.error ? 'open' : 'closed';
+
+function clip(value: unknown): unknown {
+  const json = JSON.stringify(value) ?? '';
+  return json.length > 32 * KIB ? cutMiddle(json, 32 * KIB) : value;
+}
+
+function cutMiddle(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const kept = limit - Buffer.byteLength('\n…\n');
+  return `${text.slice(0, Math.floor(kept / 2))}\n…\n${text.slice(-Math.ceil(kept / 2))}`;
+}
