@@ -1,0 +1,56 @@
+import type { Generation, Server, SessionEvent } from '../server.ts';
+import { type Endpoint, openServer, problemOf, Unreachable } from './endpoint.ts';
+
+/** One unbroken event stream. Whatever was known before it began has to be read again. */
+export interface Connection {
+  readonly endpoint: Endpoint;
+  readonly server: Server;
+  readonly version: string;
+  readonly generation: Generation;
+  readonly openedAt: number;
+  readonly signal: AbortSignal;
+  /** Delivers events until the stream breaks, and then says why it did. */
+  follow(listener: (event: SessionEvent) => void): Promise<string>;
+  close(): void;
+}
+
+/** Resolves once events flow, so that nothing which happens afterwards can be missed. */
+export async function connect(endpoint: Endpoint, disposed: AbortSignal): Promise<Connection> {
+  const closer = new AbortController();
+  const signal = AbortSignal.any([closer.signal, disposed]);
+  const opened = await openServer(endpoint, signal);
+
+  // After a sleep or behind a proxy a dead stream can look open. Only its silence gives it away.
+  let silentSeconds = 0;
+  const watchdog = setInterval(() => {
+    if (++silentSeconds > opened.server.heartbeatSeconds * 2) closer.abort('it fell silent');
+  }, 1000);
+  function close(): void {
+    clearInterval(watchdog);
+    closer.abort('it was closed');
+  }
+
+  const onActivity = () => {
+    silentSeconds = 0;
+  };
+  const events = opened.server.events(onActivity)[Symbol.asyncIterator]();
+  const first = await events.next().catch(() => undefined);
+  if (!first || first.done) {
+    close();
+    throw new Unreachable(`The OpenCode server at ${endpoint.url} sends no events.`, 'retry-connection');
+  }
+
+  async function follow(listener: (event: SessionEvent) => void): Promise<string> {
+    try {
+      for (let next = await events.next(); !next.done && !signal.aborted; next = await events.next()) {
+        if (next.value.type !== 'connected') listener(next.value);
+      }
+      return closer.signal.reason ?? 'it ended';
+    } catch (error) {
+      return closer.signal.reason ?? problemOf(error).message;
+    } finally {
+      close();
+    }
+  }
+  return { ...opened, endpoint, openedAt: Date.now(), signal, follow, close };
+}

@@ -1,0 +1,85 @@
+import * as z from 'zod/mini';
+import { Problem } from '../../../core/problem.ts';
+import type { Server } from '../server.ts';
+import { authorization } from './authorization.ts';
+import { generationOf } from './version.ts';
+
+const PROBE_MS = 10_000;
+/** No call waits for a model, but the first one in a folder waits for its plugins. */
+const CALL_MS = 120_000;
+
+export interface Endpoint {
+  /** Patchbay's own 1.x server, the shared 2.x service, or a server that the user runs. */
+  readonly kind: 'keeper' | 'service' | 'url';
+  readonly url: string;
+  readonly password?: string;
+  /** Lets go of a server that lives only while a window holds it. */
+  release?(): void;
+}
+
+/** What an adapter gives its client. */
+export interface Transport {
+  readonly baseUrl: string;
+  readonly headers: Record<string, string>;
+  readonly fetch: typeof fetch;
+}
+
+export class Unreachable extends Problem {}
+
+const Health = z.object({ version: z.string() });
+
+/** Asks a server for its version and loads the adapter for it. Reading ends with the signal. */
+export async function openServer(endpoint: Endpoint, signal: AbortSignal) {
+  const version = await versionAt(endpoint, signal);
+  const generation = generationOf(version, `The server at ${endpoint.url}`, 'set-server-url');
+  const { adapt } = await (generation === 1 ? import('../v1/server.ts') : import('../v2/server.ts'));
+  const server: Server = adapt(transportTo(endpoint, signal));
+  return { server, version, generation };
+}
+
+async function versionAt({ kind, url, password }: Endpoint, closed: AbortSignal): Promise<string> {
+  const routes = { keeper: ['global/health'], service: ['api/info'], url: ['global/health', 'api/info'] };
+  for (const route of routes[kind]) {
+    const signal = AbortSignal.any([closed, AbortSignal.timeout(PROBE_MS)]);
+    const response = await fetch(`${url}/${route}`, { headers: authorization(password), signal }).catch(
+      () => {
+        throw unreachable(url);
+      },
+    );
+    // Each generation answers the other's route with its web page.
+    const health = Health.safeParse(await response.json().catch(() => undefined));
+    if (health.success) return health.data.version;
+    if (response.status === 401) {
+      const fault = password ? 'refused the password' : 'needs a password';
+      throw new Problem(`The OpenCode server at ${url} ${fault}.`, 'set-server-password');
+    }
+  }
+  throw new Problem(`What answers at ${url} is not an OpenCode 1.x or 2.x server.`, 'set-server-url');
+}
+
+const unreachable = (url: string) =>
+  new Unreachable(`The OpenCode server at ${url} does not answer.`, 'retry-connection', 'diagnose');
+
+function transportTo({ url, password }: Endpoint, closed: AbortSignal): Transport {
+  return {
+    baseUrl: url,
+    headers: authorization(password),
+    fetch(input, init) {
+      const { method = 'GET', url: target } = input instanceof Request ? input : { ...init, url: `${input}` };
+      // A command is left to finish when the stream breaks: giving up would not take it back.
+      const limits = method === 'GET' ? [closed] : [];
+      if (!new URL(target).pathname.endsWith('/event')) limits.push(AbortSignal.timeout(CALL_MS));
+      return fetch(input, { ...init, signal: AbortSignal.any(limits) }).catch(() => {
+        throw unreachable(url);
+      });
+    },
+  };
+}
+
+/** The Problem behind whatever a client threw. */
+export function problemOf(error: unknown): Problem {
+  if (error instanceof Problem) return error;
+  if (error instanceof Error && error.cause instanceof Problem) return error.cause;
+  const cause = error instanceof Error ? error.message : JSON.stringify(error);
+  return new Problem(`OpenCode failed: ${cause}`, 'show-log');
+}

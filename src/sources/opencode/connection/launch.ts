@@ -1,0 +1,55 @@
+import { spawn } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { stripVTControlCharacters } from 'node:util';
+import { Problem } from '../../../core/problem.ts';
+import type { SourceHost } from '../../../core/source.ts';
+import type { Endpoint } from './endpoint.ts';
+
+export const START_MS = 60_000;
+/** A process that ends without failing has lost to a rival, which should then appear this soon. */
+const RIVAL_MS = 10_000;
+const KEPT_OUTPUT = 2000;
+
+export const startProblem = (cause: string): Problem =>
+  new Problem(`OpenCode’s server did not start. ${cause}`, 'retry-connection', 'diagnose');
+
+/** Starts a process that outlives this window, and waits until `find` sees the server. */
+export async function launch(
+  program: string,
+  args: readonly string[],
+  options: { cwd: string; env: SourceHost['env'] },
+  find: () => Promise<Endpoint | undefined>,
+): Promise<Endpoint> {
+  const child = spawn(program, args, {
+    ...options,
+    detached: true,
+    windowsHide: true,
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
+  let deadline = Date.now() + START_MS;
+  let cause = 'It never began to listen.';
+  let output = '';
+  child.stderr.on('data', (chunk) => {
+    output = `${output}${chunk}`.slice(-KEPT_OUTPUT);
+  });
+  child.on('error', (error) => {
+    cause = error.message;
+    deadline = 0;
+  });
+  child.on('close', (code, signal) => {
+    cause = `It ended with ${signal ?? `exit code ${code}`}.`;
+    deadline = Math.min(deadline, code === 0 ? Date.now() + RIVAL_MS : 0);
+  });
+  child.unref();
+
+  try {
+    do {
+      await sleep(25);
+      const endpoint = await find();
+      if (endpoint) return endpoint;
+    } while (Date.now() < deadline);
+    throw startProblem(`${cause} ${stripVTControlCharacters(output)}`.trim());
+  } finally {
+    child.stderr.destroy();
+  }
+}

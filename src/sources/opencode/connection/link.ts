@@ -1,0 +1,197 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import PQueue from 'p-queue';
+import type { Disposable } from '../../../core/emitter.ts';
+import { Problem } from '../../../core/problem.ts';
+import type { SourceHost } from '../../../core/source.ts';
+import type { SessionEvent } from '../server.ts';
+import { type Connection, connect } from './connection.ts';
+import { type Endpoint, problemOf, Unreachable } from './endpoint.ts';
+import type { Locator } from './locator.ts';
+
+const MAX_RESTARTS = 3;
+/** A server that ran this long before it died does not count as failing repeatedly. */
+const STEADY_MS = 60_000;
+const RECONNECT_DELAYS_MS = [100, 400, 1000];
+
+/** Whatever keeps track of the server for as long as one connection lasts. */
+interface Follower {
+  apply(event: SessionEvent): void;
+}
+
+interface Listener<F> {
+  connected(connection: Connection): F;
+  /** The server is gone, or at least out of reach. */
+  lost(): void;
+}
+
+/** Keeps this window connected to one server: attaches, starts, reconnects and restarts. */
+export class Link<F extends Follower> {
+  readonly #host: SourceHost;
+  readonly #locator: Locator;
+  readonly #listener: Listener<F>;
+  readonly #steps = new PQueue({ concurrency: 1 });
+  readonly #disposed = new AbortController();
+  #current?: { connection: Connection; follower: F };
+  #news?: Disposable;
+  #timer?: NodeJS.Timeout;
+  /** Whether the server was checked to be that of the user's program. Only then is it restarted. */
+  #chosen = false;
+  #restarts = 0;
+  #misses = 0;
+  #lastReport?: string;
+
+  constructor(host: SourceHost, locator: Locator, listener: Listener<F>) {
+    this.#host = host;
+    this.#locator = locator;
+    this.#listener = listener;
+  }
+
+  get current() {
+    return this.#current;
+  }
+
+  /** Attaches to a server that is running, now or whenever one appears. */
+  watch(): void {
+    if (this.#news || this.#disposed.signal.aborted) return;
+    const look = () => {
+      this.#misses = 0;
+      void this.#steps.add(() => this.#attach());
+    };
+    this.#news = this.#locator.onNews(look);
+    look();
+  }
+
+  /** The server in use, or else that of the user's program. */
+  async any(): Promise<F> {
+    return this.#current?.follower ?? this.#steps.add(async () => this.#current?.follower ?? this.#start());
+  }
+
+  /** The server of the user's program, started if need be. */
+  async chosen(): Promise<F> {
+    return this.#steps.add(async () => (this.#chosen && this.#current?.follower) || this.#start());
+  }
+
+  /** Looks again from the start, with the settings as they are now. */
+  reset(): Promise<void> {
+    return this.#steps.add(async () => {
+      const wasInUse = this.#chosen || this.#restarts > 0;
+      this.#restarts = this.#misses = 0;
+      this.#lastReport = undefined;
+      this.#drop();
+      try {
+        await (wasInUse ? this.#start() : this.#find());
+      } finally {
+        if (!this.#current) this.#lose(false);
+      }
+    });
+  }
+
+  async dispose(): Promise<void> {
+    this.#disposed.abort();
+    this.#news?.dispose();
+    clearTimeout(this.#timer);
+    this.#drop();
+  }
+
+  async #start(): Promise<F> {
+    if (this.#disposed.signal.aborted) throw new Problem('Patchbay is shutting down.');
+    const endpoint = await this.#locator.start(this.#current?.connection.endpoint);
+    const follower =
+      endpoint === this.#current?.connection.endpoint ? this.#current.follower : await this.#use(endpoint);
+    this.#chosen = true;
+    return follower;
+  }
+
+  async #find(): Promise<void> {
+    const endpoint = await this.#locator.find();
+    if (endpoint) await this.#use(endpoint);
+  }
+
+  async #attach(): Promise<void> {
+    if (this.#current || this.#disposed.signal.aborted) return;
+    await this.#find().catch((error) => {
+      if (!(error instanceof Unreachable)) this.#report(problemOf(error));
+    });
+    if (!this.#current) this.#later(this.#misses++, () => this.#attach());
+  }
+
+  async #use(endpoint: Endpoint): Promise<F> {
+    try {
+      return this.#follow(await connect(endpoint, this.#disposed.signal));
+    } catch (error) {
+      endpoint.release?.();
+      throw error;
+    }
+  }
+
+  #follow(connection: Connection): F {
+    this.#drop();
+    this.#lastReport = undefined;
+    this.#host.log.info(`Connected to OpenCode ${connection.version} at ${connection.endpoint.url}.`);
+    const follower = this.#listener.connected(connection);
+    this.#current = { connection, follower };
+    void connection
+      .follow((event) => follower.apply(event))
+      .then((cause) => {
+        if (this.#current?.connection !== connection) return;
+        this.#host.log.warn(`OpenCode’s event stream broke: ${cause}`);
+        this.#current = undefined;
+        return this.#steps.add(() => this.#recover(connection), { priority: 1 });
+      });
+    return follower;
+  }
+
+  /** A broken stream does not mean a dead server, so the same one is tried first. */
+  async #recover({ endpoint, openedAt }: Connection): Promise<void> {
+    for (const delay of RECONNECT_DELAYS_MS) {
+      await sleep(delay);
+      if (this.#current || this.#disposed.signal.aborted) return endpoint.release?.();
+      const connection = await connect(endpoint, this.#disposed.signal).catch(() => undefined);
+      if (connection) return void this.#follow(connection);
+    }
+    endpoint.release?.();
+    if (Date.now() - openedAt > STEADY_MS) this.#restarts = 0;
+    this.#lose(this.#chosen && this.#locator.shouldRestart(endpoint));
+  }
+
+  #lose(restart: boolean, cause = 'It ended soon after each start.'): void {
+    if (this.#disposed.signal.aborted) return;
+    this.#chosen = false;
+    this.#listener.lost();
+    if (restart && this.#restarts < MAX_RESTARTS) {
+      this.#later(this.#restarts++, async () => {
+        await this.#start().catch((error) => this.#lose(true, problemOf(error).message));
+      });
+      return;
+    }
+    if (restart)
+      this.#report(
+        new Problem(
+          `OpenCode keeps failing, so Patchbay has stopped restarting it. ${cause}`,
+          'retry-connection',
+          'show-log',
+        ),
+      );
+    this.#misses = 0;
+    this.#later(0, () => this.#attach());
+  }
+
+  #later(attempt: number, step: () => Promise<void>): void {
+    clearTimeout(this.#timer);
+    if (this.#disposed.signal.aborted) return;
+    this.#timer = setTimeout(() => void this.#steps.add(step), Math.min(500 * 2 ** attempt, 30_000)).unref();
+  }
+
+  #report(problem: Problem): void {
+    if (problem.message === this.#lastReport || this.#disposed.signal.aborted) return;
+    this.#lastReport = problem.message;
+    this.#host.report(problem);
+  }
+
+  #drop(): void {
+    const connection = this.#current?.connection;
+    this.#current = undefined;
+    connection?.close();
+    connection?.endpoint.release?.();
+  }
+}

@@ -1,0 +1,107 @@
+import { existsSync, unwatchFile, watchFile } from 'node:fs';
+import { join } from 'node:path';
+import type { Disposable } from '../../../core/emitter.ts';
+import { messageOf, Problem } from '../../../core/problem.ts';
+import type { SourceHost } from '../../../core/source.ts';
+import { joinKeeper, startKeeper } from '../keeper/lease.ts';
+import type { Endpoint } from './endpoint.ts';
+import { launch } from './launch.ts';
+import { findProgram, forOpenCode, homeIn } from './program.ts';
+
+export interface OpenCodeOptions {
+  path(): string | undefined;
+  serverUrl(): string | undefined;
+  serverPassword(): Promise<string | undefined>;
+  /** The bundle of keeper/main.ts. */
+  keeperScript: string;
+}
+
+/** Knows where a server can be, and how to start one. */
+export class Locator {
+  readonly #env: SourceHost['env'];
+  readonly #options: OpenCodeOptions;
+  readonly #keeperFolder: string;
+  readonly #serviceFile: string;
+
+  constructor({ env, storage }: SourceHost, options: OpenCodeOptions) {
+    this.#env = env;
+    this.#options = options;
+    this.#keeperFolder = join(storage, 'keeper');
+    this.#serviceFile = join(
+      env.XDG_STATE_HOME || join(homeIn(env), '.local/state'),
+      'opencode/service.json',
+    );
+  }
+
+  /** A server that is already there. Starts nothing. */
+  async find(): Promise<Endpoint | undefined> {
+    return (await this.#configured()) ?? (await joinKeeper(this.#keeperFolder)) ?? this.#findService();
+  }
+
+  /** The server of the user's program, which may be the one already in use. */
+  async start(inUse?: Endpoint): Promise<Endpoint> {
+    const configured = await this.#configured();
+    if (configured) return inUse?.kind === 'url' ? inUse : configured;
+
+    const { path, generation } = await findProgram(this.#options.path(), this.#env);
+    if (inUse?.kind === (generation === 1 ? 'keeper' : 'service')) return inUse;
+    if (generation === 1) return startKeeper(this.#keeperFolder, this.#options.keeperScript, path, this.#env);
+    // The client's own `ensure` would kill a service that is slow to answer, with every turn on it.
+    const options = { cwd: homeIn(this.#env), env: forOpenCode(this.#env) };
+    return (
+      (await this.#findService()) ?? launch(path, ['serve', '--service'], options, () => this.#findService())
+    );
+  }
+
+  /** A service that is stopped on purpose takes its file along, and the user's server is the user's. */
+  shouldRestart({ kind }: Endpoint): boolean {
+    return kind === 'keeper' || (kind === 'service' && existsSync(this.#serviceFile));
+  }
+
+  /** Polls two paths, which unlike a watcher also works before they exist. */
+  onNews(listener: () => void): Disposable {
+    const paths = [this.#keeperFolder, this.#serviceFile];
+    for (const path of paths) watchFile(path, { interval: 1000, persistent: false }, listener);
+    return {
+      dispose() {
+        for (const path of paths) unwatchFile(path, listener);
+      },
+    };
+  }
+
+  async diagnose(): Promise<string[]> {
+    const program = await findProgram(this.#options.path(), this.#env).then(
+      ({ path, version }) => `${path} (${version})`,
+      messageOf,
+    );
+    const configured = await this.#configured().then((endpoint) => endpoint?.url ?? 'not set', messageOf);
+    const service = (await this.#findService())?.url ?? `none in ${this.#serviceFile}`;
+    return [`Program: ${program}`, `Server URL: ${configured}`, `Shared 2.x service: ${service}`];
+  }
+
+  async #configured(): Promise<Endpoint | undefined> {
+    const setting = this.#options.serverUrl()?.trim();
+    if (!setting) return undefined;
+    const url = URL.parse(setting);
+    // Neither message repeats the setting, which may hold a password.
+    if (!url || !/^https?:$/.test(url.protocol))
+      throw new Problem('The OpenCode server URL must look like http://127.0.0.1:4096.', 'set-server-url');
+    if (url.username || url.password)
+      throw new Problem(
+        'Take the user name and password out of the OpenCode server URL.',
+        'set-server-url',
+        'set-server-password',
+      );
+    const password = await this.#options.serverPassword();
+    return { kind: 'url', url: `${url.origin}${url.pathname}`.replace(/\/+$/, ''), password };
+  }
+
+  async #findService(): Promise<Endpoint | undefined> {
+    if (!existsSync(this.#serviceFile)) return undefined;
+    const { discover } = await import('@opencode/client/service');
+    const service = await discover({ file: this.#serviceFile });
+    return (
+      service && { kind: 'service', url: service.url.replace(/\/$/, ''), password: service.auth?.password }
+    );
+  }
+}

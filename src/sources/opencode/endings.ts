@@ -1,0 +1,18 @@
+import type { Ending } from './server.ts';
+
+export const STOPPED: Ending = { outcome: 'stopped' };
+
+/** What the model's reason to finish a step says about the turn. After tool calls it is not over. */
+export function endingOfFinish(finish: string | undefined): Ending | undefined {
+  switch (finish) {
+    case undefined:
+    case 'tool-calls':
+      return undefined;
+    case 'stop':
+      return { outcome: 'done' };
+    case 'length':
+      return { outcome: 'incomplete', reason: 'The model reached its output limit.' };
+    default:
+      return { outcome: 'incomplete', reason: `The model’s answer broke off (finish reason: ${finish}).` };
+  }
+}

@@ -1,0 +1,31 @@
+import { realpath, stat } from 'node:fs/promises';
+import { Problem } from '../../core/problem.ts';
+import type { Policy } from './access/level.ts';
+import type { Mirror } from './mirror/mirror.ts';
+
+/** The one spelling that OpenCode files a folder's sessions under. */
+export async function realFolder(folder: string): Promise<string> {
+  const real = await realpath(folder).catch(() => undefined);
+  // OpenCode would create the session and only fail its prompt, without saying why.
+  if (!real || !(await stat(real)).isDirectory())
+    throw new Problem(`The folder ${folder} does not exist.`, 'open-folder');
+  return real;
+}
+
+const warmed = new WeakMap<Mirror, Map<string, Promise<Policy>>>();
+
+/** Makes a folder ready for its first prompt, once per connection. Its policy is that of back then. */
+export function warm(mirror: Mirror, folder: string): Promise<Policy> {
+  const folders = warmed.get(mirror) ?? new Map<string, Promise<Policy>>();
+  const warming = folders.get(folder) ?? load(mirror, folder);
+  warmed.set(mirror, folders.set(folder, warming));
+  warming.catch(() => folders.delete(folder));
+  return warming;
+}
+
+async function load(mirror: Mirror, folder: string): Promise<Policy> {
+  const { hasModel } = await mirror.server.warm(folder);
+  const [policy] = await Promise.all([mirror.server.policy(folder), mirror.list(folder)]);
+  if (hasModel) return policy;
+  throw new Problem('OpenCode has no model to work with. Connect a provider first.', 'connect-model');
+}

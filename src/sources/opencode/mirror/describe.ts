@@ -1,0 +1,66 @@
+import type { PermissionRequest, Request } from '../../../core/request.ts';
+import type { ToolCall } from '../../../core/turn.ts';
+import { subjectOf } from '../../tool-call.ts';
+import { isGuarded } from '../access/level.ts';
+import type { Mark } from '../access/mark.ts';
+import { type Ask, type PermissionAsk, storeId } from '../server.ts';
+
+/** Why a level asks before a subagent starts, by each generation's name for that permission. */
+const LAUNCH_NOTES = new Map([
+  [
+    'task',
+    'OpenCode 1.x does not hold a subagent to this session’s access level. It may edit files and run commands without asking.',
+  ],
+  [
+    'subagent',
+    'OpenCode 2.x gives a subagent this session’s access level in place of its own rules, which may be stricter.',
+  ],
+]);
+
+/** A call is announced before the model has written its input. */
+export const hasInput = (call: ToolCall | undefined): call is ToolCall =>
+  Boolean(call && call.input !== '{}');
+
+/** "Always" never covers the files that can widen an agent's access. */
+export const isGrantable = ({ permission, patterns, always }: PermissionAsk): boolean =>
+  always.length > 0 && !(permission === 'edit' && patterns.some(isGuarded));
+
+export function requestOf(ask: Ask, call: ToolCall | undefined, mark: Mark | undefined): Request {
+  const ids = { id: storeId(ask.id), sessionId: storeId(ask.sessionId) };
+  if (ask.kind === 'question') return { ...ids, kind: 'question', questions: ask.questions };
+  return {
+    ...ids,
+    kind: 'permission',
+    ...subjectsOf(ask, call),
+    note: noteOn(ask, call, mark),
+    alwaysReach: isGrantable(ask) ? reachOf(ask) : undefined,
+    takesReason: true,
+  };
+}
+
+function subjectsOf(ask: PermissionAsk, call?: ToolCall): Pick<PermissionRequest, 'subjects' | 'doubt'> {
+  if (ask.subjects.length > 0) return { subjects: ask.subjects };
+  if (hasInput(call)) return { subjects: [subjectOf(call)] };
+  return {
+    subjects: ask.patterns.map((target) => ({ verb: `use ${ask.permission} on`, target })),
+    doubt: 'OpenCode did not say which tool call this is for, so this may be only a part of it.',
+  };
+}
+
+function noteOn({ permission, patterns }: PermissionAsk, call?: ToolCall, mark?: Mark): string | undefined {
+  if (permission === 'external_directory') return `This reaches outside the folder: ${patterns.join(', ')}`;
+  if (permission === 'doom_loop') return 'The agent has made the same call several times in a row.';
+  if (permission === 'edit' && patterns.some(isGuarded))
+    return 'This file can run code or change what an agent may do.';
+  const workdir = call?.action === 'command' && /^ {2}"workdir": (".*"),?$/m.exec(call.input)?.[1];
+  if (workdir) return `It runs in ${JSON.parse(workdir)}`;
+  return mark && mark.access !== 'opencode' ? LAUNCH_NOTES.get(permission) : undefined;
+}
+
+function reachOf({ permission, always }: PermissionAsk): string {
+  const which = always.includes('*')
+    ? ''
+    : ` that matches ${always.map((pattern) => `“${pattern}”`).join(' or ')}`;
+  const except = permission === 'edit' ? ' OpenCode’s configuration, .git and .vscode still ask.' : '';
+  return `Allows every “${permission}” request${which} in this session only, until this window reloads. Your deny rules still hold.${except}`;
+}

@@ -1,0 +1,57 @@
+import { isActive, isOutcome } from '../../../core/session.ts';
+import type { Turn } from '../../../core/turn.ts';
+import type { Ending, Retry } from '../server.ts';
+import type { Tracked } from './sessions.ts';
+
+/** Between two of its own writes a healthy server can look as if it had dropped a turn. */
+export const DOUBT_MS = 1000;
+/** OpenCode accepts a prompt before it has loaded the folder, and stores it after. */
+const ARRIVAL_MS = 30_000;
+
+export const CUT_OFF: Ending = { outcome: 'interrupted', reason: 'The turn was cut off before it ended.' };
+const NEVER_BEGAN: Ending = {
+  outcome: 'failed',
+  reason: 'OpenCode accepted the message but never began on it.',
+};
+const ELSEWHERE: Ending = {
+  outcome: 'incomplete',
+  reason: 'No ending is recorded. The turn was cut off, or it runs in another OpenCode process.',
+};
+
+type Verdict =
+  | { readonly kind: 'look-again' }
+  /** The first ending is the session's and the second the last turn's. Either may have none. */
+  | { readonly kind: 'over'; readonly session?: Ending; readonly turn?: Ending };
+
+/** What to make of a session in which nothing runs, given its last turn on the server. */
+export function verdictOn(tracked: Tracked, last: Turn | undefined, now: number): Verdict {
+  const { state, detail, awaited, hinted, doubtedSince = now } = tracked;
+  const recorded = last?.outcome && { outcome: last.outcome, reason: last.reason };
+  const isSameTurn = (last?.id ?? null) === tracked.turnId;
+
+  if (awaited && isSameTurn) {
+    if (!hinted && now - awaited.since < ARRIVAL_MS) return { kind: 'look-again' };
+    return { kind: 'over', session: hinted ?? NEVER_BEGAN, turn: recorded };
+  }
+  // An ending is told once. Only an interruption can turn out to have been none.
+  if (isSameTurn && isOutcome(state) && state !== 'interrupted')
+    return { kind: 'over', turn: recorded ?? { outcome: state, reason: detail } };
+  if (recorded) return both(recorded);
+  if (state === 'interrupted' && isSameTurn) return both({ outcome: state, reason: detail });
+  if (!last && !isActive(state)) return { kind: 'over' };
+  if (!isActive(state) && !tracked.info.mark && !hinted) return { kind: 'over', turn: ELSEWHERE };
+  return now - doubtedSince < DOUBT_MS ? { kind: 'look-again' } : both(hinted ?? CUT_OFF);
+}
+
+const both = (ending: Ending): Verdict => ({ kind: 'over', session: ending, turn: ending });
+
+export function describeRetry({ attempt, at, reason }: Retry, now: number): string {
+  const seconds = Math.max(1, Math.round((at - now) / 1000));
+  const wait =
+    seconds < 120
+      ? `${seconds} s`
+      : seconds < 7200
+        ? `${Math.round(seconds / 60)} min`
+        : `${Math.round(seconds / 3600)} h`;
+  return `Retry ${attempt} after ${wait}, at ${new Date(at).toLocaleTimeString()}: ${reason}`;
+}

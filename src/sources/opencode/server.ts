@@ -1,0 +1,142 @@
+import type { Question, Reply, Subject } from '../../core/request.ts';
+import type { Outcome } from '../../core/session.ts';
+import type { Part, ToolCall } from '../../core/turn.ts';
+import type { Policy } from './access/level.ts';
+import type { Mark } from './access/mark.ts';
+import type { Rule } from './access/rules.ts';
+
+export type Generation = 1 | 2;
+
+/** Every id in this file is OpenCode's own. The store's ids carry a prefix, as other sources share it. */
+export const storeId = (id: string): string => `opencode:${id}`;
+export const serverId = (id: string): string => id.slice(storeId('').length);
+
+export interface SessionInfo {
+  readonly id: string;
+  readonly parentId?: string;
+  readonly folder: string;
+  readonly title: string;
+  readonly updatedAt: number;
+  readonly agent?: string;
+  readonly rules: readonly Rule[];
+  /** Present on sessions that Patchbay started. */
+  readonly mark?: Mark;
+}
+
+export interface SessionDraft {
+  readonly folder: string;
+  readonly title?: string;
+  readonly agent: string;
+  readonly rules: readonly Rule[];
+  readonly mark: Mark;
+}
+
+export interface Ending {
+  readonly outcome: Outcome;
+  readonly reason?: string;
+}
+
+export interface Retry {
+  readonly attempt: number;
+  readonly at: number;
+  readonly reason: string;
+}
+
+export interface Prompt {
+  readonly kind: 'prompt';
+  readonly id: string;
+  readonly at: number;
+  readonly text: string;
+}
+
+/** One stretch of the agent's work. A turn ends as its last step says. */
+export interface Step {
+  readonly kind: 'step';
+  readonly id: string;
+  readonly at: number;
+  readonly parts: readonly Part[];
+  readonly ending?: Ending;
+  readonly retry?: Retry;
+}
+
+export type Message = Prompt | Step;
+
+export interface Page<T> {
+  readonly items: readonly T[];
+  readonly older?: () => Promise<Page<T>>;
+}
+
+interface AskBase {
+  readonly id: string;
+  readonly sessionId: string;
+  /** The id of the transcript part that waits for the answer. */
+  readonly callId?: string;
+}
+
+export interface PermissionAsk extends AskBase {
+  readonly kind: 'permission';
+  readonly permission: string;
+  readonly patterns: readonly string[];
+  /** The patterns that OpenCode proposes for "Always". */
+  readonly always: readonly string[];
+  /** Empty where only the tool call can tell what is asked. */
+  readonly subjects: readonly Subject[];
+}
+
+export interface QuestionAsk extends AskBase {
+  readonly kind: 'question';
+  readonly questions: readonly Question[];
+}
+
+export type Ask = PermissionAsk | QuestionAsk;
+
+/** "Always" is never passed on, because OpenCode would apply it to other sessions too. */
+export type Answer = Exclude<Reply, { kind: 'always' }>;
+
+export type SessionEvent = { readonly sessionId: string } & (
+  | { readonly type: 'changed'; readonly info?: SessionInfo }
+  | { readonly type: 'deleted' }
+  /** Only a reason to look: status events come early, late and twice. */
+  | { readonly type: 'status'; readonly status: 'running' | 'unsure'; readonly ending?: Ending }
+  | { readonly type: 'prompt'; readonly prompt: Prompt }
+  | { readonly type: 'part'; readonly part: Part }
+  | { readonly type: 'append'; readonly partId: string; readonly text: string }
+  | { readonly type: 'call'; readonly partId: string; readonly update: (call: ToolCall) => ToolCall }
+  | { readonly type: 'asked'; readonly ask: Ask }
+  | { readonly type: 'answered'; readonly askId: string }
+);
+
+export type ServerEvent = SessionEvent | { readonly type: 'connected' };
+
+/** A running OpenCode of either generation. */
+export interface Server {
+  readonly heartbeatSeconds: number;
+  /** Starts with `connected`, and ends or throws when the stream breaks. */
+  events(onActivity: () => void): AsyncIterable<ServerEvent>;
+
+  /** Loads the folder, so that its first prompt need not. */
+  warm(folder: string): Promise<{ hasModel: boolean }>;
+  policy(folder: string): Promise<Policy>;
+  /** Newest first, subagents included. */
+  sessions(folder: string, limit: number): Promise<Page<SessionInfo>>;
+  session(id: string): Promise<SessionInfo | undefined>;
+  /** The newest messages, oldest first. */
+  messages(session: SessionInfo, limit: number): Promise<Page<Message>>;
+  /** The folders in which a turn runs, as far as the server can tell without loading any. */
+  busyFolders(): Promise<string[]>;
+  /** The sessions with a running turn, by id: those of this folder at least. */
+  running(folder: string): Promise<Map<string, { retry?: Retry }>>;
+  asks(folder: string): Promise<Ask[]>;
+
+  create(draft: SessionDraft): Promise<SessionInfo>;
+  setRules(session: SessionInfo, rules: readonly Rule[]): Promise<void>;
+  prompt(session: SessionInfo, text: string): Promise<void>;
+  /** False if the request no longer waits. */
+  answer(session: SessionInfo, ask: Ask, answer: Answer): Promise<boolean>;
+  /** Clears a request that outlived its turn, where the server keeps those. */
+  discard?(session: SessionInfo, ask: Ask): Promise<unknown>;
+  /** Ends the turns of a session and of the subagents that follow it in the list. */
+  stop(family: readonly SessionInfo[]): Promise<void>;
+  rename(session: SessionInfo, title: string): Promise<void>;
+  remove(session: SessionInfo): Promise<void>;
+}

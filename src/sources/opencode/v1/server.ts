@@ -1,0 +1,181 @@
+import { parse, relative } from 'node:path';
+import { createOpencodeClient } from '@opencode-ai/sdk/v2/client';
+import * as z from 'zod/mini';
+import { Problem } from '../../../core/problem.ts';
+import { metadataOf } from '../access/mark.ts';
+import type { Transport } from '../connection/endpoint.ts';
+import type { Answer, Ask, Message, Page, Server, SessionInfo } from '../server.ts';
+import { translator } from './events.ts';
+import { messagesOf, permissionOf, questionOf, sessionOf } from './wire.ts';
+
+const STRICT = { throwOnError: true } as const;
+const NotFound = z.object({ cause: z.object({ status: z.literal(404) }) });
+
+function unlessMissing(error: unknown): undefined {
+  if (!NotFound.safeParse(error).success) throw error;
+}
+
+const at = ({ id, folder }: SessionInfo) => ({ sessionID: id, directory: folder });
+
+/** OpenCode 1.x. Every call names its folder, as the server would otherwise load its own. */
+export function adapt(transport: Transport): Server {
+  const client = createOpencodeClient(transport);
+
+  async function sessions(directory: string, limit: number, cursor?: number): Promise<Page<SessionInfo>> {
+    const { data, response } = await client.experimental.session.list({ directory, limit, cursor }, STRICT);
+    const items = data.map(sessionOf);
+    const oldest = items.at(-1)?.updatedAt;
+    if (!response.headers.has('x-next-cursor') || oldest === undefined) return { items };
+    // The cursor is a time, so pages overlap by a millisecond or they would skip sessions that share it.
+    return { items, older: () => sessions(directory, limit, oldest + 1 === cursor ? oldest : oldest + 1) };
+  }
+
+  async function messages(session: SessionInfo, limit: number, before?: string): Promise<Page<Message>> {
+    const { data, response } = await client.session.messages({ ...at(session), limit, before }, STRICT);
+    const cursor = response.headers.get('x-next-cursor');
+    return {
+      items: data.flatMap(messagesOf),
+      older: cursor ? () => messages(session, limit, cursor) : undefined,
+    };
+  }
+
+  function submit({ folder }: SessionInfo, ask: Ask, answer: Answer) {
+    const target = { requestID: ask.id, directory: folder };
+    if (answer.kind === 'answer')
+      return client.question.reply(
+        { ...target, answers: answer.answers.map((labels) => [...labels]) },
+        STRICT,
+      );
+    if (ask.kind === 'question') return client.question.reject(target, STRICT);
+    if (answer.kind === 'allow') return client.permission.reply({ ...target, reply: 'once' }, STRICT);
+    return client.permission.reply(
+      { ...target, reply: 'reject', message: answer.reason || undefined },
+      STRICT,
+    );
+  }
+
+  const answer: Server['answer'] = async (...args) => Boolean(await submit(...args).catch(unlessMissing));
+
+  return {
+    heartbeatSeconds: 10,
+    sessions,
+    messages,
+    answer,
+    discard: (session, ask) => answer(session, ask, { kind: 'deny' }),
+
+    async *events(onActivity) {
+      const translate = translator();
+      // The client's own retries are silent, and would hide the gap.
+      const { stream } = await client.global.event({ sseMaxRetryAttempts: 1, onSseEvent: onActivity });
+      for await (const { payload } of stream) {
+        const event = translate(payload);
+        if (event) yield event;
+      }
+    },
+
+    async warm(directory) {
+      // The server decodes a session's folder once too often, and would work in another one.
+      if (/%[\da-f]{2}/i.test(directory) && !isUndecodable(directory))
+        throw new Problem(
+          `OpenCode 1.x cannot work in ${directory}, because it misreads the % in that path. Rename the folder, or use OpenCode 2.`,
+        );
+      const [{ data }] = await Promise.all([
+        client.config.providers({ directory }, STRICT),
+        client.file.list({ directory, path: '.' }),
+      ]);
+      const hasModel = data.providers.some(({ models }) => Object.keys(models).length > 0);
+      // Otherwise the server would never notice the provider that the user is about to connect.
+      if (!hasModel) await client.instance.dispose({ directory }, STRICT);
+      return { hasModel };
+    },
+
+    async policy(directory) {
+      const [agents, paths] = await Promise.all([
+        client.app.agents({ directory }, STRICT),
+        client.path.get({ directory }, STRICT),
+      ]);
+      const { worktree } = paths.data;
+      // Without a repository the worktree is the root, and the server guards the folder itself.
+      const inside =
+        worktree === parse(worktree).root ? '' : relative(worktree, directory).replaceAll('\\', '/');
+      return {
+        agents: agents.data.map(({ name, mode, hidden, permission }) => ({
+          name,
+          mode,
+          hidden: Boolean(hidden),
+          rules: permission,
+        })),
+        launch: 'task',
+        subagentsInherit: false,
+        boundary: inside ? { inside } : undefined,
+        approvals: [],
+      };
+    },
+
+    async session(sessionID) {
+      const found = await client.session.get({ sessionID }, STRICT).catch(unlessMissing);
+      return found && sessionOf(found.data);
+    },
+
+    busyFolders: async () => [],
+
+    async running(directory) {
+      const { data } = await client.session.status({ directory }, STRICT);
+      const busy = Object.entries(data).filter(([, status]) => status.type !== 'idle');
+      return new Map(
+        busy.map(([id, status]) => [
+          id,
+          status.type === 'retry'
+            ? { retry: { attempt: status.attempt, at: status.next, reason: status.message } }
+            : {},
+        ]),
+      );
+    },
+
+    async asks(directory) {
+      const [permissions, questions] = await Promise.all([
+        client.permission.list({ directory }, STRICT),
+        client.question.list({ directory }, STRICT),
+      ]);
+      return [...permissions.data.map(permissionOf), ...questions.data.map(questionOf)];
+    },
+
+    async create({ folder, title, agent, rules, mark }) {
+      const draft = { directory: folder, title, agent, permission: [...rules], metadata: metadataOf(mark) };
+      return sessionOf((await client.session.create(draft, STRICT)).data);
+    },
+
+    async setRules(session, rules) {
+      await client.session.update({ ...at(session), permission: [...rules] }, STRICT);
+    },
+
+    async prompt(session, text) {
+      // The blocking call fails after five minutes, and a prompt without an agent falls back to the default.
+      await client.session.promptAsync(
+        { ...at(session), agent: session.agent, parts: [{ type: 'text', text }] },
+        STRICT,
+      );
+    },
+
+    async stop(family) {
+      for (const session of family) await client.session.abort(at(session), STRICT);
+    },
+
+    async rename(session, title) {
+      await client.session.update({ ...at(session), title }, STRICT);
+    },
+
+    async remove(session) {
+      await client.session.delete(at(session), STRICT).catch(unlessMissing);
+    },
+  };
+}
+
+function isUndecodable(path: string): boolean {
+  try {
+    decodeURIComponent(path);
+    return false;
+  } catch {
+    return true;
+  }
+}

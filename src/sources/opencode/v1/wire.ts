@@ -1,0 +1,151 @@
+import type * as Wire from '@opencode-ai/sdk/v2/client';
+import * as z from 'zod/mini';
+import type { Subject } from '../../../core/request.ts';
+import type { Part, ToolCall } from '../../../core/turn.ts';
+import { describeTool } from '../../tool-call.ts';
+import { markIn } from '../access/mark.ts';
+import { endingOfFinish, STOPPED } from '../endings.ts';
+import { type Ask, type Ending, type Message, type SessionInfo, storeId } from '../server.ts';
+
+const text = z.catch(z.optional(z.string()), undefined);
+const ToolMetadata = z.object({
+  output: text,
+  diff: text,
+  sessionId: text,
+  exit: z.catch(z.optional(z.number()), undefined),
+});
+const AskMetadata = z.object({
+  command: text,
+  filepath: text,
+  diff: text,
+  files: z.catch(
+    z.optional(z.array(z.object({ filePath: z.string(), movePath: text, type: text, patch: text }))),
+    undefined,
+  ),
+});
+
+/** The server hands its environment to every command, and agents like to print theirs. */
+const SERVER_PASSWORD = /(OPENCODE_SERVER_PASSWORD=)\S+/g;
+const REFUSAL = /^(?:Error: )?The user (?:rejected permission|dismissed this question)/;
+
+export const sessionOf = (session: Wire.Session): SessionInfo => ({
+  id: session.id,
+  parentId: session.parentID,
+  folder: session.directory,
+  title: session.title,
+  updatedAt: session.time.updated,
+  agent: session.agent,
+  rules: session.permission ?? [],
+  mark: markIn(session.metadata),
+});
+
+/** Some providers number their calls anew in every message. */
+const callIdOf = (call: { messageID: string; callID: string }) => `${call.messageID}/${call.callID}`;
+
+export function partOf(part: Wire.Part): Part | undefined {
+  if (part.type === 'tool') return toolCallOf(part);
+  if (part.type === 'reasoning' || isSpoken(part)) return { kind: part.type, id: part.id, text: part.text };
+  return undefined;
+}
+
+/** Synthetic text is OpenCode talking to the model. */
+export const isSpoken = (part: Wire.Part): part is Wire.TextPart => part.type === 'text' && !part.synthetic;
+
+function toolCallOf(part: Wire.ToolPart): ToolCall {
+  const { state } = part;
+  const call = describeTool(part.tool, state.input);
+  const metadata = ToolMetadata.parse(('metadata' in state && state.metadata) || {});
+  // An aborted command is reported as completed, and only its missing exit code tells.
+  const wasCut = call.action === 'command' && metadata.exit === undefined;
+  const result: Pick<ToolCall, 'status' | 'output'> =
+    state.status === 'completed'
+      ? { status: wasCut ? 'failed' : 'done', output: state.output }
+      : state.status === 'error'
+        ? { status: 'failed', output: state.error }
+        : { status: 'running', output: metadata.output ?? '' };
+  return {
+    ...call,
+    ...result,
+    output: result.output.replace(SERVER_PASSWORD, '$1***'),
+    id: callIdOf(part),
+    exitCode: metadata.exit,
+    patch: metadata.diff ?? call.patch,
+    subagentId: metadata.sessionId && storeId(metadata.sessionId),
+  };
+}
+
+/** Leaves out what OpenCode adds when it compacts a session: its summary ends no turn. */
+export function messagesOf({ info, parts }: { info: Wire.Message; parts: Wire.Part[] }): Message[] {
+  const base = { id: info.id, at: info.time.created };
+  if (info.role === 'user') {
+    const spoken = parts.filter(isSpoken).map((part) => part.text);
+    const isTyped = spoken.length > 0 || parts.some(({ type }) => type === 'file' || type === 'subtask');
+    return isTyped ? [{ ...base, kind: 'prompt', text: spoken.join('\n') }] : [];
+  }
+  if (info.summary && !info.error) return [];
+  return [
+    {
+      ...base,
+      kind: 'step',
+      parts: parts.flatMap((part) => partOf(part) ?? []),
+      ending: endingOf(info, parts),
+    },
+  ];
+}
+
+function endingOf({ error, finish, time }: Wire.AssistantMessage, parts: Wire.Part[]): Ending | undefined {
+  if (error) return endingOfError(error);
+  if (!time.completed) return undefined;
+  const calls = parts.filter((part) => part.type === 'tool');
+  if (calls.some(({ state }) => state.status === 'error' && REFUSAL.test(state.error)))
+    return { ...STOPPED, reason: 'A request was denied.' };
+  // Some providers say "stop" after a tool call, and OpenCode goes on regardless.
+  const awaitsResults = calls.some(({ metadata }) => !metadata?.providerExecuted);
+  return finish === 'stop' && awaitsResults ? undefined : endingOfFinish(finish);
+}
+
+export function endingOfError({
+  name,
+  data,
+}: NonNullable<Wire.AssistantMessage['error']>): Ending | undefined {
+  if (name === 'MessageAbortedError') return STOPPED;
+  if (name === 'MessageOutputLengthError') return endingOfFinish('length');
+  // An unexpected error comes with its stack.
+  return { outcome: 'failed', reason: data.message.split(/\n\s+at /)[0] || name };
+}
+
+export const permissionOf = (request: Wire.PermissionRequest): Ask => ({
+  kind: 'permission',
+  id: request.id,
+  sessionId: request.sessionID,
+  callId: request.tool && callIdOf(request.tool),
+  permission: request.permission,
+  patterns: request.patterns,
+  always: request.always,
+  subjects: subjectsOf(request),
+});
+
+function subjectsOf({ permission, metadata }: Wire.PermissionRequest): Subject[] {
+  const { command, filepath, diff, files } = AskMetadata.parse(metadata);
+  if (permission === 'bash' && command) return [{ verb: 'run', target: command }];
+  if (permission !== 'edit') return [];
+  if (!files) return filepath ? [{ verb: 'edit', target: filepath, patch: diff }] : [];
+  return files.map(({ filePath, movePath, type, patch }) =>
+    movePath
+      ? { verb: 'move', target: `${filePath} to ${movePath}`, patch }
+      : { verb: type === 'delete' ? 'delete' : 'edit', target: filePath, patch },
+  );
+}
+
+export const questionOf = (request: Wire.QuestionRequest): Ask => ({
+  kind: 'question',
+  id: request.id,
+  sessionId: request.sessionID,
+  callId: request.tool && callIdOf(request.tool),
+  questions: request.questions.map(({ header, question, options, multiple = false }) => ({
+    header,
+    text: question,
+    options,
+    multiple,
+  })),
+});

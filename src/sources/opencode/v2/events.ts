@@ -1,0 +1,106 @@
+import type { OpenCodeEvent } from '@opencode/client';
+import type { Ending, ServerEvent } from '../server.ts';
+import { questionOf } from './forms.ts';
+import { advanceCall, beginCall, partIdOf, permissionOf } from './wire.ts';
+
+/** Translates one stream. It has a memory because a prompt's text comes before its turn begins. */
+export function translator(): (event: OpenCodeEvent) => ServerEvent[] {
+  const queued = new Map<string, string>();
+
+  return (event) => {
+    switch (event.type) {
+      case 'server.connected':
+        return [{ type: 'connected' }];
+      case 'session.created':
+      case 'session.forked':
+      case 'session.renamed':
+      case 'session.moved':
+        return [{ type: 'changed', sessionId: event.data.sessionID }];
+      case 'session.deleted':
+        return [{ type: 'deleted', sessionId: event.data.sessionID }];
+
+      case 'session.inbox.enqueued':
+        if (event.data.item.type === 'user') queued.set(event.data.inboxID, event.data.item.payload.text);
+        return [];
+      case 'session.inbox.cancelled':
+        queued.delete(event.data.inboxID);
+        return [];
+      case 'session.inbox.delivered': {
+        const { sessionID: sessionId, inboxID: id } = event.data;
+        const text = queued.get(id);
+        queued.delete(id);
+        if (text === undefined) return [{ type: 'status', sessionId, status: 'unsure' }];
+        return [{ type: 'prompt', sessionId, prompt: { kind: 'prompt', id, at: event.created, text } }];
+      }
+
+      case 'session.step.started':
+        return [{ type: 'status', sessionId: event.data.sessionID, status: 'running' }];
+      case 'session.execution.started':
+      case 'session.retry.scheduled':
+        return [{ type: 'status', sessionId: event.data.sessionID, status: 'unsure' }];
+      case 'session.execution.succeeded':
+      case 'session.execution.interrupted':
+        return ended(event.data.sessionID);
+      case 'session.execution.failed':
+        return ended(event.data.sessionID, { outcome: 'failed', reason: event.data.error.message });
+
+      case 'permission.asked':
+        return [{ type: 'asked', sessionId: event.data.sessionID, ask: permissionOf(event.data) }];
+      case 'permission.replied':
+        return [{ type: 'answered', sessionId: event.data.sessionID, askId: event.data.requestID }];
+      case 'form.created':
+        return [{ type: 'asked', sessionId: event.data.form.sessionID, ask: questionOf(event.data.form) }];
+      case 'form.replied':
+      case 'form.cancelled':
+        return [{ type: 'answered', sessionId: event.data.sessionID, askId: event.data.id }];
+      default:
+        return streamed(event);
+    }
+  };
+}
+
+const ended = (sessionId: string, ending?: Ending): ServerEvent[] => [
+  { type: 'status', sessionId, status: 'unsure', ending },
+  { type: 'changed', sessionId },
+];
+
+function streamed(event: OpenCodeEvent): ServerEvent[] {
+  switch (event.type) {
+    case 'session.text.started':
+    case 'session.text.delta':
+    case 'session.text.ended':
+    case 'session.reasoning.started':
+    case 'session.reasoning.delta':
+    case 'session.reasoning.ended': {
+      const { data } = event;
+      const sessionId = data.sessionID;
+      const kind = event.type.startsWith('session.text') ? 'text' : 'reasoning';
+      const id = partIdOf(data.assistantMessageID, kind, data.ordinal);
+      if ('delta' in data) return [{ type: 'append', sessionId, partId: id, text: data.delta }];
+      return [{ type: 'part', sessionId, part: { kind, id, text: 'text' in data ? data.text : '' } }];
+    }
+    case 'session.tool.input.started': {
+      const { sessionID, assistantMessageID, id, name } = event.data;
+      return [
+        { type: 'part', sessionId: sessionID, part: beginCall(partIdOf(assistantMessageID, id), name) },
+      ];
+    }
+    case 'session.tool.called':
+    case 'session.tool.progress':
+    case 'session.tool.success':
+    case 'session.tool.failed': {
+      const { data } = event;
+      return [
+        {
+          type: 'call',
+          sessionId: data.sessionID,
+          partId: partIdOf(data.assistantMessageID, data.id),
+          update: (call) =>
+            'input' in data ? beginCall(call.id, call.name, data.input) : advanceCall(call, data),
+        },
+      ];
+    }
+    default:
+      return [];
+  }
+}

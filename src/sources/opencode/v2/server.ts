@@ -1,0 +1,148 @@
+import { OpenCode } from '@opencode/client';
+import { metadataOf } from '../access/mark.ts';
+import type { Transport } from '../connection/endpoint.ts';
+import type { Answer, Ask, Message, Page, Server, SessionInfo } from '../server.ts';
+import { translator } from './events.ts';
+import { answerTo, questionOf } from './forms.ts';
+import { messagesOf, permissionOf, ruleOf, sessionOf, wireRule, withTrueEndings } from './wire.ts';
+
+function unlessMissing(error: unknown): undefined {
+  if (!(error instanceof Error && /NotFoundError$|^FormAlreadySettledError$/.test(error.name))) throw error;
+}
+
+const at = (directory: string) => ({ location: { directory } });
+
+/** OpenCode 2.x. Every call names its folder, as the server would otherwise mean its own. */
+export function adapt(transport: Transport): Server {
+  const client = OpenCode.make(transport);
+
+  // The last page has a cursor too, so only a short page shows the end.
+  async function sessions(directory: string, limit: number, cursor?: string): Promise<Page<SessionInfo>> {
+    const page = await client.session.list(cursor ? { limit, cursor } : { limit, directory });
+    const next = page.data.length === limit && page.cursor.next;
+    return {
+      items: page.data.map(sessionOf),
+      older: next ? () => sessions(directory, limit, next) : undefined,
+    };
+  }
+
+  async function messages(session: SessionInfo, limit: number, cursor?: string): Promise<Page<Message>> {
+    const page = await client.message.list({ sessionID: session.id, limit, cursor });
+    const next = page.data.length === limit && page.cursor.next;
+    const items = withTrueEndings(page.data.toReversed().flatMap(messagesOf));
+    return { items, older: next ? () => messages(session, limit, next) : undefined };
+  }
+
+  async function session(sessionID: string): Promise<SessionInfo | undefined> {
+    const found = await client.session.get({ sessionID }).catch(unlessMissing);
+    return found && sessionOf(found);
+  }
+
+  /** A bare reject or cancel leaves the turn for the service's next start to resume, so a denial interrupts. */
+  async function submit({ id: sessionID }: SessionInfo, ask: Ask, answer: Answer): Promise<boolean> {
+    if (ask.kind === 'question') {
+      const target = { sessionID, formID: ask.id };
+      const form = await client.session.form.get(target);
+      if (form.state.status !== 'pending') return false;
+      if (answer.kind === 'answer')
+        await client.session.form.reply({ ...target, answer: answerTo(form, answer.answers) });
+      else await client.session.interrupt({ sessionID });
+      return true;
+    }
+    const target = { sessionID, requestID: ask.id };
+    if (answer.kind === 'allow') await client.permission.reply({ ...target, decision: 'once' });
+    else if (answer.kind === 'deny' && answer.reason)
+      await client.permission.reply({ ...target, decision: 'reject', message: answer.reason });
+    else await client.permission.get(target).then(() => client.session.interrupt({ sessionID }));
+    return true;
+  }
+
+  /** Whatever runs in the background or waits in the inbox would start the turn again. */
+  async function quiet({ id: sessionID, folder }: SessionInfo): Promise<void> {
+    const shells = (await client.shell.list(at(folder))).data;
+    for (const { id, status, metadata } of shells) {
+      if (status === 'running' && metadata.sessionID === sessionID)
+        await client.shell.remove({ id, ...at(folder) }).catch(unlessMissing);
+    }
+    for (const { id } of await client.session.inbox.list({ sessionID }))
+      await client.session.inbox.cancel({ sessionID, inboxID: id }).catch(unlessMissing);
+    await client.session.interrupt({ sessionID });
+  }
+
+  return {
+    heartbeatSeconds: 15,
+    sessions,
+    messages,
+    session,
+    answer: async (...args) => (await submit(...args).catch(unlessMissing)) ?? false,
+
+    async *events(onActivity) {
+      const translate = translator();
+      for await (const event of client.event.subscribe({ onActivity })) yield* translate(event);
+    },
+
+    async warm(folder) {
+      return { hasModel: Boolean((await client.model.default(at(folder))).data) };
+    },
+
+    async policy(folder) {
+      const { project } = await client.location.get(at(folder));
+      const [agents, saved] = await Promise.all([
+        client.agent.list(at(folder)),
+        client.permission.saved.list({ projectID: project.id }),
+      ]);
+      return {
+        agents: agents.data.map(({ id, mode, hidden, permissions }) => ({
+          name: id,
+          mode,
+          hidden,
+          rules: permissions.map(ruleOf),
+        })),
+        launch: 'subagent',
+        subagentsInherit: true,
+        boundary: { outside: '../*' },
+        approvals: saved.map(({ action, resource }) => ({ permission: action, pattern: resource })),
+      };
+    },
+
+    async busyFolders() {
+      const busy = await Promise.all(Object.keys(await client.session.active()).map(session));
+      return busy.flatMap((each) => each?.folder ?? []);
+    },
+
+    running: async () => new Map(Object.keys(await client.session.active()).map((id) => [id, {}])),
+
+    async asks(folder) {
+      const [permissions, forms] = await Promise.all([
+        client.permission.request.list(at(folder)),
+        client.form.list(at(folder)),
+      ]);
+      return [...permissions.data.map(permissionOf), ...forms.data.map(questionOf)];
+    },
+
+    async create({ folder, title, agent, rules, mark }) {
+      const draft = {
+        ...at(folder),
+        title,
+        agent,
+        permissions: rules.map(wireRule),
+        metadata: metadataOf(mark),
+      };
+      return sessionOf(await client.session.create(draft));
+    },
+
+    setRules: ({ id }, rules) => client.session.update({ sessionID: id, permissions: rules.map(wireRule) }),
+
+    async prompt({ id }, text) {
+      await client.session.prompt({ sessionID: id, text });
+    },
+
+    async stop(family) {
+      for (const { id } of family) await client.session.interrupt({ sessionID: id });
+      for (const member of family.toReversed()) await quiet(member);
+    },
+
+    rename: ({ id }, title) => client.session.update({ sessionID: id, title }),
+    remove: ({ id }) => client.session.remove({ sessionID: id }).catch(unlessMissing),
+  };
+}

@@ -1,0 +1,145 @@
+import type * as Wire from '@opencode/client';
+import * as z from 'zod/mini';
+import type { Part, ToolCall } from '../../../core/turn.ts';
+import { describeTool } from '../../tool-call.ts';
+import { markIn } from '../access/mark.ts';
+import type { Rule } from '../access/rules.ts';
+import { endingOfFinish, STOPPED } from '../endings.ts';
+import { type Ask, type Ending, type Message, type SessionInfo, storeId } from '../server.ts';
+
+const Files = z.catch(
+  z.array(z.object({ file: z.string(), patch: z.optional(z.string()), status: z.optional(z.string()) })),
+  [],
+);
+const ToolMetadata = z.object({
+  files: Files,
+  exit: z.catch(z.optional(z.number()), undefined),
+  sessionID: z.catch(z.optional(z.string()), undefined),
+});
+
+export const ruleOf = ({ action, resource, effect }: Wire.PermissionRule): Rule => ({
+  permission: action,
+  pattern: resource,
+  action: effect,
+});
+
+export const wireRule = ({ permission, pattern, action }: Rule): Wire.PermissionRule => ({
+  action: permission,
+  resource: pattern,
+  effect: action,
+});
+
+export const sessionOf = (session: Wire.SessionInfo): SessionInfo => ({
+  id: session.id,
+  parentId: session.parentID,
+  folder: session.location.directory,
+  title: session.title ?? 'New session',
+  updatedAt: session.time.updated,
+  agent: session.agent,
+  rules: session.permissions?.map(ruleOf) ?? [],
+  mark: markIn(session.metadata),
+});
+
+/** Text has no id of its own, only its place among the message's parts of the same kind. */
+export const partIdOf = (messageId: string, ...within: (string | number)[]): string =>
+  [messageId, ...within].join('/');
+
+export const beginCall = (id: string, name: string, input: unknown = {}): ToolCall => ({
+  ...describeTool(name, input),
+  id,
+  status: 'running',
+  output: '',
+});
+
+interface Progress {
+  readonly content?: readonly { readonly type: string; readonly text?: string }[];
+  readonly error?: Wire.SessionStructuredError;
+  readonly metadata?: unknown;
+}
+
+export function advanceCall(call: ToolCall, { content, error, metadata }: Progress): ToolCall {
+  const { files, exit, sessionID } = ToolMetadata.parse(metadata ?? {});
+  const output = [...(content ?? []).map((each) => each.text), error?.message].filter(Boolean).join('\n');
+  return {
+    ...call,
+    status: error ? 'failed' : content ? 'done' : call.status,
+    output,
+    exitCode: exit,
+    patch: files.map((file) => file.patch ?? '').join('') || call.patch,
+    subagentId: sessionID ? storeId(sessionID) : call.subagentId,
+  };
+}
+
+export function messagesOf(message: Wire.SessionMessageInfo): Message[] {
+  const base = { id: message.id, at: message.time.created };
+  switch (message.type) {
+    case 'user':
+      return [{ ...base, kind: 'prompt', text: message.text }];
+    case 'assistant': {
+      const { retry, error, finish } = message;
+      return [
+        {
+          ...base,
+          kind: 'step',
+          parts: partsOf(message),
+          ending: error ? undefined : endingOfFinish(finish),
+          retry: retry && { attempt: retry.attempt, at: retry.at, reason: retry.error.message },
+        },
+      ];
+    }
+    case 'idle':
+      return [{ ...base, kind: 'step', parts: [], ending: endingOfIdle(message) }];
+    default:
+      return [];
+  }
+}
+
+function endingOfIdle({ outcome, error }: Wire.SessionMessageIdle): Ending {
+  if (outcome === 'succeeded') return { outcome: 'done' };
+  return outcome === 'failed' ? { outcome: 'failed', reason: error?.message } : STOPPED;
+}
+
+/** OpenCode calls a run a success even if its answer broke off. The step before the ending knows. */
+export const withTrueEndings = (messages: readonly Message[]): Message[] =>
+  messages.map((message, index) => {
+    const before = messages[index - 1];
+    const brokeOff = before?.kind === 'step' && before.ending?.outcome === 'incomplete';
+    const isClosing =
+      message.kind === 'step' && message.parts.length === 0 && message.ending?.outcome === 'done';
+    return brokeOff && isClosing ? { ...message, ending: before.ending } : message;
+  });
+
+function partsOf({ id, content }: Wire.SessionMessageAssistant): Part[] {
+  const ordinals = { text: 0, reasoning: 0 };
+  return content.map((part) => {
+    if (part.type !== 'tool')
+      return { kind: part.type, id: partIdOf(id, part.type, ordinals[part.type]++), text: part.text };
+    const { state } = part;
+    if (state.status === 'streaming') return beginCall(partIdOf(id, part.id), part.name);
+    return advanceCall(beginCall(partIdOf(id, part.id), part.name, state.input), state);
+  });
+}
+
+export const permissionOf = ({
+  id,
+  sessionID,
+  action,
+  resources,
+  save,
+  source,
+  metadata,
+}: Wire.PermissionRequest): Ask => ({
+  kind: 'permission',
+  id,
+  sessionId: sessionID,
+  callId: source && partIdOf(source.messageID, source.id),
+  permission: action,
+  patterns: resources,
+  always: save ?? [],
+  // A shell request holds only parsed fragments, so the command has to come from its tool call.
+  subjects: Files.parse(metadata?.files).map(({ file, patch, status }) => ({
+    verb: status === 'deleted' ? 'delete' : 'edit',
+    target: file,
+    patch,
+  })),
+});
