@@ -11,3 +11,13 @@ export function folderKey(folder: string): string {
 }
 
 export const folderName = (folder: string): string => folder.split(/[\\/]/).findLast(Boolean) ?? folder;
+
+export const isInside = (folder: string, path: string): boolean =>
+  `${folderKey(path)}/`.startsWith(folderKey(folder).replace(/\/?$/, '/'));
+
+/** A path inside the folder loses that prefix; any other stays whole. */
+export function shortPath(folder: string, path: string): string {
+  const prefix = folder.replace(/[\\/]+$/, '');
+  const isBelow = path.startsWith(prefix) && /^[\\/]./.test(path.slice(prefix.length));
+  return isBelow ? path.slice(prefix.length + 1) : path;
+}

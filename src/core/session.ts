@@ -1,4 +1,4 @@
-export type SourceId = 'opencode' | 'hrack';
+export type SourceId = 'opencode' | 'hrack' | 'blank';
 
 /** How a turn ended. `done` is only for a turn that its source said finished well. */
 export type Outcome = 'done' | 'failed' | 'stopped' | 'interrupted' | 'incomplete';
@@ -42,3 +42,6 @@ export const isActive = (state: SessionState): boolean =>
   state === 'queued' || state === 'working' || state === 'needs-you';
 
 export const isOutcome = (state: SessionState): state is Outcome => state !== 'idle' && !isActive(state);
+
+export const canContinue = (session: Session): boolean =>
+  session.state === 'interrupted' && session.can.includes('send');

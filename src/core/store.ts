@@ -7,6 +7,7 @@ import { Transcript } from './transcript.ts';
 /** Beyond these, transcripts that are neither shown nor running are dropped and loaded again on demand. */
 const SPARE_TRANSCRIPTS = 30;
 
+/** The two ids differ when a placeholder gives way to the real session. */
 export interface SessionChange {
   readonly before?: Session;
   readonly after?: Session;
@@ -71,6 +72,14 @@ export class Store {
     const before = this.#sessions.get(after.id);
     if (JSON.stringify(before) === JSON.stringify(after)) return;
     this.#sessions.set(after.id, after);
+    this.#sessionChanged.emit({ before, after });
+  }
+
+  /** Whatever showed the placeholder goes on to show its successor. */
+  replaceSession(placeholderId: string, after: Session): void {
+    const before = this.#sessions.get(placeholderId);
+    this.#sessions.delete(placeholderId);
+    this.#transcripts.delete(placeholderId);
     this.#sessionChanged.emit({ before, after });
   }
 

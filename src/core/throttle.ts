@@ -1,0 +1,30 @@
+import type { Disposable } from './emitter.ts';
+
+export interface Throttled extends Disposable {
+  schedule(): void;
+}
+
+/** Runs `work` as soon as the current burst of calls is over, then at most once per interval. */
+export function throttle(intervalMs: number, work: () => void): Throttled {
+  let resting: ReturnType<typeof setTimeout> | undefined;
+  let isDue = false;
+
+  function run(): void {
+    resting = undefined;
+    if (!isDue) return;
+    isDue = false;
+    resting = setTimeout(run, intervalMs);
+    work();
+  }
+
+  return {
+    schedule() {
+      if (!isDue && !resting) queueMicrotask(run);
+      isDue = true;
+    },
+    dispose() {
+      isDue = false;
+      clearTimeout(resting);
+    },
+  };
+}

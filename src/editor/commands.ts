@@ -1,0 +1,89 @@
+import * as vscode from 'vscode';
+import type { Request } from '../core/request.ts';
+import { canContinue, type Session } from '../core/session.ts';
+import { delegate } from './delegate/delegate.ts';
+import { sendSelection } from './delegate/send-selection.ts';
+import { diagnose } from './diagnose.ts';
+import { chooseFolder } from './folders.ts';
+import { notify, showProblem } from './notifications.ts';
+import type { Patchbay } from './patchbay.ts';
+import * as requests from './requests/actions.ts';
+import { chooseRequest } from './requests/choose.ts';
+import { askServerPassword } from './server-password.ts';
+import * as sessions from './sessions/actions.ts';
+import { ableTo, chooseSession, type SessionNeed } from './sessions/choose.ts';
+import { newHrackSession } from './sessions/new-hrack-session.ts';
+import type { Target } from './sessions/rows.ts';
+
+type Command = (patchbay: Patchbay, target: Target & { text?: string }) => unknown;
+
+const onSession =
+  (need: SessionNeed, act: (patchbay: Patchbay, session: Session, text?: string) => unknown): Command =>
+  async (patchbay, { sessionId, text }) => {
+    const session = await chooseSession(patchbay.store, sessionId, need);
+    if (session) await act(patchbay, session, text);
+  };
+
+const onRequest =
+  (fits: (request: Request) => boolean, act: (patchbay: Patchbay, request: Request) => unknown): Command =>
+  async (patchbay, { requestId }) => {
+    const request = await chooseRequest(patchbay.store, requestId, fits);
+    if (request) await act(patchbay, request);
+  };
+
+const always = () => true;
+const isPermission = (request: Request) => request.kind === 'permission';
+const takesReason = (request: Request) => request.kind === 'permission' && request.takesReason;
+
+const COMMANDS: Record<string, Command> = {
+  delegate,
+  sendSelection,
+  newSession: (patchbay, { folder }) => sessions.newSession(patchbay, folder),
+  newHrackSession: (patchbay, { folder }) => newHrackSession(patchbay, 'build', folder),
+  newHrackPlanSession: (patchbay, { folder }) => newHrackSession(patchbay, 'plan', folder),
+
+  goToSession: onSession({ to: 'opened', fits: always }, ({ panels }, session) => void panels.open(session)),
+  send: onSession(ableTo('send', 'sent a message'), sessions.sendMessage),
+  continue: onSession({ to: 'continued', fits: canContinue }, sessions.continueTurn),
+  stop: onSession(ableTo('stop', 'stopped'), sessions.stop),
+  rename: onSession(ableTo('rename', 'renamed'), sessions.rename),
+  close: onSession(ableTo('close', 'closed'), sessions.remove),
+  delete: onSession(ableTo('delete', 'deleted'), sessions.remove),
+  requestMode: onSession(ableTo('request-mode', 'asked to change mode'), sessions.requestMode),
+
+  nextRequest(patchbay) {
+    const [oldest] = patchbay.store.requests;
+    return oldest ? requests.answer(patchbay, oldest) : void notify('info', 'No request is waiting for you.');
+  },
+  // From the palette the user has not seen what is asked, so it is shown before anything is allowed.
+  allow: (patchbay, target) =>
+    onRequest(isPermission, target.requestId ? requests.allow : requests.answer)(patchbay, target),
+  deny: onRequest(always, requests.deny),
+  denyWithReason: onRequest(takesReason, requests.denyWithReason),
+  answer: onRequest((request) => request.kind === 'question', requests.answer),
+  showRequest: onRequest(always, requests.showRequest),
+
+  loadSessions: sessions.loadSessions,
+  async showOlder({ tree }, target) {
+    const folder = target.folder ?? (await chooseFolder());
+    if (folder) await tree.showOlder(folder);
+  },
+  refresh: ({ sources }) =>
+    vscode.window.withProgress({ location: { viewId: 'patchbay.sessions' } }, () => sources.reconnect()),
+  async setServerPassword({ context, sources }) {
+    if (await askServerPassword(context.secrets)) await sources.reconnect();
+  },
+  diagnose,
+  showLog: ({ log }) => log.show(),
+};
+
+export const registerCommands = (patchbay: Patchbay): vscode.Disposable[] =>
+  Object.entries(COMMANDS).map(([name, command]) =>
+    vscode.commands.registerCommand(`patchbay.${name}`, async (target?: Target) => {
+      try {
+        await command(patchbay, target ?? {});
+      } catch (error) {
+        showProblem(patchbay.log, error);
+      }
+    }),
+  );

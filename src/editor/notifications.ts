@@ -1,0 +1,60 @@
+import * as vscode from 'vscode';
+import { messageOf, Problem, type Remedy } from '../core/problem.ts';
+import type { Log } from '../core/source.ts';
+import { inert } from './inert.ts';
+
+export interface Button {
+  readonly title: string;
+  run(): unknown;
+}
+
+export const commandButton = (title: string, command: string, ...args: unknown[]): Button => ({
+  title,
+  run: () => vscode.commands.executeCommand(command, ...args),
+});
+
+const settingButton = (title: string, key: string) =>
+  commandButton(title, 'workbench.action.openSettings', `@id:patchbay.${key}`);
+
+const pageButton = (title: string, url: string): Button => ({
+  title,
+  run: () => vscode.env.openExternal(vscode.Uri.parse(url)),
+});
+
+const REMEDIES: Record<Remedy, Button> = {
+  'install-opencode': pageButton('Install OpenCode', 'https://opencode.ai/docs/'),
+  'connect-model': pageButton('Set Up a Model', 'https://opencode.ai/docs/providers/'),
+  'set-opencode-path': settingButton('Set Path', 'opencode.path'),
+  'set-server-url': settingButton('Set Server URL', 'opencode.serverUrl'),
+  'set-hrack-path': settingButton('Set HRack Path', 'hrack.path'),
+  'set-server-password': commandButton('Enter Password', 'patchbay.setServerPassword'),
+  'retry-connection': commandButton('Retry', 'patchbay.refresh'),
+  'open-folder': commandButton('Open Folder', 'vscode.openFolder'),
+  'trust-folder': commandButton('Manage Trust', 'workbench.trust.manage'),
+  diagnose: commandButton('Diagnose', 'patchbay.diagnose'),
+  'show-log': commandButton('Show Log', 'patchbay.showLog'),
+};
+
+const SHOW = {
+  info: vscode.window.showInformationMessage,
+  warning: vscode.window.showWarningMessage,
+  error: vscode.window.showErrorMessage,
+};
+
+/** The one way to a notification. Resolves to the button pressed, if ever one is. */
+export async function notify(
+  severity: keyof typeof SHOW,
+  message: string,
+  ...buttons: Button[]
+): Promise<Button | undefined> {
+  const pressed = await SHOW[severity](inert(message), ...buttons);
+  pressed?.run();
+  return pressed;
+}
+
+export function showProblem(log: Log, error: unknown, ...extra: Button[]): void {
+  const isForUser = error instanceof Problem;
+  log.warn((!isForUser && error instanceof Error && error.stack) || messageOf(error));
+  const remedies: readonly Remedy[] = isForUser ? error.remedies : ['show-log'];
+  void notify('error', messageOf(error), ...remedies.map((remedy) => REMEDIES[remedy]), ...extra);
+}

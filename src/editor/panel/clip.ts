@@ -1,0 +1,39 @@
+import { clipMiddle } from '../../core/text.ts';
+import type { TranscriptChange } from '../../core/transcript.ts';
+import type { Part, TurnHead } from '../../core/turn.ts';
+
+const LIMIT = 12_000;
+
+const clipHead = <T extends TurnHead>(head: T): T => ({
+  ...head,
+  prompt: head.prompt && clipMiddle(head.prompt, LIMIT),
+});
+
+function clipPart(part: Part): Part {
+  if (part.kind !== 'tool') return part;
+  const { subject, input, output, patch } = part;
+  return {
+    ...part,
+    subject: clipMiddle(subject, LIMIT),
+    input: clipMiddle(input, LIMIT),
+    output: clipMiddle(output, LIMIT),
+    patch: patch && clipMiddle(patch, LIMIT),
+  };
+}
+
+/** Long prompts and tool calls reach the page shortened, and open whole in an editor. Answers go in full. */
+export function clipForPage(change: TranscriptChange): TranscriptChange {
+  switch (change.type) {
+    case 'page':
+      return {
+        ...change,
+        turns: change.turns.map((turn) => ({ ...clipHead(turn), parts: turn.parts.map(clipPart) })),
+      };
+    case 'turn':
+      return { ...change, head: clipHead(change.head) };
+    case 'part':
+      return { ...change, part: clipPart(change.part) };
+    case 'append':
+      return change;
+  }
+}

@@ -1,0 +1,26 @@
+import * as z from 'zod/mini';
+import type { FromPage } from '../../webview/messages.ts';
+
+const answers = z.array(z.array(z.string()));
+
+const reply = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal(['allow', 'always']) }),
+  z.object({ kind: z.literal('deny'), reason: z.optional(z.string()) }),
+  z.object({ kind: z.literal('answer'), answers }),
+]);
+
+const message = z.discriminatedUnion('type', [
+  z.object({ type: z.literal(['ready', 'stop', 'continue', 'load-older', 'reload']) }),
+  z.object({ type: z.literal('send'), text: z.string() }),
+  z.object({
+    type: z.literal('draft'),
+    draft: z.object({ text: z.string(), answers: z.record(z.string(), answers) }),
+  }),
+  z.object({ type: z.literal('reply'), requestId: z.string(), reply }),
+  z.object({ type: z.literal('open-file'), path: z.string(), line: z.optional(z.number()) }),
+  z.object({ type: z.literal('open-session'), sessionId: z.string() }),
+  z.object({ type: z.literal('open-whole'), turnId: z.string(), partId: z.optional(z.string()) }),
+]);
+
+/** The page draws text written by agents, so nothing that it sends is taken on trust. */
+export const parseFromPage = (data: unknown): FromPage => message.parse(data);

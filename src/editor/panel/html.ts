@@ -1,0 +1,21 @@
+import { randomBytes } from 'node:crypto';
+import * as vscode from 'vscode';
+
+/** The page may run our script and load our stylesheet. It can fetch nothing, not even an image. */
+export function pageHtml(webview: vscode.Webview, media: vscode.Uri): string {
+  const nonce = randomBytes(16).toString('base64');
+  const asset = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(media, name));
+  const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src ${webview.cspSource}; base-uri 'none'; form-action 'none'`;
+  return `<!doctype html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="${policy}">
+    <meta name="viewport" content="width=device-width, initial-scale=1">
+    <title>Patchbay session</title>
+    <link rel="stylesheet" href="${asset('webview.css')}">
+    <script defer nonce="${nonce}" src="${asset('webview.js')}"></script>
+  </head>
+  <body></body>
+</html>`;
+}

@@ -1,0 +1,30 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import * as vscode from 'vscode';
+import { isInside } from '../../core/folder.ts';
+import { Problem } from '../../core/problem.ts';
+import type { Transcript } from '../../core/transcript.ts';
+import type { Documents } from '../documents.ts';
+import { editorUri } from '../folders.ts';
+
+export async function openFile(folder: string, path: string, line = 1): Promise<void> {
+  const file = resolve(folder, path);
+  // Merely looking at a network path makes Windows log in to that host.
+  if (file.startsWith('\\\\') && !isInside(folder, file)) throw new Problem(`${file} is on another machine.`);
+  if (!existsSync(file)) throw new Problem(`There is no file at ${file}.`);
+  const start = new vscode.Position(Math.max(line, 1) - 1, 0);
+  const options = { selection: new vscode.Range(start, start), viewColumn: vscode.ViewColumn.One };
+  await vscode.commands.executeCommand('vscode.open', editorUri(file), options);
+}
+
+export async function openWhole(
+  documents: Documents,
+  transcript: Transcript,
+  turnId: string,
+  partId?: string,
+): Promise<void> {
+  const turn = transcript.turns.find(({ id }) => id === turnId);
+  const part = turn?.parts.find(({ id }) => id === partId);
+  if (part?.kind === 'tool') await documents.show('Tool call.txt', `${part.input}\n\n${part.output}`);
+  else if (turn?.prompt) await documents.show('Prompt.md', turn.prompt);
+}

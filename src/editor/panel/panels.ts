@@ -1,0 +1,58 @@
+import * as vscode from 'vscode';
+import { Owner } from '../../core/owner.ts';
+import type { Session } from '../../core/session.ts';
+import type { PageState } from '../../webview/messages.ts';
+import { type PanelParts, TurnPanel } from './turn-panel.ts';
+
+const VIEW_TYPE = 'patchbay.turns';
+
+/** The open turn views, at most one per session. */
+export class Panels extends Owner {
+  readonly #open = new Set<TurnPanel>();
+
+  constructor(private readonly parts: PanelParts) {
+    super();
+    const deserializeWebviewPanel = async (tab: vscode.WebviewPanel, state?: PageState) => {
+      if (!state || this.#find(state.sessionId)) return void tab.dispose();
+      parts.sources.blank.revive(state.sessionId);
+      this.#adopt(tab, state.sessionId);
+    };
+    this.own(vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, { deserializeWebviewPanel }));
+  }
+
+  open(session: Session): TurnPanel {
+    const existing = this.#find(session.id);
+    existing?.tab.reveal();
+    return existing ?? this.#adopt(this.#createTab(), session.id);
+  }
+
+  close(sessionId: string): void {
+    this.#find(sessionId)?.tab.dispose();
+  }
+
+  isVisible(sessionId: string): boolean {
+    return this.#find(sessionId)?.tab.visible ?? false;
+  }
+
+  /** Turn views share a column beside the code, so that the code stays in sight. */
+  #createTab(): vscode.WebviewPanel {
+    const besideCode = vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
+    const column = [...this.#open].at(-1)?.tab.viewColumn ?? besideCode;
+    return vscode.window.createWebviewPanel(VIEW_TYPE, 'Session', column, { enableFindWidget: true });
+  }
+
+  #adopt(tab: vscode.WebviewPanel, sessionId: string): TurnPanel {
+    const panel = new TurnPanel(tab, sessionId, this.parts);
+    this.#open.add(panel);
+    tab.onDidDispose(() => {
+      this.#open.delete(panel);
+      panel.dispose();
+      this.parts.sources.blank.discard(panel.sessionId);
+    });
+    return panel;
+  }
+
+  #find(sessionId: string): TurnPanel | undefined {
+    return this.#open.values().find((panel) => panel.sessionId === sessionId);
+  }
+}

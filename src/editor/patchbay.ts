@@ -1,0 +1,23 @@
+import type * as vscode from 'vscode';
+import type { Store } from '../core/store.ts';
+import type { Documents } from './documents.ts';
+import type { Drafts } from './drafts.ts';
+import type { Panels } from './panel/panels.ts';
+import type { Responder } from './requests/responder.ts';
+import type { Outcomes } from './sessions/outcomes.ts';
+import type { SessionTree } from './sessions/tree.ts';
+import type { Sources } from './sources.ts';
+
+/** The long-lived parts, as commands see them. */
+export interface Patchbay {
+  readonly context: vscode.ExtensionContext;
+  readonly log: vscode.LogOutputChannel;
+  readonly store: Store;
+  readonly sources: Sources;
+  readonly responder: Responder;
+  readonly drafts: Drafts;
+  readonly documents: Documents;
+  readonly panels: Panels;
+  readonly outcomes: Outcomes;
+  readonly tree: SessionTree;
+}

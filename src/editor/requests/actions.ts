@@ -1,0 +1,69 @@
+import * as vscode from 'vscode';
+import type { PermissionRequest, Request } from '../../core/request.ts';
+import { capitalize, revealHidden } from '../../core/text.ts';
+import { inert } from '../inert.ts';
+import type { Patchbay } from '../patchbay.ts';
+import { askQuestions } from './questions.ts';
+import { pickWhilePending } from './quick-pick.ts';
+import { askerOf, summaryOf } from './wording.ts';
+
+/** What one row of a quick pick shows without cutting. */
+const PICK_ROOM = 64;
+
+export async function showRequest({ store, panels }: Patchbay, request: Request): Promise<void> {
+  const root = store.rootOf(request.sessionId);
+  if (root) panels.open(root).showRequest(request.id);
+}
+
+export const allow = ({ responder }: Patchbay, request: Request) =>
+  responder.reply(request, { kind: 'allow' });
+
+export const deny = ({ responder }: Patchbay, request: Request) => responder.reply(request, { kind: 'deny' });
+
+export async function denyWithReason({ responder }: Patchbay, request: Request): Promise<void> {
+  const reason = await vscode.window.showInputBox({
+    title: 'Deny with Reason',
+    prompt: 'The agent reads this and carries on.',
+    ignoreFocusOut: true,
+  });
+  if (reason !== undefined)
+    await responder.reply(request, { kind: 'deny', reason: reason.trim() || undefined });
+}
+
+/** Takes a request of either kind through quick picks, with no need for the mouse. */
+export async function answer(patchbay: Patchbay, request: Request): Promise<void> {
+  if (request.kind === 'permission') return decide(patchbay, request);
+  const { store, drafts, responder } = patchbay;
+  const rootId = store.rootOf(request.sessionId)?.id ?? request.sessionId;
+  const answers = [...(drafts.of(rootId).answers[request.id] ?? [])];
+  const reply = await askQuestions(store, request, answers);
+  if (typeof reply === 'object') return responder.reply(request, reply);
+  const draft = drafts.of(rootId);
+  drafts.update(rootId, { ...draft, answers: { ...draft.answers, [request.id]: answers } });
+  if (reply === 'details') await showRequest(patchbay, request);
+}
+
+async function decide(patchbay: Patchbay, request: PermissionRequest): Promise<void> {
+  const { text, note, shortfall } = summaryOf(patchbay.store, request, PICK_ROOM);
+  const detail = inert(capitalize(text));
+  const details = { label: '$(open-preview) Details', run: showRequest };
+  const choices = [
+    shortfall
+      ? { ...details, description: inert(shortfall), detail }
+      : { label: '$(check) Allow', description: inert(note ?? 'once'), detail, run: allow },
+    { label: '$(close) Deny', run: deny },
+    ...(request.takesReason ? [{ label: '$(comment) Deny with Reason…', run: denyWithReason }] : []),
+    ...(shortfall ? [] : [details]),
+  ];
+  type Choice = (typeof choices)[number];
+  const choice = await pickWhilePending<Choice, Choice | undefined>(
+    patchbay.store,
+    request,
+    (pick, finish) => {
+      pick.title = revealHidden(`${askerOf(patchbay.store, request)} needs a permission`);
+      pick.items = choices;
+      pick.onDidAccept(() => finish(pick.selectedItems[0]));
+    },
+  );
+  await choice?.run(patchbay, request);
+}

@@ -1,0 +1,100 @@
+import * as vscode from 'vscode';
+import { Owner } from '../../core/owner.ts';
+import type { Request } from '../../core/request.ts';
+import type { Store } from '../../core/store.ts';
+import { throttle } from '../../core/throttle.ts';
+import { type Button, commandButton, notify } from '../notifications.ts';
+import type { Windows } from '../windows.ts';
+import { sentenceOf, summaryOf } from './wording.ts';
+
+/** The editor hides a warning after this long in a focused window, and does not tell us. */
+const TOAST_MS = 12_000;
+
+interface Toast {
+  readonly requestId: string;
+  /** The other requests that its text counts. */
+  readonly counted: ReadonlySet<string>;
+  isOnScreen: boolean;
+}
+
+/** Announces requests, one notification at a time. */
+export class RequestNotifier extends Owner {
+  readonly #review = this.own(throttle(0, () => this.#showNext()));
+  #shown = new Set<string>();
+  #last?: Toast;
+  #hasShownWhileAway = false;
+  #expiry?: NodeJS.Timeout;
+
+  constructor(
+    private readonly store: Store,
+    private readonly windows: Windows,
+  ) {
+    super();
+    let wasFocused = vscode.window.state.focused;
+    this.own(store.onRequests(this.#review.schedule));
+    this.own({ dispose: () => clearTimeout(this.#expiry) });
+    this.own(
+      vscode.window.onDidChangeWindowState(({ focused }) => {
+        if (focused === wasFocused) return;
+        wasFocused = focused;
+        this.#hasShownWhileAway = false;
+        this.#expectExpiry();
+        this.#review.schedule();
+      }),
+    );
+  }
+
+  #showNext(): void {
+    this.#shown = new Set([...this.#shown].filter((id) => this.store.request(id)));
+    const last = this.#last;
+    const isLastPending = last && this.#shown.has(last.requestId);
+    if (this.#hasShownWhileAway || (last?.isOnScreen && isLastPending)) return;
+
+    // Those that the last notification counted get their own once it is both answered and gone.
+    const heldBack = last?.isOnScreen || isLastPending ? last.counted : undefined;
+    const waiting = this.store.requests.filter(({ sessionId }) =>
+      this.windows.speaksFor(this.store.rootOf(sessionId)?.folder ?? ''),
+    );
+    const next = waiting.find(({ id }) => !this.#shown.has(id) && !heldBack?.has(id));
+    if (next)
+      void this.#show(
+        next,
+        waiting.filter((request) => request !== next),
+      );
+  }
+
+  async #show(request: Request, rest: Request[]): Promise<void> {
+    const toast = { requestId: request.id, counted: new Set(rest.map(({ id }) => id)), isOnScreen: true };
+    this.#last = toast;
+    this.#shown.add(request.id);
+    this.#hasShownWhileAway = !vscode.window.state.focused;
+    this.#expectExpiry();
+
+    // The count goes first so that nothing of ours can be mistaken for the end of a command.
+    const counter = rest.length > 0 ? `(${rest.length} more waiting) ` : '';
+    const isShownWhole = !summaryOf(this.store, request).shortfall;
+    await notify('warning', counter + sentenceOf(this.store, request), ...buttonsFor(request, isShownWhole));
+    this.#hide(toast);
+  }
+
+  #expectExpiry(): void {
+    clearTimeout(this.#expiry);
+    const toast = this.#last;
+    if (toast && vscode.window.state.focused) this.#expiry = setTimeout(() => this.#hide(toast), TOAST_MS);
+  }
+
+  #hide(toast: Toast): void {
+    toast.isOnScreen = false;
+    this.#review.schedule();
+  }
+}
+
+function buttonsFor({ id, kind }: Request, isShownWhole: boolean): Button[] {
+  const button = (title: string, command: string) =>
+    commandButton(title, `patchbay.${command}`, { requestId: id });
+  const details = button('Details', 'showRequest');
+  if (kind === 'question') return [button('Answer', 'answer'), button('Reject', 'deny'), details];
+  return isShownWhole
+    ? [button('Allow', 'allow'), button('Deny', 'deny'), details]
+    : [details, button('Deny', 'deny')];
+}

@@ -1,0 +1,24 @@
+import type { Request } from '../../core/request.ts';
+import { type RequestSummary, summarize } from '../../core/request-summary.ts';
+import type { Store } from '../../core/store.ts';
+import { excerpt } from '../../core/text.ts';
+
+/** What a notification or a tooltip can show without scrolling. */
+const ROOM = 400;
+
+export const summaryOf = (store: Store, request: Request, room = ROOM): RequestSummary =>
+  summarize(request, store.session(request.sessionId)?.folder ?? '', room);
+
+export const quoted = (title: string): string => `“${excerpt(title, 60)}”`;
+
+export function askerOf(store: Store, request: Request): string {
+  const root = store.rootOf(request.sessionId);
+  const name = quoted(root?.title ?? 'A session');
+  return root?.id === request.sessionId ? name : `A subagent of ${name}`;
+}
+
+/** Who asks, for what, and all that must be known before deciding. */
+export function sentenceOf(store: Store, request: Request): string {
+  const { text, note, shortfall } = summaryOf(store, request);
+  return [`${askerOf(store, request)} ${text}`, shortfall ?? note].filter(Boolean).join(' — ');
+}

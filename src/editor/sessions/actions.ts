@@ -1,0 +1,98 @@
+import * as vscode from 'vscode';
+import { isActive, type Session } from '../../core/session.ts';
+import { revealHidden } from '../../core/text.ts';
+import { chooseFolder, requireTrust, windowFolders } from '../folders.ts';
+import { commandButton, notify, showProblem } from '../notifications.ts';
+import type { Patchbay } from '../patchbay.ts';
+import { quoted } from '../requests/wording.ts';
+
+const named = (session: Session) => revealHidden(quoted(session.title));
+
+export async function newSession({ sources, panels }: Patchbay, inFolder?: string): Promise<void> {
+  requireTrust();
+  const folder = inFolder ?? (await chooseFolder());
+  if (!folder) return;
+  panels.open(sources.blank.create(folder));
+  sources.prewarm(folder);
+}
+
+/** The one thing besides sending that starts a server: the user asked to see what it has. */
+export async function loadSessions({ sources, store }: Patchbay): Promise<void> {
+  if (windowFolders().length === 0) await chooseFolder();
+  const opencode = await sources.opencode();
+  await vscode.window.withProgress({ location: { viewId: 'patchbay.sessions' } }, () =>
+    Promise.all(windowFolders().map((folder) => opencode.prepare(folder))),
+  );
+  if (store.sessions.length > 0) return;
+  void notify(
+    'info',
+    'OpenCode has no sessions here yet.',
+    commandButton('New Session', 'patchbay.newSession'),
+  );
+}
+
+export async function send(patchbay: Patchbay, session: Session, text: string): Promise<void> {
+  const { sources, drafts, outcomes, panels, log } = patchbay;
+  outcomes.expect(session.id);
+  try {
+    await drafts.whileSending(session.id, text, async () => (await sources.of(session)).send(session, text));
+  } catch (error) {
+    const edit = { title: 'Edit Message', run: () => panels.open(session) };
+    showProblem(log, error, ...(panels.isVisible(session.id) ? [] : [edit]));
+  }
+}
+
+export const askForMessage = (title: string, session: Session): Thenable<string | undefined> =>
+  vscode.window.showInputBox({
+    title: `${title} ${named(session)}`,
+    placeHolder: 'Message',
+    ignoreFocusOut: true,
+  });
+
+export async function sendMessage(patchbay: Patchbay, session: Session, text?: string): Promise<void> {
+  const message = text ?? (await askForMessage('Send to', session));
+  if (message?.trim()) await send(patchbay, session, message);
+}
+
+export const continueTurn = (patchbay: Patchbay, session: Session): Promise<void> =>
+  send(patchbay, session, 'You were interrupted. Check what was already done, then continue.');
+
+export async function stop({ sources }: Patchbay, session: Session): Promise<void> {
+  await (await sources.of(session)).stop?.(session);
+}
+
+export async function rename({ sources }: Patchbay, session: Session): Promise<void> {
+  const title = await vscode.window.showInputBox({
+    title: 'Rename Session',
+    value: session.title,
+    validateInput: (value) => (value.trim() ? undefined : 'A session needs a name.'),
+  });
+  if (title) await (await sources.of(session)).rename(session, title.trim());
+}
+
+export async function remove({ sources, panels }: Patchbay, session: Session): Promise<void> {
+  const [verb, consequence] = session.can.includes('delete')
+    ? ['Delete', 'Its conversation is deleted for good. Files that it changed stay as they are.']
+    : ['Close', 'Its agent ends. Files that it changed stay as they are.'];
+  const detail = isActive(session.state) ? `It is still at work. ${consequence}` : consequence;
+  if (!(await vscode.window.showWarningMessage(`${verb} ${named(session)}?`, { modal: true, detail }, verb)))
+    return;
+  await (await sources.of(session)).remove(session);
+  panels.close(session.id);
+}
+
+export async function requestMode({ sources }: Patchbay, session: Session): Promise<void> {
+  const choice = await vscode.window.showQuickPick(
+    [{ label: 'Plan', mode: 'plan' } as const, { label: 'Build', mode: 'build' } as const],
+    { title: `Request a Mode for ${named(session)}` },
+  );
+  if (!choice) return;
+  await (await sources.of(session)).requestMode?.(session, choice.mode);
+  void notify(
+    'warning',
+    `${choice.label} mode was requested, but the tab may go on in its old mode. Check in HRack before you rely on it.`,
+    ...(choice.mode === 'plan'
+      ? [commandButton('New Tab in Plan Mode', 'patchbay.newHrackPlanSession')]
+      : []),
+  );
+}

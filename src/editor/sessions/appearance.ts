@@ -1,0 +1,25 @@
+import * as vscode from 'vscode';
+import { type Session, type SessionState, STATE_LABELS } from '../../core/session.ts';
+import { excerpt, revealHidden } from '../../core/text.ts';
+
+const ICONS: Record<SessionState, readonly [icon: string, color?: string]> = {
+  queued: ['history'],
+  working: ['loading~spin', 'progressBar.background'],
+  'needs-you': ['bell-dot', 'list.warningForeground'],
+  idle: ['circle-large-outline'],
+  done: ['pass', 'testing.iconPassed'],
+  failed: ['error', 'list.errorForeground'],
+  stopped: ['stop-circle'],
+  interrupted: ['debug-disconnect', 'list.warningForeground'],
+  incomplete: ['warning', 'list.warningForeground'],
+};
+
+export function iconOf(state: SessionState): vscode.ThemeIcon {
+  const [icon, color] = ICONS[state];
+  return new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined);
+}
+
+export const titleOf = (session: Session): string => revealHidden(excerpt(session.title, 120));
+
+export const captionOf = (session: Session, state: SessionState): string =>
+  [STATE_LABELS[state], session.badge].filter(Boolean).join(' · ');

@@ -1,0 +1,43 @@
+import * as vscode from 'vscode';
+import { folderName } from '../../core/folder.ts';
+import { rootSessions } from '../../core/outline.ts';
+import { Problem } from '../../core/problem.ts';
+import type { Ability, Session } from '../../core/session.ts';
+import type { Store } from '../../core/store.ts';
+import { inert } from '../inert.ts';
+import { notify } from '../notifications.ts';
+import { captionOf, iconOf, titleOf } from './appearance.ts';
+
+export interface SessionNeed {
+  /** Completes "No session can be …". */
+  readonly to: string;
+  fits(session: Session): boolean;
+}
+
+export const ableTo = (ability: Ability, to: string): SessionNeed => ({
+  to,
+  fits: (session) => session.can.includes(ability),
+});
+
+/** The session that a row or button names; from the palette, the one that fits or that the user picks. */
+export async function chooseSession(
+  store: Store,
+  sessionId: string | undefined,
+  { to, fits }: SessionNeed,
+): Promise<Session | undefined> {
+  if (sessionId) {
+    const session = store.session(sessionId);
+    if (!session) throw new Problem('That session is gone.');
+    return fits(session) ? session : void notify('info', `That session cannot be ${to} now.`);
+  }
+  const fitting = rootSessions(store).filter(fits);
+  if (fitting.length === 0) return void notify('info', `No session can be ${to} now.`);
+  if (fitting.length === 1) return fitting[0];
+  const items = fitting.map((session) => {
+    const state = store.stateOf(session);
+    const description = inert(`${captionOf(session, state)} · ${folderName(session.folder)}`);
+    return { label: inert(titleOf(session)), description, iconPath: iconOf(state), session };
+  });
+  return (await vscode.window.showQuickPick(items, { title: 'Which session?', matchOnDescription: true }))
+    ?.session;
+}

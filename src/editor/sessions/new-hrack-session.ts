@@ -1,0 +1,57 @@
+import * as vscode from 'vscode';
+import { Problem } from '../../core/problem.ts';
+import type { HrackSource } from '../../sources/hrack/index.ts';
+import { chooseFolder, requireTrust } from '../folders.ts';
+import { inert } from '../inert.ts';
+import { showProblem } from '../notifications.ts';
+import type { Patchbay } from '../patchbay.ts';
+
+const modelKey = (installationId: string) => `hrack-model.v1:${installationId}`;
+
+const withProgress = <T>(title: string, work: () => Promise<T>) =>
+  vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title }, work);
+
+export async function newHrackSession(
+  patchbay: Patchbay,
+  mode: 'plan' | 'build',
+  inFolder?: string,
+): Promise<void> {
+  const { sources, panels, log, context } = patchbay;
+  requireTrust();
+  const folder = inFolder ?? (await chooseFolder());
+  if (!folder) return;
+  const hrack = await sources.hrack();
+  const installationId = await chooseInstallation(hrack);
+  if (!installationId) return;
+  const key = modelKey(installationId);
+  const model = context.globalState.get<string>(key) ?? (await chooseModel(hrack, installationId));
+  if (!model) return;
+  try {
+    const tab = { folder, installationId, model, mode };
+    panels.open(await withProgress('Opening a tab in HRack…', () => hrack.create(tab)));
+    await context.globalState.update(key, model);
+  } catch (error) {
+    // The remembered model may be the cause, so the next try asks again.
+    await context.globalState.update(key, undefined);
+    showProblem(log, error);
+  }
+}
+
+async function chooseInstallation(hrack: HrackSource): Promise<string | undefined> {
+  const installations = await withProgress('Asking HRack for its OpenCode…', () => hrack.installations());
+  if (installations.length === 0) throw new Problem('HRack has found no OpenCode to run.', 'diagnose');
+  if (installations.length === 1) return installations[0]?.id;
+  const items = installations.map(({ id, label }) => ({ id, label: inert(label) }));
+  return (await vscode.window.showQuickPick(items, { title: 'Which OpenCode should HRack run?' }))?.id;
+}
+
+async function chooseModel(hrack: HrackSource, installationId: string): Promise<string | undefined> {
+  const models = await withProgress('Asking HRack for its models…', () => hrack.models(installationId));
+  if (models.length === 0) throw new Problem("HRack's OpenCode has no model set up.", 'connect-model');
+  if (models.length === 1) return models[0];
+  const choice = await vscode.window.showQuickPick(
+    models.map((model) => ({ model, label: inert(model) })),
+    { title: 'Model for New HRack Tabs', placeHolder: 'Asked once. You can change it in each tab.' },
+  );
+  return choice?.model;
+}

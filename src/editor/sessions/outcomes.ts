@@ -1,0 +1,76 @@
+import { Owner } from '../../core/owner.ts';
+import { canContinue, isActive, isOutcome, type Session, STATE_LABELS } from '../../core/session.ts';
+import type { SessionChange, Store } from '../../core/store.ts';
+import { count, excerpt } from '../../core/text.ts';
+import { throttle } from '../../core/throttle.ts';
+import { commandButton, notify } from '../notifications.ts';
+import type { Panels } from '../panel/panels.ts';
+import { quoted } from '../requests/wording.ts';
+import type { Windows } from '../windows.ts';
+
+/** Endings that follow one another this closely share a notification. */
+const TOGETHER_MS = 1000;
+
+/** Says when work handed off from this window has ended, and when any agent is in trouble. */
+export class Outcomes extends Owner {
+  readonly #awaited = new Set<string>();
+  readonly #news: Session[] = [];
+  readonly #tell = this.own(throttle(TOGETHER_MS, () => this.#notify(this.#news.splice(0))));
+
+  constructor(
+    private readonly store: Store,
+    private readonly panels: Panels,
+    private readonly windows: Windows,
+  ) {
+    super();
+    this.own(store.onSession((change) => this.#consider(change)));
+  }
+
+  /** Asks for word of the session's next ending, however well it goes. */
+  expect(sessionId: string): void {
+    this.#awaited.add(sessionId);
+  }
+
+  #consider({ before, after }: SessionChange): void {
+    if (!after || after.parentId) return;
+    if (before && before.id !== after.id && this.#awaited.delete(before.id)) this.#awaited.add(after.id);
+    if (before?.state === after.state) return;
+
+    const hasEnded = before !== undefined && isActive(before.state) && isOutcome(after.state);
+    const wasAwaited = hasEnded && this.#awaited.delete(after.id);
+    const hasEndedBadly = hasEnded && (after.state === 'failed' || after.state === 'interrupted');
+    const waitsOutOfReach =
+      after.state === 'needs-you' && after.detail && !this.store.requestsUnder(after.id)[0];
+    const isNews = hasEndedBadly || waitsOutOfReach || (hasEnded && after.badge === 'Task');
+    if (this.panels.isVisible(after.id)) return;
+    if (!wasAwaited && !(isNews && this.windows.speaksFor(after.folder))) return;
+    this.#news.push(after);
+    this.#tell.schedule();
+  }
+
+  #notify(sessions: Session[]): void {
+    const states = Map.groupBy(sessions, (session) => session.state);
+    const allWell = sessions.every(({ state }) => state === 'done' || state === 'stopped');
+    const severity = states.has('failed') ? 'error' : allWell ? 'info' : 'warning';
+    const [only, another] = sessions;
+    if (only && !another) {
+      const target = { sessionId: only.id };
+      const gist = excerpt(only.detail ?? this.#answerOf(only), only.detail ? 500 : 120);
+      void notify(
+        severity,
+        `${STATE_LABELS[only.state]}: ${quoted(only.title)}${gist && ` — ${gist}`}`,
+        ...(canContinue(only) ? [commandButton('Continue', 'patchbay.continue', target)] : []),
+        commandButton(only.state === 'done' ? 'Open Answer' : 'Open', 'patchbay.goToSession', target),
+      );
+      return;
+    }
+    const tally = [...states].map(([state, { length }]) => `${length} ${STATE_LABELS[state].toLowerCase()}`);
+    const message = `${count(sessions.length, 'session')}: ${tally.join(', ')}.`;
+    void notify(severity, message, commandButton('Show Sessions', 'patchbay.sessions.focus'));
+  }
+
+  #answerOf(session: Session): string {
+    const lastPart = this.store.transcript(session.id).turns.at(-1)?.parts.at(-1);
+    return lastPart?.kind === 'text' ? lastPart.text : '';
+  }
+}

@@ -1,0 +1,97 @@
+import * as vscode from 'vscode';
+import { folderKey, folderName } from '../../core/folder.ts';
+import type { FolderGroup } from '../../core/outline.ts';
+import type { Request } from '../../core/request.ts';
+import { canContinue, isActive, type Session } from '../../core/session.ts';
+import type { Store } from '../../core/store.ts';
+import { capitalize, revealHidden } from '../../core/text.ts';
+import { sentenceOf, summaryOf } from '../requests/wording.ts';
+import { captionOf, iconOf, titleOf } from './appearance.ts';
+
+const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+
+/** What a command acts on. Rows, notification buttons and the turn view all pass one. */
+export interface Target {
+  readonly folder?: string;
+  readonly sessionId?: string;
+  readonly requestId?: string;
+}
+
+/** `contextValue` lists what a row can do; the manifest's menus match on those words. */
+export interface Row extends vscode.TreeItem, Target {
+  children?(): Row[];
+}
+
+/**
+ * The editor remembers by id whether a row is open. A row that wants attention gets another id, which
+ * opens it even if the user had closed it.
+ */
+const rowId = (id: string, wantsAttention: boolean) => (wantsAttention ? `${id}\0open` : id);
+
+const onClick = (command: string, target: Target) => ({ title: 'Open', command, arguments: [target] });
+
+export function folderRow(store: Store, group: FolderGroup, children: () => Row[]): Row {
+  const { folder, isInWindow, sessions } = group;
+  const active = sessions.filter((session) => isActive(session.state));
+  return {
+    id: rowId(
+      folderKey(folder),
+      active.some((session) => store.stateOf(session) === 'needs-you'),
+    ),
+    folder,
+    label: revealHidden(folderName(folder)),
+    description: !isInWindow && revealHidden(folder),
+    tooltip: revealHidden(folder),
+    iconPath: new vscode.ThemeIcon(isInWindow ? 'root-folder' : 'folder'),
+    contextValue: isInWindow ? 'folder' : undefined,
+    collapsibleState: isInWindow || active.length > 0 ? Expanded : Collapsed,
+    children,
+  };
+}
+
+export function sessionRow(store: Store, session: Session, subagentsOf: (id: string) => Session[]): Row {
+  const state = store.stateOf(session);
+  const requests = store.rootOf(session.id) === session ? store.requestsUnder(session.id) : [];
+  const subagents = subagentsOf(session.id);
+  const [label, caption] = [titleOf(session), captionOf(session, state)];
+  return {
+    id: rowId(session.id, requests.length > 0),
+    sessionId: session.id,
+    label,
+    description: caption,
+    tooltip: [label, caption, revealHidden(session.detail ?? '')].join('\n').trim(),
+    accessibilityInformation: { label: `${label}, ${caption}` },
+    iconPath: iconOf(state),
+    contextValue: ['session', ...session.can, ...(canContinue(session) ? ['continue'] : [])].join(' '),
+    command: onClick('patchbay.goToSession', { sessionId: session.id }),
+    collapsibleState: requests.length > 0 ? Expanded : subagents.length > 0 ? Collapsed : None,
+    children: () => [
+      ...requests.map((request) => requestRow(store, request)),
+      ...subagents.map((subagent) => sessionRow(store, subagent, subagentsOf)),
+    ],
+  };
+}
+
+function requestRow(store: Store, request: Request): Row {
+  const { text, shortfall } = summaryOf(store, request);
+  const sentence = revealHidden(sentenceOf(store, request));
+  const actions =
+    request.kind === 'question' ? ['answer'] : [!shortfall && 'allow', request.takesReason && 'reason'];
+  return {
+    id: request.id,
+    requestId: request.id,
+    label: revealHidden(capitalize(text.replace(/^wants to /, ''))),
+    tooltip: sentence,
+    accessibilityInformation: { label: sentence },
+    iconPath: new vscode.ThemeIcon(request.kind === 'question' ? 'question' : 'shield'),
+    contextValue: ['pending', ...actions].filter(Boolean).join(' '),
+    command: onClick('patchbay.showRequest', { requestId: request.id }),
+  };
+}
+
+export const olderRow = (folder: string): Row => ({
+  id: `${folderKey(folder)}\0older`,
+  label: 'Show older sessions',
+  iconPath: new vscode.ThemeIcon('ellipsis'),
+  command: onClick('patchbay.showOlder', { folder }),
+});

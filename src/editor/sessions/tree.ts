@@ -1,0 +1,66 @@
+import * as vscode from 'vscode';
+import { folderKey } from '../../core/folder.ts';
+import { byUrgency, type FolderGroup, outline } from '../../core/outline.ts';
+import { Owner } from '../../core/owner.ts';
+import { isActive, type Session } from '../../core/session.ts';
+import type { Store } from '../../core/store.ts';
+import { throttle } from '../../core/throttle.ts';
+import { windowFolders } from '../folders.ts';
+import type { Sources } from '../sources.ts';
+import { folderRow, olderRow, type Row, sessionRow } from './rows.ts';
+
+const PAGE_SIZE = 25;
+
+export class SessionTree extends Owner implements vscode.TreeDataProvider<Row> {
+  readonly #changed = this.own(new vscode.EventEmitter<undefined>());
+  readonly onDidChangeTreeData = this.#changed.event;
+  readonly view = this.own(vscode.window.createTreeView('patchbay.sessions', { treeDataProvider: this }));
+  readonly #redraw = this.own(throttle(100, () => this.#changed.fire(undefined)));
+  readonly #rowLimits = new Map<string, number>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly sources: Sources,
+  ) {
+    super();
+    for (const subscribe of [store.onSession, store.onRequests, store.onPaging]) {
+      this.own(subscribe(this.#redraw.schedule));
+    }
+    this.own(vscode.workspace.onDidChangeWorkspaceFolders(this.#redraw.schedule));
+  }
+
+  getTreeItem(row: Row): Row {
+    return row;
+  }
+
+  getChildren(row?: Row): Row[] {
+    if (row) return row.children?.() ?? [];
+    const subagents = Map.groupBy(this.store.sessions, (session) => session.parentId);
+    const order = byUrgency(this.store);
+    const subagentsOf = (id: string) => subagents.get(id)?.sort(order) ?? [];
+    return outline(this.store, windowFolders()).map((group) =>
+      folderRow(this.store, group, () => this.#rowsOf(group, subagentsOf)),
+    );
+  }
+
+  async showOlder(folder: string): Promise<void> {
+    this.#rowLimits.set(folderKey(folder), this.#rowLimit(folder) + PAGE_SIZE);
+    this.#redraw.schedule();
+    const source = this.store.sourceWithOlderSessions(folder);
+    if (source) await (await this.sources.of({ source })).loadOlderSessions?.(folder);
+  }
+
+  #rowsOf({ folder, sessions }: FolderGroup, subagentsOf: (id: string) => Session[]): Row[] {
+    const limit = this.#rowLimit(folder);
+    const shown = sessions.filter((session, index) => index < limit || isActive(session.state));
+    const hasOlder = shown.length < sessions.length || this.store.sourceWithOlderSessions(folder);
+    return [
+      ...shown.map((session) => sessionRow(this.store, session, subagentsOf)),
+      ...(hasOlder ? [olderRow(folder)] : []),
+    ];
+  }
+
+  #rowLimit(folder: string): number {
+    return this.#rowLimits.get(folderKey(folder)) ?? PAGE_SIZE;
+  }
+}

@@ -1,0 +1,51 @@
+import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import writeFileAtomic from 'write-file-atomic';
+import { isInside } from '../core/folder.ts';
+import { Owner } from '../core/owner.ts';
+import { windowFolders } from './folders.ts';
+
+/** Every window sees every agent. Each lists its folders in a file, so that only the right one speaks up. */
+export class Windows extends Owner {
+  readonly #directory: string;
+
+  constructor(storage: string) {
+    super();
+    this.#directory = join(storage, 'windows-v1');
+    this.own(vscode.workspace.onDidChangeWorkspaceFolders(() => this.announce()));
+    this.own({ dispose: () => rmSync(this.#fileOf(process.pid), { force: true }) });
+  }
+
+  async announce(): Promise<void> {
+    mkdirSync(this.#directory, { recursive: true });
+    await writeFileAtomic(this.#fileOf(process.pid), windowFolders().join('\0'), {
+      mode: 0o600,
+      fsync: false,
+    });
+  }
+
+  /** True for this window's folders, and for those that no window has open. */
+  speaksFor(folder: string): boolean {
+    const holdsIt = (roots: string[]) => roots.some((root) => root && isInside(root, folder));
+    return holdsIt(windowFolders()) || !holdsIt(this.#foldersOfLiveWindows());
+  }
+
+  #foldersOfLiveWindows(): string[] {
+    mkdirSync(this.#directory, { recursive: true });
+    const pids = readdirSync(this.#directory).filter((name) => /^\d+$/.test(name));
+    return pids.map(Number).flatMap((pid) => {
+      try {
+        process.kill(pid, 0);
+        return readFileSync(this.#fileOf(pid), 'utf8').split('\0');
+      } catch {
+        rmSync(this.#fileOf(pid), { force: true });
+        return [];
+      }
+    });
+  }
+
+  #fileOf(pid: number): string {
+    return join(this.#directory, String(pid));
+  }
+}

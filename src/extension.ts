@@ -1,0 +1,54 @@
+import * as vscode from 'vscode';
+import { Store } from './core/store.ts';
+import { registerCommands } from './editor/commands.ts';
+import { Documents } from './editor/documents.ts';
+import { Drafts } from './editor/drafts.ts';
+import { showProblem } from './editor/notifications.ts';
+import { Panels } from './editor/panel/panels.ts';
+import { RequestNotifier } from './editor/requests/notifier.ts';
+import { Responder } from './editor/requests/responder.ts';
+import { Attention } from './editor/sessions/attention.ts';
+import { Outcomes } from './editor/sessions/outcomes.ts';
+import { SessionTree } from './editor/sessions/tree.ts';
+import { Sources } from './editor/sources.ts';
+import { Windows } from './editor/windows.ts';
+
+let closeSources: (() => Promise<void>) | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel('Patchbay', { log: true });
+  const report = (error: unknown) => showProblem(log, error);
+  const storage = context.globalStorageUri.fsPath;
+  const store = new Store();
+  const sources = new Sources({ store, log, storage, env: process.env, report }, context);
+  const windows = new Windows(storage);
+  const responder = new Responder(store, sources);
+  const drafts = new Drafts(context.workspaceState, store);
+  const documents = new Documents();
+  const panels = new Panels({ context, log, store, sources, responder, drafts, documents });
+  const outcomes = new Outcomes(store, panels, windows);
+  const tree = new SessionTree(store, sources);
+
+  context.subscriptions.push(
+    ...[log, sources, windows, drafts, documents, panels, outcomes, tree],
+    new Attention(store, tree.view),
+    new RequestNotifier(store, windows),
+    ...registerCommands({
+      context,
+      log,
+      store,
+      sources,
+      responder,
+      drafts,
+      documents,
+      panels,
+      outcomes,
+      tree,
+    }),
+  );
+  closeSources = () => sources.close();
+  // Loading the sources can wait until the editor has the extension's commands and views.
+  setImmediate(() => Promise.all([windows.announce(), sources.watch()]).catch(report));
+}
+
+export const deactivate = (): Promise<void> | undefined => closeSources?.();

@@ -1,0 +1,66 @@
+import { Problem } from '../core/problem.ts';
+
+const MAX_SELECTION_BYTES = 1024 * 1024;
+const MAX_DIAGNOSTICS = 20;
+
+export interface CodeSelection {
+  /** Relative to the agent's folder where the file is inside it. Absent for a buffer with no file. */
+  readonly path?: string;
+  readonly language: string;
+  /** 1-based and inclusive. */
+  readonly firstLine: number;
+  readonly lastLine: number;
+  readonly text: string;
+  /** The file on disk does not have this text. */
+  readonly isUnsaved: boolean;
+  readonly diagnostics: readonly { line: number; severity: string; message: string; source?: string }[];
+}
+
+export function checkSelection(text: string): void {
+  if (!text.trim()) throw new Problem('Select some code first: the selection is what the agent is given.');
+  const bytes = Buffer.byteLength(text);
+  if (bytes <= MAX_SELECTION_BYTES) return;
+  const megabytes = (Math.ceil((bytes / MAX_SELECTION_BYTES) * 10) / 10).toFixed(1);
+  throw new Problem(
+    `The selection is ${megabytes} MB and the limit is 1 MB. Select less: the agent can read the rest.`,
+  );
+}
+
+export const linesOf = ({ firstLine, lastLine }: CodeSelection): string =>
+  firstLine === lastLine ? `line ${firstLine}` : `lines ${firstLine}-${lastLine}`;
+
+/** The instruction, then the selection's place, exact text and diagnostics. */
+export const promptWithText = (instruction: string, selection: CodeSelection): string =>
+  paragraphs(instruction, `${placeOf(selection)}:\n${fenced(selection)}`, diagnosticsOf(selection));
+
+/** For a selection too large to send, which the agent reads from disk instead. */
+export const promptWithReference = (instruction: string, selection: CodeSelection): string =>
+  paragraphs(instruction, `${placeOf(selection)}. Read it from the file.`, diagnosticsOf(selection));
+
+const paragraphs = (...texts: string[]) => texts.filter(Boolean).join('\n\n');
+
+function placeOf(selection: CodeSelection): string {
+  if (!selection.path) return 'The selected text, from an editor with no file';
+  const caveat = selection.isUnsaved ? ' (unsaved: the file on disk differs)' : '';
+  return `The selected code is in ${selection.path}, ${linesOf(selection)}${caveat}`;
+}
+
+function fenced({ text, language }: CodeSelection): string {
+  const longestRun = text.matchAll(/`+/g).reduce((longest, [run]) => Math.max(longest, run.length), 2);
+  const fence = '`'.repeat(longestRun + 1);
+  return `${fence}${language}\n${text}${text.endsWith('\n') ? '' : '\n'}${fence}`;
+}
+
+function diagnosticsOf({ diagnostics }: CodeSelection): string {
+  if (diagnostics.length === 0) return '';
+  const lines = diagnostics
+    .slice(0, MAX_DIAGNOSTICS)
+    .map(
+      ({ line, severity, message, source }) =>
+        `- line ${line}, ${severity}${source ? ` (${source})` : ''}: ${message}`,
+    );
+  const leftOut = diagnostics.length - lines.length;
+  return ['The editor reports there:', ...lines, ...(leftOut > 0 ? [`- and ${leftOut} more`] : [])].join(
+    '\n',
+  );
+}

@@ -1,0 +1,8 @@
+import { render } from 'preact';
+import { App } from './app.tsx';
+import { post } from './connection.ts';
+import { receive } from './state.ts';
+
+window.addEventListener('message', (event) => receive(event.data));
+render(<App />, document.body);
+post({ type: 'ready' });

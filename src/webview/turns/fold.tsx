@@ -1,0 +1,23 @@
+import type { ComponentChildren } from 'preact';
+import { useState } from 'preact/hooks';
+
+interface Props {
+  summary: ComponentChildren;
+  /** Holds until the reader opens or closes it. */
+  isOpenByDefault?: boolean;
+  body(): ComponentChildren;
+}
+
+/** A disclosure whose body is not drawn while it is closed. */
+export function Fold({ summary, isOpenByDefault = false, body }: Props) {
+  const [choice, setChoice] = useState<boolean>();
+  const isOpen = choice ?? isOpenByDefault;
+  return (
+    <div class="fold">
+      <button type="button" class="summary" aria-expanded={isOpen} onClick={() => setChoice(!isOpen)}>
+        {summary}
+      </button>
+      {isOpen && <div class="body">{body()}</div>}
+    </div>
+  );
+}

@@ -1,0 +1,26 @@
+import { revealHidden } from '../../core/text.ts';
+import { post } from '../connection.ts';
+import { CodeBlock } from '../markdown/code-block.tsx';
+
+const MAX_LINES = 14;
+const MAX_CHARACTERS = 1500;
+const FENCED =
+  /^(?<before>.*?)\n(?<fence>`{3,})(?<language>\S*)\n(?<code>.*?)(?:\n\k<fence>(?:\n+(?<after>.*))?)?$/s;
+
+/** Shown as it was typed, not as Markdown. Only a selection's fence is drawn as the code that it holds. */
+export function Prompt({ turnId, text }: { turnId: string; text: string }) {
+  const start = text.slice(0, MAX_CHARACTERS).split('\n').slice(0, MAX_LINES).join('\n').trimEnd();
+  const { before = start, language = '', code, after } = FENCED.exec(start)?.groups ?? {};
+  return (
+    <div class="prompt">
+      <pre>{revealHidden(before)}</pre>
+      {code && <CodeBlock code={code} language={language} />}
+      {after && <pre>{revealHidden(after)}</pre>}
+      {start.length < text.trimEnd().length && (
+        <button type="button" class="link" onClick={() => post({ type: 'open-whole', turnId })}>
+          … Open whole message
+        </button>
+      )}
+    </div>
+  );
+}
