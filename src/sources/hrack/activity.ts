@@ -16,6 +16,7 @@ export class Activity {
   #statusSince = performance.now();
   /** The message of the last `failed` event, for as long as it may explain the status. */
   #failure: string | undefined;
+  #isFailureNew = false;
   #isStuck = false;
 
   constructor(log: TurnLog, status: Status, eventLag: number) {
@@ -66,6 +67,7 @@ export class Activity {
   /** It repeats for one error, and also comes when nothing failed, so only the next list can end the turn. */
   heardFailure(message: string, delta: Delta): void {
     this.#failure = message;
+    this.#isFailureNew = true;
     if (this.#log.running || this.#status !== 'error') {
       this.#log.add(delta);
       if (this.#status !== 'needs-you') this.#setStatus('working');
@@ -74,7 +76,9 @@ export class Activity {
 
   listed(status: Status, hasRequest: boolean): void {
     const before = this.#status;
-    if (status !== before && !this.#log.running) this.#failure = undefined;
+    // Past 1 MiB each stop has its own `failed`, so an old one explains no new status.
+    if (status !== before && !this.#isFailureNew) this.#failure = undefined;
+    this.#isFailureNew = false;
     this.#setStatus(status);
     const isOverdue = performance.now() - this.#statusSince >= this.#eventLag;
     const isExplained = this.#failure !== undefined;

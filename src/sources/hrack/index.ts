@@ -102,7 +102,7 @@ export class HrackSource implements Source {
           ? new Problem(whyNotCreated(folder, messageOf(error)), 'diagnose')
           : error;
       });
-    await sleep(this.#pace.startUp);
+    await Promise.all([this.#refresh(), sleep(this.#pace.startUp)]);
     await this.#refresh();
     const session = this.#host.store.session(idOf(sessionId));
     if (session) return session;

@@ -29,6 +29,8 @@ export class Link {
   readonly #reported = new Set<string>();
   #client: Client | undefined;
   #failure: unknown;
+  /** One dropped connection says little, so the tabs stay until the next list fails too. */
+  #isInDoubt = false;
   #newestPoll = Promise.resolve();
   #timer: NodeJS.Timeout | undefined;
   #polledAt = 0;
@@ -102,8 +104,8 @@ export class Link {
       tabs = await client.call('sessions.list', {});
       this.#failure = undefined;
     } catch (error) {
-      // One dropped connection says little, so the tabs stay until the next list fails too.
-      if (this.#failure || !hasCode(error, 'lost')) this.#listener.outOfReach();
+      this.#isInDoubt = !this.#failure && hasCode(error, 'lost');
+      if (!this.#isInDoubt) this.#listener.outOfReach();
       if (hasCode(error, 'not-running')) this.#reported.clear();
       this.#failure = error;
       this.report(error);
@@ -145,8 +147,7 @@ export class Link {
 
   /** A failing CLI runs again rarely, or as soon as HRack's socket appears. */
   async #isDue(): Promise<boolean> {
-    if (!this.#failure || this.#client?.transport.kind !== 'cli' || hasCode(this.#failure, 'lost'))
-      return true;
+    if (!this.#failure || this.#isInDoubt || this.#client?.transport.kind !== 'cli') return true;
     const sawSocket = this.#sawSocket;
     this.#sawSocket = (await findSocket(this.#machine)) !== undefined;
     return (this.#sawSocket && !sawSocket) || performance.now() - this.#polledAt >= this.#pace.absentCli;

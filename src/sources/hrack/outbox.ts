@@ -69,7 +69,8 @@ export class Outbox {
       await this.#link.call('session.send', { sessionId, text });
     } catch (error) {
       if (hasCode(error, 'not-allowed')) return false;
-      if (hasCode(error, 'uncontrolled')) throw new Problem(`The message was not sent. ${UNCONTROLLED}`);
+      if (hasCode(error, 'uncontrolled') && /not controllable/.test(error.message))
+        throw new Problem(`The message was not sent. ${UNCONTROLLED}`);
       // With no answer the text may have been typed all the same.
       if (!hasCode(error, 'lost', 'no-answer', 'unreadable')) throw error;
     }

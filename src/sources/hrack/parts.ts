@@ -70,6 +70,14 @@ function toCall(tool: Tool): ToolCall {
     ...describeTool(tool.name, tool.input),
     id: tool.callId,
     status: tool.error !== undefined ? 'failed' : isUnfinished(tool) ? 'running' : 'done',
-    output: typeof result === 'string' ? result : JSON.stringify(result, null, 2),
+    output: typeof result === 'string' ? legible(result) : JSON.stringify(result, null, 2),
   };
+}
+
+const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', '"': '"', '\\': '\\' };
+
+/** A long output comes JSON-encoded, up to twice, and with its middle cut out, so JSON.parse cannot undo it. */
+function legible(output: string): string {
+  if (!/^".*\n…\n.*"$/.test(output)) return output;
+  return legible(output.slice(1, -1).replace(/\\(.)/g, (escaped, letter) => ESCAPES[letter] ?? escaped));
 }

@@ -149,7 +149,7 @@ export class TurnLog {
     if (isEmpty(earlier)) return;
     const before = this.#turns.at(-2);
     const wasCutShort = before?.outcome === 'incomplete';
-    if (before && retells(before.parts, earlier) && (wasCutShort || isAllOf(before.parts, earlier)))
+    if (before && resumes(before, earlier) && (wasCutShort || isAllOf(before.parts, earlier)))
       this.#put({ ...before, parts: withWhole(before.parts, earlier) });
     else if (wasCutShort && before.reason !== UNSEEN.reason)
       this.#put({ ...before, parts: withDelta(before.parts, earlier) });

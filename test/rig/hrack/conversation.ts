@@ -71,7 +71,10 @@ export class Conversation {
 const stageOf = (piece: Piece): string =>
   'tool' in piece && piece.tool.output === undefined && !piece.tool.error ? 'open' : 'closed';
 
-function clip(value: unknown): unknown {
+/** HRack clips twice, and a clipped value is always too long the second time, so it ends up encoded twice. */
+const clip = (value: unknown): unknown => clipOnce(clipOnce(value));
+
+function clipOnce(value: unknown): unknown {
   const json = JSON.stringify(value) ?? '';
   return json.length > 32 * KIB ? cutMiddle(json, 32 * KIB) : value;
 }

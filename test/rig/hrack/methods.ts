@@ -94,7 +94,7 @@ export const METHODS: Record<string, Method> = {
       throw new Refused('not-allowed', `Cannot send while session is ${tab.status}`);
     if (!tab.isControlled)
       throw new Refused('uncontrolled', 'OpenCode session is not controllable; TUI is still available');
-    void tab.type(message);
+    tab.receive(message);
     return { accepted: true };
   },
 

@@ -21,7 +21,7 @@ export interface TabOptions {
   status?: 'idle' | 'done';
 }
 
-/** One tab. The methods without a comment are what a person does in its terminal. */
+/** One tab. `type`, `answer`, `pressEscape` and `close` are what a person does in its terminal. */
 export class Tab {
   readonly sessionId = randomUUID();
   readonly terminalId = randomUUID();
@@ -70,9 +70,13 @@ export class Tab {
     return this.agent.pending.find(({ kind }) => kind === 'permission') ?? this.agent.pending[0];
   }
 
+  /** HRack types blindly, so a terminal that is not ready, or that offers to complete a name, swallows it. */
+  receive(text: string): void {
+    if (this.takesInput && !/(^|\s)@\S*$/.test(text)) void this.type(text);
+  }
+
   /** Resolves when the turn ends. Texts typed before one is submitted fuse. */
   async type(text: string): Promise<void> {
-    if (!this.takesInput || /(^|\s)@\S*$/.test(text)) return;
     this.#typed += text;
     await nextTick();
     await this.#gates.pass('submit');

@@ -1,0 +1,97 @@
+import { expect, onTestFinished } from 'vitest';
+import { HrackSource } from '../../src/sources/hrack/index.ts';
+import { PACE } from '../../src/sources/hrack/pace.ts';
+import { textIn } from '../../src/sources/hrack/parts.ts';
+import { createHost } from '../rig/host.ts';
+import { startHrack } from '../rig/hrack/index.ts';
+import { createSandbox } from '../rig/sandbox.ts';
+import { outputOf, PROJECT, promptsOf } from './recordings.ts';
+
+/** Lists come often. The deadlines stay as they are, so that only a test that shortens one can hit it. */
+const BRISK = {
+  ...PACE,
+  socket: { busy: 15, calm: 15 },
+  cli: { busy: 300, calm: 300 },
+  absent: 15,
+  startUp: 0,
+};
+
+export function useSandbox() {
+  const sandbox = createSandbox();
+  // A WSL machine's real HRack must stay out of reach.
+  delete sandbox.env.WSL_DISTRO_NAME;
+  onTestFinished(sandbox.remove);
+  return { sandbox, folder: sandbox.folder('project', PROJECT) };
+}
+
+export async function useHrack(sandbox, options = {}) {
+  const hrack = await startHrack(sandbox, { instant: true, outputOf, ...options });
+  onTestFinished(hrack.stop);
+  return hrack;
+}
+
+/** One editor window, not yet watching. */
+export function useWindow(sandbox, { settings = {}, pace = {} } = {}) {
+  const host = createHost(sandbox);
+  const { store } = host;
+  const options = { path: () => settings.path, transport: () => settings.transport ?? 'auto' };
+  const source = new HrackSource(host, options, { pace: { ...BRISK, ...pace } });
+  onTestFinished(() => source.dispose());
+
+  /** Each change of state, which is what the editor notifies on. */
+  const states = [];
+  store.onSession(({ before, after }) => after && after.state !== before?.state && states.push(after.state));
+  const sessionOf = (tab) => store.session(`hrack:${tab.sessionId}`);
+  const turnsOf = (tab) => store.transcript(`hrack:${tab.sessionId}`).turns;
+  const seen = new Set();
+
+  return {
+    host,
+    store,
+    source,
+    states,
+    sessionOf,
+    turnsOf,
+    textsOf: (tab) => turnsOf(tab).map((turn) => textIn(turn.parts)),
+    reaches: (tab, state) => expect.poll(() => sessionOf(tab)?.state).toBe(state),
+    async nextRequest() {
+      const isNew = ({ id }) => !seen.has(id);
+      await expect.poll(() => store.requests.some(isNew)).toBe(true);
+      const request = store.requests.find(isNew);
+      seen.add(request.id);
+      return request;
+    },
+    async follow(tab) {
+      const before = new Set(tab.watches);
+      await source.reconnect();
+      await expect.poll(() => [...tab.watches].some((watch) => !before.has(watch))).toBe(true);
+    },
+  };
+}
+
+/** A running HRack with one tab, and a window that follows it. */
+export async function useTab({ transport = 'socket', pace = {}, before = (_) => {}, ...options } = {}) {
+  const { sandbox, folder } = useSandbox();
+  const hrack = await useHrack(sandbox, options);
+  const tab = hrack.openTab({ folder });
+  const prompts = (recording) => promptsOf(recording, folder);
+  await before({ hrack, tab, prompts });
+  const settings = { path: transport === 'cli' ? hrack.executable : undefined };
+  const window = useWindow(sandbox, { settings, pace });
+  await window.follow(tab);
+  return {
+    ...window,
+    sandbox,
+    folder,
+    hrack,
+    tab,
+    prompts,
+    settings,
+    send: (text) => window.source.send(window.sessionOf(tab), text),
+    /** Lets the window act on a few more lists, to show that something does not happen. */
+    async afterMoreLists() {
+      const target = hrack.callsTo('sessions.list').length + 3;
+      await expect.poll(() => hrack.callsTo('sessions.list').length).toBeGreaterThanOrEqual(target);
+    },
+  };
+}

@@ -1,0 +1,36 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+const FOLDER = join(import.meta.dirname, 'recordings');
+export const RECORDED_FOLDER = '/home/user/project';
+
+export const SOCKET_RECORDINGS = readdirSync(FOLDER)
+  .filter((file) => file.endsWith('.ndjson') && file !== 'cli-runs.ndjson')
+  .map((file) => file.replace('.ndjson', ''));
+
+/** A recording's lines, as if it had been made in `folder`. */
+export const linesOf = (name, folder = RECORDED_FOLDER) =>
+  readFileSync(join(FOLDER, `${name}.ndjson`), 'utf8')
+    .replaceAll(RECORDED_FOLDER, folder)
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+
+export const promptsOf = (name, folder) =>
+  linesOf(name, folder).flatMap(({ message }) =>
+    message.method === 'session.send' ? message.params.text : [],
+  );
+
+export const eventsOf = (name, folder) => linesOf(name, folder).flatMap(({ message }) => message.event ?? []);
+
+/** The project that the recordings were made in. */
+export const PROJECT = {
+  'add.js': 'export const add = (a, b) => a - b\n',
+  'big.txt': `${'x'.repeat(45_000)}\n`,
+};
+
+/** What the recorded shell commands printed, which the stand-in cannot know. */
+export function outputOf(command) {
+  if (command.startsWith('printf')) return `${'x'.repeat(99)}\n`.repeat(400);
+  return { 'wc -l add.js': '1 add.js\n', 'cat /home/user/notes.txt': 'outside\n' }[command];
+}
