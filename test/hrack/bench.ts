@@ -18,8 +18,9 @@ const BRISK = {
 
 export function useSandbox() {
   const sandbox = createSandbox();
-  // A WSL machine's real HRack must stay out of reach.
+  // The user's own HRack must stay out of reach, also where no folder of the sandbox hides it.
   delete sandbox.env.WSL_DISTRO_NAME;
+  if (process.platform === 'win32') sandbox.env.HRACK_BRIDGE_SOCKET = sandbox.root;
   onTestFinished(sandbox.remove);
   return { sandbox, folder: sandbox.folder('project', PROJECT) };
 }

@@ -99,6 +99,15 @@ test('what HRack would refuse is refused first, with the reason', async () => {
   expect(hrack.callsTo('opencode.create')).toEqual([]);
 });
 
+test('a model id that HRack lists cut short is offered once', async () => {
+  const { source } = await useCreate({
+    models: ['local/scripted', 'local/vendor/model-a', 'local/vendor/model-b'],
+  });
+  const { models } = linesOf('multiple-installations').find(({ message }) => message.result?.models).message
+    .result;
+  expect(await source.models(HOST.installationId)).toEqual(models.map(({ id }) => id));
+});
+
 test('a missing folder is named', async () => {
   const { folder, create } = await useCreate();
   const missing = join(folder, 'missing');

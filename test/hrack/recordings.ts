@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 const FOLDER = join(import.meta.dirname, 'recordings');
-export const RECORDED_FOLDER = '/home/user/project';
+const RECORDED_FOLDER = '/home/user/project';
 
 export const SOCKET_RECORDINGS = readdirSync(FOLDER)
   .filter((file) => file.endsWith('.ndjson') && file !== 'cli-runs.ndjson')

@@ -100,12 +100,15 @@ test('"Always" states its reach, which is wider than the command', async () => {
   expect(tab.agent.ran.map(({ args }) => args.command)).toEqual(['echo one', 'echo something else']);
 });
 
-test('a request answered in HRack clears within a second, and a late click sends nothing', async () => {
-  const { source, store, hrack, tab, request } = await asked('already-answered', { pace: PACE });
+test('a request answered in HRack clears at the quick pace, and a late click sends nothing', async () => {
+  const pace = { socket: { ...PACE.socket, calm: 600_000 } };
+  const { source, store, hrack, tab, prompts, nextRequest } = await useTab({ pace });
+  void tab.type(prompts('already-answered')[0]);
+  const request = await nextRequest();
   hrack.gates.hold('tool');
   tab.answer('allow');
   await expect.poll(() => store.requests).toEqual([]);
-  expect(Math.max(PACE.socket.busy, PACE.socket.calm)).toBeLessThan(1000);
+  expect(PACE.socket.busy).toBeLessThan(500);
   expect(await source.reply(request, { kind: 'deny' })).toBe('already-answered');
   expect(hrack.callsTo('session.deny')).toEqual([]);
 });

@@ -151,11 +151,25 @@ test("HRack's cached turn is marked as such and is not repeated", async () => {
   await expect.poll(() => textsOf(tab)).toEqual(['A new answer.', 'Second answer.']);
 });
 
-test('two turns that cannot be told apart are shown with a warning', async () => {
+test('a turn that fails after a late watch does not repeat the known turn before', async () => {
+  const { source, tab, prompts, send, reaches, sessionOf, textsOf } = await useTab({ before: afterOneTurn });
+  await source.loadTurns(sessionOf(tab), 'newest');
+  await send(prompts('model-error-then-send')[0]);
+  await reaches(tab, 'failed');
+  expect(textsOf(tab)).toEqual(['A new answer.', '']);
+});
+
+test.each([
+  [
+    'refuses',
+    () => {
+      throw new Refused('unavailable', 'No');
+    },
+  ],
+  ['has moved on', (tab) => Object.assign(tab, { cachedTurn: { text: 'A later turn.', tools: [] } })],
+])('two turns are shown together with a warning when the cache %s', async (_, meddle) => {
   const { hrack, tab, prompts, send, turnsOf } = await useTab({ before: afterOneTurn });
-  hrack.bridge.intercept = ({ method }) => {
-    if (method === 'session.turn') throw new Refused('unavailable', 'No');
-  };
+  hrack.bridge.intercept = ({ method }) => method === 'session.turn' && meddle(tab);
   await send(prompts('turn-stale-cache')[1]);
   const parts = [
     { kind: 'notice', text: expect.stringContaining('turn before') },

@@ -35,6 +35,7 @@ export class Link {
   #timer: NodeJS.Timeout | undefined;
   #polledAt = 0;
   #sawSocket = false;
+  #isHurrying = false;
   #isClosed = false;
 
   constructor(host: SourceHost, options: HrackOptions, machine: Machine, pace: Pace, listener: Listener) {
@@ -70,6 +71,11 @@ export class Link {
     this.#reported.clear();
     this.#newestPoll = this.#polls.add(() => this.#poll(true));
     return this.#newestPoll;
+  }
+
+  /** Brings the next list forward if something has begun to wait for it. */
+  hurry(): void {
+    if (!this.#isHurrying && this.#polls.pending === 0) this.#schedule();
   }
 
   /** Tells the user once, until HRack restarts or they ask to reconnect. HRack's leaving is not news. */
@@ -139,7 +145,8 @@ export class Link {
     // A program that is not HRack's CLI may open a window each time it runs, so only the user retries it.
     if (this.#isClosed || hasCode(this.#failure, 'bad-executable')) return;
     const kind = this.#failure ? undefined : this.#client?.transport.kind;
-    const delay = kind ? this.#pace[kind][this.#listener.isBusy() ? 'busy' : 'calm'] : this.#pace.absent;
+    this.#isHurrying = this.#listener.isBusy();
+    const delay = kind ? this.#pace[kind][this.#isHurrying ? 'busy' : 'calm'] : this.#pace.absent;
     clearTimeout(this.#timer);
     this.#timer = setTimeout(async () => ((await this.#isDue()) ? this.refresh() : this.#schedule()), delay);
     this.#timer.unref();

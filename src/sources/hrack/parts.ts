@@ -37,13 +37,6 @@ export function withWhole(parts: readonly Part[], whole: Delta): Part[] {
   });
 }
 
-/** Whether a delta that starts at some turn's beginning tells of the turn with these parts. */
-export function retells(parts: readonly Part[], whole: Delta): boolean {
-  const calls = toolsIn(parts);
-  if (calls.length > 0) return calls.some((call) => whole.tools.some((tool) => tool.callId === call.id));
-  return whole.text.startsWith(textIn(parts));
-}
-
 /** `truncated` also marks a shortened output. Whole calls go only from a delta that is near a limit. */
 export const mayLackTools = (delta: Delta): boolean =>
   delta.truncated === true &&

@@ -27,8 +27,8 @@ export function describePermission(
   { calls, mayLackSome }: TurnLog['openCalls'],
 ): Omit<PermissionRequest, 'id' | 'sessionId'> {
   const candidates = calls.filter((call) => mayAskFor(permission, call));
-  const others = calls.some((call) => call.action === 'subagent' && !candidates.includes(call));
-  const why = whyUnsure(candidates, others || (permission === 'task' && calls.length > 1), mayLackSome);
+  const hasSubagent = calls.some((call) => call.action === 'subagent');
+  const why = whyUnsure(candidates, hasSubagent, mayLackSome);
   const notes = [
     permission === OUTSIDE &&
       "This is a request to reach outside the tab's folder. The call itself may ask next.",

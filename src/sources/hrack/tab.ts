@@ -125,7 +125,6 @@ export class Tab {
   async #heard(event: WatchEvent | BridgeError): Promise<void> {
     const { link } = this.#context;
     if (event instanceof BridgeError) {
-      this.#inbox.clear();
       this.#log.missedEvent();
       return link.report(event);
     }
@@ -133,7 +132,8 @@ export class Tab {
       case 'blocked':
         this.#activity.heard('needs-you');
         this.#log.add(event.delta);
-        return this.#inbox.show(event.blocked, this.#log.openCalls);
+        await this.#inbox.show(event.blocked, this.#log.openCalls);
+        return link.hurry();
       case 'turn':
         this.#inbox.clear();
         this.#activity.heard('working');

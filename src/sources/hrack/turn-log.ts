@@ -1,22 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import type { Part, ToolCall, Turn } from '../../core/turn.ts';
+import { endsWith, gathered, isAllOf, isEmpty, NOTHING, resumes, textBefore } from './overlap.ts';
 import {
   type Ending,
   endingOf,
   isUnfinished,
   mayLackTools,
   notice,
-  retells,
   textIn,
   toolsIn,
   withDelta,
   withWhole,
 } from './parts.ts';
-import type { Delta, TabInfo } from './protocol.ts';
+import type { Delta, TabInfo, Tool } from './protocol.ts';
 
 const KEPT_TURNS = 50;
-/** A turn with nothing but a prompt cannot be recognised, so it is taken up again only this soon. */
-const RESUMABLE_FOR = 10 * 60_000;
+
 const MIXED = 'This text may begin with the answer to the turn before.';
 const CACHED = "Patchbay did not see this turn. It comes from HRack's cache and may not be the tab's newest.";
 
@@ -67,7 +66,7 @@ export class TurnLog {
   /** A new watch replays the running turn or, on a tab that is done, slips the last one into its first delta. */
   watchOpened(status: TabInfo['status']): void {
     this.#startsOver = status !== 'idle' && status !== 'done';
-    this.#mixed = status === 'done' ? { text: '', tools: [] } : undefined;
+    this.#mixed = status === 'done' ? NOTHING : undefined;
   }
 
   missedEvent(): void {
@@ -104,30 +103,27 @@ export class TurnLog {
     this.add(delta);
     const mixed = this.#mixed;
     const whole = mixed && (await wholeTurn());
-    if (!mixed || !whole) return this.end(endingOf(delta));
+    if (!mixed || !whole || !endsWith(mixed, whole)) return this.end(endingOf(delta));
 
     const turn = this.begin();
-    const isOwn = new Set(whole.tools.map((tool) => tool.callId));
-    const seen = new Set(toolsIn(turn.parts).map((call) => call.id));
+    const parts = withWhole(turn.parts, whole);
+    const isOwn = ({ callId }: Tool) => parts.some(({ id }) => id === callId);
     this.#mixed = undefined;
-    this.#put({ ...turn, parts: withWhole(turn.parts, whole) });
+    this.#put({ ...turn, parts });
     this.#recoverEarlier({
-      text: mixed.text.endsWith(whole.text) ? mixed.text.slice(0, mixed.text.length - whole.text.length) : '',
-      tools: mixed.tools.filter(({ callId }) => !isOwn.has(callId) && !seen.has(callId)),
+      text: textBefore(mixed, whole),
+      tools: mixed.tools.filter((tool) => !isOwn(tool)),
     });
-    const tools = delta.tools.filter(({ callId }) => isOwn.has(callId) || seen.has(callId));
-    this.end(endingOf({ text: whole.text && delta.text, tools }));
+    this.end(endingOf({ text: whole.text && delta.text, tools: delta.tools.filter(isOwn) }));
   }
 
   end(ending: Ending): void {
     const turn = this.running;
     if (!turn) return;
-    const text = this.#mixed?.text;
-    if (text)
-      this.#put({ ...turn, parts: withDelta([...turn.parts, notice('mixed', MIXED)], { text, tools: [] }) });
+    if (this.#mixed?.text) this.#release(this.#mixed.text, turn);
     this.#close(ending);
     // The text of a turn that was cut short surfaces in the next delta.
-    this.#mixed = ending.outcome === 'incomplete' ? { text: '', tools: [] } : undefined;
+    this.#mixed = ending.outcome === 'incomplete' ? NOTHING : undefined;
     this.#startsOver = false;
   }
 
@@ -138,11 +134,22 @@ export class TurnLog {
 
   /** Holds a delta back, and returns the part that surely belongs to the running turn. */
   #gather(mixed: Delta, delta: Delta, turn: Turn): Delta {
-    this.#mixed = { text: mixed.text + delta.text, tools: [...mixed.tools, ...delta.tools] };
+    this.#mixed = gathered(mixed, delta);
     const isFirst = isEmpty(mixed);
     const isKnown = (callId: string) => turn.parts.some((part) => part.id === callId);
     const tools = delta.tools.filter((tool) => !isFirst || isUnfinished(tool) || isKnown(tool.callId));
     return { ...delta, text: '', tools };
+  }
+
+  /** Shows held text that HRack could not help to split, less the turn before if that is known. */
+  #release(held: string, turn: Turn): void {
+    const before = textIn(this.#turns.at(-2)?.parts ?? []);
+    const isKnown = before !== '' && held.startsWith(before);
+    const parts = isKnown ? turn.parts : [...turn.parts, notice('mixed', MIXED)];
+    this.#put({
+      ...turn,
+      parts: withDelta(parts, { text: isKnown ? held.slice(before.length) : held, tools: [] }),
+    });
   }
 
   #recoverEarlier(earlier: Delta): void {
@@ -177,13 +184,3 @@ export class TurnLog {
     return turn;
   }
 }
-
-const isEmpty = ({ text, tools }: Delta): boolean => !text && tools.length === 0;
-
-const isAllOf = (parts: readonly Part[], whole: Delta): boolean =>
-  toolsIn(parts).length > 0 || textIn(parts) === whole.text;
-
-const resumes = (turn: Turn, whole: Delta): boolean =>
-  turn.parts.length > 0
-    ? retells(turn.parts, whole)
-    : turn.prompt === undefined || Date.now() - turn.startedAt < RESUMABLE_FOR;

@@ -6,8 +6,6 @@ import { App, type AppOptions } from './app.ts';
 import { Bridge } from './server.ts';
 import type { TabOptions } from './tab.ts';
 
-export type StandIn = Awaited<ReturnType<typeof startHrack>>;
-
 /** A HRack that lives in the sandbox. Starting another after `stop` is a restart: same token, no tabs. */
 export async function startHrack(sandbox: Sandbox, options: AppOptions = {}) {
   const { socket, tokenFile } = placesIn(sandbox);
