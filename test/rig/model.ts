@@ -123,6 +123,6 @@ function finish(response: ServerResponse, step: Step): void {
       tool_calls: [{ index, id: `call_${randomUUID()}`, type: 'function', function: call }],
     });
   }
-  sendChunk(response, {}, calls.length > 0 ? 'tool_calls' : 'stop');
+  sendChunk(response, {}, step.finish ?? (calls.length > 0 ? 'tool_calls' : 'stop'));
   response.end('data: [DONE]\n\n');
 }

@@ -18,6 +18,8 @@ export interface Step extends Partial<ScriptedCall> {
   headers?: Record<string, string>;
   /** Streams the text, then waits until the test releases this name. */
   holdUntil?: string;
+  /** The finish reason, where it is not the natural one. */
+  finish?: string;
   /** Streams the text and never finishes. */
   hang?: boolean;
 }

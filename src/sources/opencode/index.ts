@@ -69,7 +69,7 @@ export class OpenCodeSource implements Source {
       const mark = { version: 1, kind, access } as const;
       const agent = agentOf(policy);
       // These rules may be stale, but nothing runs under them before `send` has checked them.
-      const draft = { folder, title, mark, agent: agent.name, rules: rulesOfLevel(mark, policy, agent) };
+      const draft = { folder, title, mark, agent, rules: rulesOfLevel(mark, policy, agent) };
       const [info, fresh] = await Promise.all([mirror.server.create(draft), mirror.server.policy(folder)]);
       const tracked = this.#known.sessions.put(info);
       tracked.turnId = null;

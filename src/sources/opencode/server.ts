@@ -1,7 +1,7 @@
 import type { Question, Reply, Subject } from '../../core/request.ts';
 import type { Outcome } from '../../core/session.ts';
 import type { Part, ToolCall } from '../../core/turn.ts';
-import type { Policy } from './access/level.ts';
+import type { Agent, Policy } from './access/level.ts';
 import type { Mark } from './access/mark.ts';
 import type { Rule } from './access/rules.ts';
 
@@ -26,7 +26,7 @@ export interface SessionInfo {
 export interface SessionDraft {
   readonly folder: string;
   readonly title?: string;
-  readonly agent: string;
+  readonly agent: Agent;
   readonly rules: readonly Rule[];
   readonly mark: Mark;
 }
@@ -130,6 +130,7 @@ export interface Server {
 
   create(draft: SessionDraft): Promise<SessionInfo>;
   setRules(session: SessionInfo, rules: readonly Rule[]): Promise<void>;
+  setMark(session: SessionInfo, mark: Mark): Promise<void>;
   prompt(session: SessionInfo, text: string): Promise<void>;
   /** False if the request no longer waits. */
   answer(session: SessionInfo, ask: Ask, answer: Answer): Promise<boolean>;

@@ -7,6 +7,7 @@ export interface Agent {
   readonly name: string;
   readonly mode: 'primary' | 'subagent' | 'all';
   readonly hidden: boolean;
+  readonly model?: { readonly providerID: string; readonly id: string; readonly variant?: string };
   /** OpenCode's defaults followed by the user's configuration. */
   readonly rules: readonly Rule[];
 }
@@ -19,6 +20,8 @@ export interface Policy {
   readonly launch: string;
   /** Whether a subagent gets all of its parent's rules in place of its own, or only the denies. */
   readonly subagentsInherit: boolean;
+  /** Tools that reach outside the folder and cannot be made to ask. */
+  readonly neverAsk: readonly string[];
   /** OpenCode takes the whole repository for "inside". This tells the folder from the rest of it. */
   readonly boundary?: { readonly inside: string } | { readonly outside: string };
   /** Saved "Always" answers, which silence every rule that asks. */
@@ -59,6 +62,7 @@ export function rulesOfLevel({ access, kind }: Mark, policy: Policy, agent: Agen
     ...restrict(agent.rules, [{ permission: '*', pattern: '*' }], floor),
     ...LEFT_ALONE[access].flatMap((permission) => withinFolder(permission, policy, agent, floor)),
     ...ownOutput(agent),
+    ...policy.neverAsk.map((permission): Rule => ({ permission, pattern: '*', action: 'deny' })),
   ];
   // Where a subagent gets only the denies, `read` would leave it without a single tool.
   const useless = access === 'read' && !policy.subagentsInherit;

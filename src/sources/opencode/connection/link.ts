@@ -151,7 +151,9 @@ export class Link<F extends Follower> {
     }
     endpoint.release?.();
     if (Date.now() - openedAt > STEADY_MS) this.#restarts = 0;
-    this.#lose(this.#chosen && this.#locator.shouldRestart(endpoint));
+    const restart = this.#chosen && this.#locator.shouldRestart(endpoint);
+    this.#host.log.warn(`OpenCode is gone${restart ? ', and will be started again' : ''}.`);
+    this.#lose(restart);
   }
 
   #lose(restart: boolean, cause = 'It ended soon after each start.'): void {

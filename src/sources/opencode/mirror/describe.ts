@@ -52,6 +52,8 @@ function noteOn({ permission, patterns }: PermissionAsk, call?: ToolCall, mark?:
   if (permission === 'doom_loop') return 'The agent has made the same call several times in a row.';
   if (permission === 'edit' && patterns.some(isGuarded))
     return 'This file can run code or change what an agent may do.';
+  // A script's request, unlike a tool's, does not follow from the call's input.
+  if (call?.name === 'execute') return `The script asks for “${permission}”: ${patterns.join(', ')}`;
   const workdir = call?.action === 'command' && /^ {2}"workdir": (".*"),?$/m.exec(call.input)?.[1];
   if (workdir) return `It runs in ${JSON.parse(workdir)}`;
   return mark && mark.access !== 'opencode' ? LAUNCH_NOTES.get(permission) : undefined;

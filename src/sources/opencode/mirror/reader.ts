@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isActive } from '../../../core/session.ts';
 import type { Turn } from '../../../core/turn.ts';
-import { type Ask, type Retry, type Server, type SessionInfo, storeId } from '../server.ts';
+import { type Ask, type Ending, type Retry, type Server, type SessionInfo, storeId } from '../server.ts';
 import { hasInput, requestOf } from './describe.ts';
 import { MESSAGES_PER_PAGE, turnsOf } from './history.ts';
 import type { Known } from './known.ts';
@@ -70,7 +70,8 @@ export class Reader {
     const ending = last?.kind === 'step' ? last.ending : undefined;
     if (tracked.state !== 'idle') return;
     if (ending) this.#known.sessions.setState(tracked, ending.outcome, ending.reason);
-    else if (last?.kind === 'step') this.#known.sessions.setState(tracked, CUT_OFF.outcome, CUT_OFF.reason);
+    else if (last?.kind === 'step' && !tracked.info.mark?.ending)
+      this.#known.sessions.setState(tracked, CUT_OFF.outcome, CUT_OFF.reason);
     else await this.read(tracked.info.id);
   }
 
@@ -147,6 +148,8 @@ export class Reader {
       asks.close(ask.id);
     }
     if (verdict.turn && last) turns.end(id, verdict.turn, last);
+    if (last && !last.outcome && verdict.turn && verdict.turn === tracked.hinted)
+      this.#note(tracked.info, last.id, verdict.turn);
     // A turn can be over before the answer to its prompt is back. It was at work all the same.
     if (tracked.awaited && !isActive(tracked.state) && tracked.state !== 'interrupted')
       sessions.setState(tracked, 'working');
@@ -157,6 +160,17 @@ export class Reader {
       doubtedSince: undefined,
     });
     if (verdict.session) sessions.setState(tracked, verdict.session.outcome, verdict.session.reason);
+  }
+
+  /** Lets later windows know an ending that only an event told. */
+  #note(info: SessionInfo, turnId: string, { outcome, reason }: Ending): void {
+    const { mark } = info;
+    if (mark && (outcome === 'stopped' || outcome === 'failed'))
+      this.#persist(
+        async () =>
+          (await this.find(info.id)) &&
+          this.#server.setMark(info, { ...mark, ending: { turnId, outcome, reason } }),
+      );
   }
 
   #lookAgain(id: string): void {

@@ -26,7 +26,7 @@ type Verdict =
 /** What to make of a session in which nothing runs, given its last turn on the server. */
 export function verdictOn(tracked: Tracked, last: Turn | undefined, now: number): Verdict {
   const { state, detail, awaited, hinted, doubtedSince = now } = tracked;
-  const recorded = last?.outcome && { outcome: last.outcome, reason: last.reason };
+  const recorded = recordedEnding(tracked, last);
   const isSameTurn = (last?.id ?? null) === tracked.turnId;
 
   if (awaited && isSameTurn) {
@@ -36,11 +36,18 @@ export function verdictOn(tracked: Tracked, last: Turn | undefined, now: number)
   // An ending is told once. Only an interruption can turn out to have been none.
   if (isSameTurn && isOutcome(state) && state !== 'interrupted')
     return { kind: 'over', turn: recorded ?? { outcome: state, reason: detail } };
-  if (recorded) return both(recorded);
+  const ending = recorded ?? hinted;
+  if (ending) return both(ending);
   if (state === 'interrupted' && isSameTurn) return both({ outcome: state, reason: detail });
   if (!last && !isActive(state)) return { kind: 'over' };
-  if (!isActive(state) && !tracked.info.mark && !hinted) return { kind: 'over', turn: ELSEWHERE };
-  return now - doubtedSince < DOUBT_MS ? { kind: 'look-again' } : both(hinted ?? CUT_OFF);
+  if (!isActive(state) && !tracked.info.mark) return { kind: 'over', turn: ELSEWHERE };
+  return now - doubtedSince < DOUBT_MS ? { kind: 'look-again' } : both(CUT_OFF);
+}
+
+function recordedEnding({ info }: Tracked, last: Turn | undefined): Ending | undefined {
+  const noted = info.mark?.ending;
+  const { outcome, reason } = (last?.outcome ? last : noted?.turnId === last?.id && noted) || {};
+  return outcome && { outcome, reason };
 }
 
 const both = (ending: Ending): Verdict => ({ kind: 'over', session: ending, turn: ending });

@@ -107,6 +107,7 @@ export function adapt(transport: Transport): Server {
         })),
         launch: 'task',
         subagentsInherit: false,
+        neverAsk: [],
         boundary: inside ? { inside } : undefined,
         approvals: [],
       };
@@ -141,12 +142,22 @@ export function adapt(transport: Transport): Server {
     },
 
     async create({ folder, title, agent, rules, mark }) {
-      const draft = { directory: folder, title, agent, permission: [...rules], metadata: metadataOf(mark) };
+      const draft = {
+        directory: folder,
+        title,
+        agent: agent.name,
+        permission: [...rules],
+        metadata: metadataOf(mark),
+      };
       return sessionOf((await client.session.create(draft, STRICT)).data);
     },
 
     async setRules(session, rules) {
       await client.session.update({ ...at(session), permission: [...rules] }, STRICT);
+    },
+
+    async setMark(session, mark) {
+      await client.session.update({ ...at(session), metadata: metadataOf(mark) }, STRICT);
     },
 
     async prompt(session, text) {

@@ -92,14 +92,16 @@ export function adapt(transport: Transport): Server {
         client.permission.saved.list({ projectID: project.id }),
       ]);
       return {
-        agents: agents.data.map(({ id, mode, hidden, permissions }) => ({
+        agents: agents.data.map(({ id, model, mode, hidden, permissions }) => ({
           name: id,
+          model,
           mode,
           hidden,
           rules: permissions.map(ruleOf),
         })),
         launch: 'subagent',
         subagentsInherit: true,
+        neverAsk: ['opencode_session_move', 'opencode_worktree_create'],
         boundary: { outside: '../*' },
         approvals: saved.map(({ action, resource }) => ({ permission: action, pattern: resource })),
       };
@@ -124,7 +126,9 @@ export function adapt(transport: Transport): Server {
       const draft = {
         ...at(folder),
         title,
-        agent,
+        agent: agent.name,
+        // The server would take the default model even for an agent that has its own.
+        model: agent.model,
         permissions: rules.map(wireRule),
         metadata: metadataOf(mark),
       };
@@ -132,6 +136,8 @@ export function adapt(transport: Transport): Server {
     },
 
     setRules: ({ id }, rules) => client.session.update({ sessionID: id, permissions: rules.map(wireRule) }),
+
+    setMark: ({ id }, mark) => client.session.update({ sessionID: id, metadata: metadataOf(mark) }),
 
     async prompt({ id }, text) {
       await client.session.prompt({ sessionID: id, text });
