@@ -58,6 +58,26 @@ test('past 1 MiB a waiting tab needs you, an ended turn is incomplete, and neith
   expect(turnsOf(tab).map(({ prompt }) => prompt)).toEqual([run, plain]);
 });
 
+test('past 1 MiB a turn ends once even when the list is ahead of the event', async () => {
+  let watch;
+  const before = ({ hrack, tab, prompts }) => {
+    hrack.bridge.intercept = ({ method }, socket) => {
+      if (method === 'session.watch') watch = socket;
+    };
+    return tab.type(prompts('history-over-1mib')[0]);
+  };
+  const { tab, prompts, send, reaches, turnsOf, afterMoreLists } = await useTab({ before });
+  await send(prompts('history-over-1mib')[1]);
+  await reaches(tab, 'needs-you');
+  watch.cork();
+  tab.answer('allow');
+  await afterMoreLists();
+  watch.uncork();
+  await reaches(tab, 'incomplete');
+  await afterMoreLists();
+  expect(turnsOf(tab)).toHaveLength(1);
+});
+
 test('a retrying turn stays working, and Esc does not make it done', async () => {
   const { tab, prompts, send, reaches, states, afterMoreLists } = await useTab();
   await send(prompts('model-error-retrying')[0]);
