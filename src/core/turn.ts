@@ -1,6 +1,6 @@
 import type { Outcome } from './session.ts';
 
-export interface TextPart {
+interface TextPart {
   /** A `notice` is Patchbay's own remark, such as where a source cut the text. */
   readonly kind: 'text' | 'reasoning' | 'notice';
   readonly id: string;

@@ -41,15 +41,14 @@ const SHOW = {
   error: vscode.window.showErrorMessage,
 };
 
-/** The one way to a notification. Resolves to the button pressed, if ever one is. */
+/** The one way to a notification. Resolves when it is dismissed or its button's work is done, which may be never. */
 export async function notify(
   severity: keyof typeof SHOW,
   message: string,
   ...buttons: Button[]
-): Promise<Button | undefined> {
+): Promise<void> {
   const pressed = await SHOW[severity](inert(message), ...buttons);
-  pressed?.run();
-  return pressed;
+  await pressed?.run();
 }
 
 export function showProblem(log: Log, error: unknown, ...extra: Button[]): void {

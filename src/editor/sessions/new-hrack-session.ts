@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import { Problem } from '../../core/problem.ts';
 import type { HrackSource } from '../../sources/hrack/index.ts';
 import { chooseFolder, requireTrust } from '../folders.ts';
 import { inert } from '../inert.ts';
@@ -39,7 +38,6 @@ export async function newHrackSession(
 
 async function chooseInstallation(hrack: HrackSource): Promise<string | undefined> {
   const installations = await withProgress('Asking HRack for its OpenCode…', () => hrack.installations());
-  if (installations.length === 0) throw new Problem('HRack has found no OpenCode to run.', 'diagnose');
   if (installations.length === 1) return installations[0]?.id;
   const items = installations.map(({ id, label }) => ({ id, label: inert(label) }));
   return (await vscode.window.showQuickPick(items, { title: 'Which OpenCode should HRack run?' }))?.id;
@@ -47,7 +45,6 @@ async function chooseInstallation(hrack: HrackSource): Promise<string | undefine
 
 async function chooseModel(hrack: HrackSource, installationId: string): Promise<string | undefined> {
   const models = await withProgress('Asking HRack for its models…', () => hrack.models(installationId));
-  if (models.length === 0) throw new Problem("HRack's OpenCode has no model set up.", 'connect-model');
   if (models.length === 1) return models[0];
   const choice = await vscode.window.showQuickPick(
     models.map((model) => ({ model, label: inert(model) })),

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { folderKey, folderName } from '../../core/folder.ts';
 import type { FolderGroup } from '../../core/outline.ts';
 import type { Request } from '../../core/request.ts';
-import { canContinue, isActive, type Session } from '../../core/session.ts';
+import { canContinue, type Session } from '../../core/session.ts';
 import type { Store } from '../../core/store.ts';
 import { capitalize, revealHidden } from '../../core/text.ts';
 import { sentenceOf, summaryOf } from '../requests/wording.ts';
@@ -32,19 +32,16 @@ const onClick = (command: string, target: Target) => ({ title: 'Open', command, 
 
 export function folderRow(store: Store, group: FolderGroup, children: () => Row[]): Row {
   const { folder, isInWindow, sessions } = group;
-  const active = sessions.filter((session) => isActive(session.state));
+  const needsYou = sessions.slice(0, 1).some((mostUrgent) => store.stateOf(mostUrgent) === 'needs-you');
   return {
-    id: rowId(
-      folderKey(folder),
-      active.some((session) => store.stateOf(session) === 'needs-you'),
-    ),
+    id: rowId(folderKey(folder), needsYou),
     folder,
     label: revealHidden(folderName(folder)),
     description: !isInWindow && revealHidden(folder),
     tooltip: revealHidden(folder),
     iconPath: new vscode.ThemeIcon(isInWindow ? 'root-folder' : 'folder'),
     contextValue: isInWindow ? 'folder' : undefined,
-    collapsibleState: isInWindow || active.length > 0 ? Expanded : Collapsed,
+    collapsibleState: Expanded,
     children,
   };
 }

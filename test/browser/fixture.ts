@@ -1,0 +1,50 @@
+import { mkdirSync } from 'node:fs';
+import { afterAll, afterEach, beforeAll } from 'vitest';
+import { setUpDesk } from '../rig/editor/desk.ts';
+
+export const BUGGY = 'export const add = (a, b) => a - b;\n';
+
+/** One editor for the tests of a file or block, open on a small project. A failure leaves a screenshot. */
+export function useDesk(options = {}, prepare = (_desk) => {}) {
+  const desk = {};
+  beforeAll(async () => {
+    Object.assign(desk, await setUpDesk(options));
+    desk.folder = desk.sandbox.folder('my project 项目', { 'add.js': BUGGY });
+    await prepare(desk);
+    desk.window = await desk.openWindow(desk.folder);
+    await desk.window.showSessions();
+  });
+  afterEach(async ({ task }) => {
+    if (task.result?.state === 'fail') {
+      mkdirSync('.cache/failures', { recursive: true });
+      await desk.window.page.screenshot({ path: `.cache/failures/${task.name.replace(/\W+/g, '-')}.png` });
+    }
+    await desk.window.tidy();
+  });
+  afterAll(() => desk.clear?.());
+  return desk;
+}
+
+/** Steps for the scripted model, under the names that a generation of OpenCode gives its tools. */
+export function toolsOf(generation) {
+  const [shell, subagent, path] =
+    generation === 1 ? ['bash', 'task', 'filePath'] : ['shell', 'subagent', 'path'];
+  return {
+    run: (command) => ({ tool: shell, args: { command, description: 'Run it' } }),
+    read: (file) => ({ tool: 'read', args: { [path]: file } }),
+    write: (file, content) => ({ tool: 'write', args: { [path]: file, content } }),
+    edit: (file, oldString, newString) => ({ tool: 'edit', args: { [path]: file, oldString, newString } }),
+    ask: (...questions) => ({ tool: 'question', args: { questions } }),
+    spawn: (prompt) => ({
+      tool: subagent,
+      args: { description: 'Side job', prompt, [generation === 1 ? 'subagent_type' : 'agent']: 'general' },
+    }),
+  };
+}
+
+export const question = (text, labels, multiple = false) => ({
+  header: text.slice(0, 12),
+  question: text,
+  multiple,
+  options: labels.map((label) => ({ label, description: `Go with ${label}` })),
+});

@@ -1,0 +1,105 @@
+import { afterAll, expect, it } from 'vitest';
+import { HOST } from '../rig/hrack/app.ts';
+import { startHrack } from '../rig/hrack/index.ts';
+import { script } from '../rig/script.ts';
+import { BUGGY, question, toolsOf, useDesk } from './fixture.ts';
+
+const { run, ask } = toolsOf(1);
+const WSL = { installationId: 'opencode:df0c33939889e565', runtime: { kind: 'wsl', distro: 'Ubuntu' } };
+
+let hrack;
+let tab;
+const desk = useDesk({}, async ({ sandbox }) => {
+  hrack = await startHrack(sandbox, {
+    installations: [HOST, WSL],
+    models: ['local/scripted', 'local/other'],
+  });
+});
+afterAll(() => hrack.stop());
+
+it('asks which installation and, once, which model', async () => {
+  const { window } = desk;
+  await window.run('Patchbay: New HRack Session in Plan Mode');
+  await window.quickRow('Ubuntu').waitFor();
+  await window.pick('Which OpenCode', /host|linux/i);
+  await window.pick('Model', 'local/other');
+  await window.view.getByRole('textbox', { name: 'Message' }).waitFor();
+  await window.run('Patchbay: New HRack Session');
+  await window.pick('Which OpenCode', /host|linux/i);
+  const common = { installationId: HOST.installationId, model: 'local/other', workspace: desk.folder };
+  await expect
+    .poll(() => hrack.callsTo('opencode.create'))
+    .toMatchObject([
+      { ...common, agent: 'plan' },
+      { ...common, agent: 'build' },
+    ]);
+  await window.toast('Opening a tab').waitFor({ state: 'detached' });
+  for (const each of [...hrack.app.tabs]) each.close();
+  await window.row('HRack').waitFor({ state: 'detached' });
+});
+
+it.each(['cli', 'socket'])('runs a command only after Allow, over the %s', async (transport) => {
+  const { window } = desk;
+  tab?.close();
+  tab = hrack.openTab({ folder: desk.folder, name: 'Refactor' });
+  desk.configure({ 'patchbay.hrack.path': transport === 'cli' ? hrack.executable : '' });
+  await window.reload();
+  await window.showSessions();
+  const runsBefore = hrack.runs().length;
+  await window.row('Refactor, Idle').waitFor();
+  await window.openFile('add.js');
+  await window.page.keyboard.press('ControlOrMeta+a');
+  await window.run('Patchbay: Send Selection to Session');
+  const steps = [run('npm test'), ask(question('Commit it?', ['Yes', 'No'])), { text: 'All **green**.' }];
+  await window.enter('Send Selection to “Refactor”', script(...steps));
+
+  await window.toast('“Refactor” wants to run: npm test').waitFor();
+  expect(tab.prompts).toEqual([expect.stringContaining(BUGGY)]);
+  expect(tab.agent.ran).toEqual([]);
+  await window.clickToast('npm test', 'Allow');
+  await window.clickToast('Commit it?', 'Answer');
+  await window.pick('Commit it?', 'No');
+  await window.clickToast('Done: “Refactor”', 'Open Answer');
+  await window.view.locator('strong', { hasText: 'green' }).waitFor();
+  expect(tab.agent.ran[0].args.command).toBe('npm test');
+  expect(hrack.runs().length > runsBefore).toBe(transport === 'cli');
+});
+
+it('shows every candidate of an unclear request, and no Allow button', async () => {
+  const { window } = desk;
+  void tab.type(script({ tools: [run('echo one'), run('echo two')] }));
+  await window.toast('needs a permission').waitFor();
+  expect(await window.toast('needs a permission').getByRole('button', { name: 'Allow' }).count()).toBe(0);
+  await window.clickToast('needs a permission', 'Details');
+  await expect.poll(() => window.view.locator('.card pre').allInnerTexts()).toEqual(['echo one', 'echo two']);
+  tab.answer('deny');
+  await window.view.locator('.card').waitFor({ state: 'detached' });
+});
+
+it('gives back a message that the tab would act on', async () => {
+  const { window } = desk;
+  await window.row('Refactor').click();
+  await window.sendInView('exit');
+  await window.toast('would close the HRack tab').waitFor();
+  await expect.poll(() => window.view.getByRole('textbox', { name: 'Message' }).inputValue()).toBe('exit');
+});
+
+it('says that a mode was only requested, and keeps turns over a reload', async () => {
+  const { window } = desk;
+  await window.run('Patchbay: Request Mode');
+  await window.pick('Request a Mode', 'Plan');
+  await window.toast('Plan mode was requested').waitFor();
+  await window.reload();
+  await window.row('Refactor').click();
+  await window.view.locator('strong', { hasText: 'green' }).waitFor();
+});
+
+it('renames the tab, and closes it once that is confirmed', async () => {
+  const { window } = desk;
+  await window.run('Patchbay: Rename');
+  await window.enter('Rename', 'Renamed');
+  await window.clickRowMenu('Renamed', 'Close Session');
+  await window.page.getByRole('dialog').getByRole('button', { name: 'Close', exact: true }).click();
+  await window.row('Renamed').waitFor({ state: 'detached' });
+  expect(hrack.app.tabs).toEqual([]);
+});
