@@ -5,6 +5,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { expect, vi } from 'vitest';
+import { authorization } from '../../src/sources/opencode/connection/authorization.ts';
 import { startModel } from '../rig/model.ts';
 import { kill, processesOf } from '../rig/processes.ts';
 import { createSandbox, OPENCODE, PROJECT_ROOT } from '../rig/sandbox.ts';
@@ -105,7 +106,7 @@ export async function createWorld(generation, config = {}) {
 /** Calls the server as a client other than Patchbay. */
 export async function callServer({ serverUrl, password }, method, path, body, signal) {
   const headers = {
-    authorization: `Basic ${btoa(`opencode:${password}`)}`,
+    ...authorization(password),
     'content-type': 'application/json',
   };
   const response = await fetch(`${serverUrl}${path}`, {

@@ -26,8 +26,6 @@ export interface ModelRequest {
   results: string[];
 }
 
-export type ScriptedModel = Awaited<ReturnType<typeof startModel>>;
-
 /** An OpenAI-compatible model on loopback. `improvise` supplies the steps for a prompt that carries no script. */
 export async function startModel(improvise: (request: ModelRequest) => Step[] = () => []) {
   const requests: ModelRequest[] = [];

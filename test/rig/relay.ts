@@ -2,8 +2,6 @@ import { once } from 'node:events';
 import { createServer, request as forward, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 
-export type Relay = Awaited<ReturnType<typeof startRelay>>;
-
 /** Stands between a window and a server, and breaks the event stream on request. */
 export async function startRelay(target: () => string) {
   const streams = new Map<ServerResponse, IncomingMessage>();

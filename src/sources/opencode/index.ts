@@ -1,33 +1,19 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Access } from '../../core/access.ts';
 import { Problem } from '../../core/problem.ts';
 import type { Reply, Request } from '../../core/request.ts';
 import { isActive, type Session } from '../../core/session.ts';
 import type { Source, SourceHost } from '../../core/source.ts';
-import { keepLevel } from './access/keep-level.ts';
-import { agentOf, type Policy, rulesOfLevel } from './access/level.ts';
+import { answer, create, type NewSession, send, stop } from './commands.ts';
 import type { Connection } from './connection/connection.ts';
 import { problemOf } from './connection/endpoint.ts';
 import { Link } from './connection/link.ts';
 import { Locator, type OpenCodeOptions } from './connection/locator.ts';
-import { STOPPED } from './endings.ts';
 import { realFolder, warm } from './folders.ts';
 import { Known } from './mirror/known.ts';
 import { Mirror } from './mirror/mirror.ts';
 import { rowOf, type Tracked } from './mirror/sessions.ts';
 import { serverId } from './server.ts';
 
-export type { OpenCodeOptions };
-
-export interface NewSession {
-  folder: string;
-  title?: string;
-  access: Access;
-  kind: 'task' | 'conversation';
-}
-
-/** How long the policy read alongside a new session serves for its first prompt. */
-const FRESH_MS = 1000;
+export type { NewSession, OpenCodeOptions };
 
 /** OpenCode's sessions, on a server of either generation. */
 export class OpenCodeSource implements Source {
@@ -36,9 +22,8 @@ export class OpenCodeSource implements Source {
   readonly #locator: Locator;
   readonly #link: Link<Mirror>;
   readonly #prepared = new Set<string>();
-  readonly #freshPolicies = new WeakMap<Tracked, { policy: Policy; at: number }>();
   #watched: readonly string[] = [];
-  /** Names the store of sessions that those known came from. */
+  /** Where the known sessions came from. A restarted server has the same ones, and another server does not. */
   #origin?: string;
 
   constructor(host: SourceHost, options: OpenCodeOptions) {
@@ -60,62 +45,35 @@ export class OpenCodeSource implements Source {
 
   /** Starts or joins the server, and makes the folder ready for a prompt. */
   async prepare(folder: string): Promise<void> {
-    await this.#prepare(folder).catch(rethrow);
+    await explained(() => this.#prepare(folder));
   }
 
-  create({ folder: spelled, title, access, kind }: NewSession): Promise<Session> {
+  create(session: NewSession): Promise<Session> {
     return explained(async () => {
-      const { mirror, folder, policy } = await this.#prepare(spelled);
-      const mark = { version: 1, kind, access } as const;
-      const agent = agentOf(policy);
-      // These rules may be stale, but nothing runs under them before `send` has checked them.
-      const draft = { folder, title, mark, agent, rules: rulesOfLevel(mark, policy, agent) };
-      const [info, fresh] = await Promise.all([mirror.server.create(draft), mirror.server.policy(folder)]);
-      const tracked = this.#known.sessions.put(info);
-      tracked.turnId = null;
-      this.#freshPolicies.set(tracked, { policy: fresh, at: Date.now() });
-      return rowOf(tracked);
+      const { mirror, folder } = await this.#prepare(session.folder);
+      return rowOf(await create(mirror, { ...session, folder }));
     });
   }
 
   send(session: Session, text: string): Promise<void> {
     return this.#on(session.id, async (mirror, tracked) => {
-      await this.#readyForTurn(mirror, tracked);
-      const awaited = { since: Date.now() };
-      Object.assign(tracked, { awaited, hinted: undefined });
-      try {
-        await mirror.server.prompt(tracked.info, text);
-      } catch (error) {
-        tracked.awaited = undefined;
-        throw error;
-      }
-      if (tracked.awaited === awaited) this.#known.sessions.setState(tracked, 'working');
-      // The stream may have broken meanwhile, and then no event would ever end this turn.
-      if (this.#link.current?.follower !== mirror) await this.#readOnNewConnection(tracked);
+      await send(mirror, tracked, text);
+      if (this.#link.current?.follower === mirror) return;
+      // The stream broke meanwhile, so the events that would end this turn may never come.
+      const next = await this.#link.any().catch(() => this.#known.interruptAll());
+      next?.persist(() => next.reader.read(tracked.info.id));
     });
   }
 
   async reply(request: Request, reply: Reply): Promise<'accepted' | 'already-answered'> {
-    const { asks } = this.#known;
-    const ask = asks.get(serverId(request.id));
-    if (!ask) return 'already-answered';
-    return this.#on(request.sessionId, async (mirror, { info }) => {
-      const accepted = await mirror.server.answer(
-        info,
-        ask,
-        reply.kind === 'always' ? { kind: 'allow' } : reply,
-      );
-      asks.close(ask.id);
-      if (accepted && reply.kind === 'always' && ask.kind === 'permission') {
-        asks.grant(ask);
-        for (const sibling of asks.of(info.id)) mirror.persist(() => mirror.reader.raise(sibling));
-      }
-      return accepted ? 'accepted' : 'already-answered';
-    });
+    const ask = this.#known.asks.get(serverId(request.id));
+    const accepted =
+      ask && (await this.#on(request.sessionId, (mirror, tracked) => answer(mirror, tracked, ask, reply)));
+    return accepted ? 'accepted' : 'already-answered';
   }
 
   stop(session: Session): Promise<void> {
-    return this.#on(session.id, (mirror, tracked) => this.#stop(mirror, tracked));
+    return this.#on(session.id, stop);
   }
 
   loadTurns(session: Session, page: 'newest' | 'older'): Promise<void> {
@@ -139,7 +97,7 @@ export class OpenCodeSource implements Source {
 
   remove(session: Session): Promise<void> {
     return this.#on(session.id, async (mirror, tracked) => {
-      if (isActive(tracked.state)) await this.#stop(mirror, tracked);
+      if (isActive(tracked.state)) await stop(mirror, tracked);
       await mirror.server.remove(tracked.info);
       this.#known.forget(tracked);
     });
@@ -177,39 +135,9 @@ export class OpenCodeSource implements Source {
   async #prepare(spelled: string) {
     const folder = await realFolder(spelled);
     const mirror = await this.#link.chosen();
-    const policy = await warm(mirror, folder);
+    await warm(mirror, folder);
     this.#prepared.add(folder);
-    return { mirror, folder, policy };
-  }
-
-  /** Learns the last turn, to tell the next one from it, and renews the rules of the session's level. */
-  async #readyForTurn({ server, reader }: Mirror, tracked: Tracked): Promise<void> {
-    const { id, folder, mark } = tracked.info;
-    const fresh = this.#freshPolicies.get(tracked);
-    this.#freshPolicies.delete(tracked);
-    let policy = fresh && Date.now() - fresh.at < FRESH_MS ? fresh.policy : undefined;
-    if (!policy) {
-      await realFolder(folder);
-      [policy] = await Promise.all([mark && server.policy(folder), reader.read(id), reader.fetch(id)]);
-    }
-    const caveat = mark && policy && (await keepLevel(server, tracked.info, mark, policy));
-    if (caveat) this.#known.turns.announce(id, caveat);
-  }
-
-  async #readOnNewConnection({ info }: Tracked): Promise<void> {
-    const mirror = await this.#link.any().catch(() => this.#known.interruptAll());
-    mirror?.persist(() => mirror.reader.read(info.id));
-  }
-
-  async #stop({ server, reader }: Mirror, tracked: Tracked): Promise<void> {
-    // Stopping a turn that has yet to begin would do nothing, and it would begin all the same.
-    while (tracked.awaited) await Promise.all([reader.read(tracked.info.id), sleep(20)]);
-    const family = this.#known.sessions
-      .family(tracked)
-      .filter((each) => each === tracked || isActive(each.state));
-    for (const each of family) each.hinted = STOPPED;
-    await server.stop(family.map(({ info }) => info));
-    await Promise.all(family.map(({ info }) => reader.read(info.id)));
+    return { mirror, folder };
   }
 
   #on<T>(sessionId: string, command: (mirror: Mirror, tracked: Tracked) => Promise<T>): Promise<T> {
@@ -222,8 +150,5 @@ export class OpenCodeSource implements Source {
   }
 }
 
-function rethrow(error: unknown): never {
-  throw problemOf(error);
-}
-
-const explained = <T>(command: () => Promise<T>): Promise<T> => command().catch(rethrow);
+const explained = <T>(command: () => Promise<T>): Promise<T> =>
+  command().catch((error) => Promise.reject(problemOf(error)));

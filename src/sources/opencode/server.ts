@@ -23,7 +23,7 @@ export interface SessionInfo {
   readonly mark?: Mark;
 }
 
-export interface SessionDraft {
+interface SessionDraft {
   readonly folder: string;
   readonly title?: string;
   readonly agent: Agent;
@@ -50,7 +50,7 @@ export interface Prompt {
 }
 
 /** One stretch of the agent's work. A turn ends as its last step says. */
-export interface Step {
+interface Step {
   readonly kind: 'step';
   readonly id: string;
   readonly at: number;
@@ -83,7 +83,7 @@ export interface PermissionAsk extends AskBase {
   readonly subjects: readonly Subject[];
 }
 
-export interface QuestionAsk extends AskBase {
+interface QuestionAsk extends AskBase {
   readonly kind: 'question';
   readonly questions: readonly Question[];
 }

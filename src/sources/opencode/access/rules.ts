@@ -12,7 +12,7 @@ export interface Rule {
 
 export const strictness = (action: Action): number => ACTIONS.indexOf(action);
 
-export const atLeast = (floor: Action, rule: Rule): Rule =>
+const atLeast = (floor: Action, rule: Rule): Rule =>
   strictness(rule.action) < strictness(floor) ? { ...rule, action: floor } : rule;
 
 /** OpenCode's wildcards: `*` crosses slashes, and `git *` also matches a bare `git`. */

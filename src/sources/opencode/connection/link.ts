@@ -33,7 +33,9 @@ export class Link<F extends Follower> {
   readonly #disposed = new AbortController();
   #current?: { connection: Connection; follower: F };
   #news?: Disposable;
-  #timer?: NodeJS.Timeout;
+  readonly #timers: { attach?: NodeJS.Timeout; restart?: NodeJS.Timeout } = {};
+  /** Whether anything has needed a server yet. Until then none is started. */
+  #needed = false;
   /** Whether the server was checked to be that of the user's program. Only then is it restarted. */
   #chosen = false;
   #restarts = 0;
@@ -74,12 +76,15 @@ export class Link<F extends Follower> {
   /** Looks again from the start, with the settings as they are now. */
   reset(): Promise<void> {
     return this.#steps.add(async () => {
-      const wasInUse = this.#chosen || this.#restarts > 0;
-      this.#restarts = this.#misses = 0;
+      this.#restarts = 0;
       this.#lastReport = undefined;
       this.#drop();
       try {
-        await (wasInUse ? this.#start() : this.#find());
+        await (this.#needed ? this.#start() : this.#find());
+      } catch (error) {
+        // The caller tells the user, so the attempts that follow need not.
+        this.#lastReport = problemOf(error).message;
+        throw error;
       } finally {
         if (!this.#current) this.#lose(false);
       }
@@ -89,12 +94,13 @@ export class Link<F extends Follower> {
   async dispose(): Promise<void> {
     this.#disposed.abort();
     this.#news?.dispose();
-    clearTimeout(this.#timer);
+    Object.values(this.#timers).forEach(clearTimeout);
     this.#drop();
   }
 
   async #start(): Promise<F> {
     if (this.#disposed.signal.aborted) throw new Problem('Patchbay is shutting down.');
+    this.#needed = true;
     const endpoint = await this.#locator.start(this.#current?.connection.endpoint);
     const follower =
       endpoint === this.#current?.connection.endpoint ? this.#current.follower : await this.#use(endpoint);
@@ -112,7 +118,7 @@ export class Link<F extends Follower> {
     await this.#find().catch((error) => {
       if (!(error instanceof Unreachable)) this.#report(problemOf(error));
     });
-    if (!this.#current) this.#later(this.#misses++, () => this.#attach());
+    if (!this.#current) this.#later('attach', this.#misses++, () => this.#attach());
   }
 
   async #use(endpoint: Endpoint): Promise<F> {
@@ -161,8 +167,8 @@ export class Link<F extends Follower> {
     this.#chosen = false;
     this.#listener.lost();
     if (restart && this.#restarts < MAX_RESTARTS) {
-      this.#later(this.#restarts++, async () => {
-        await this.#start().catch((error) => this.#lose(true, problemOf(error).message));
+      this.#later('restart', this.#restarts++, async () => {
+        if (!this.#chosen) await this.#start().catch((error) => this.#lose(true, problemOf(error).message));
       });
       return;
     }
@@ -175,13 +181,14 @@ export class Link<F extends Follower> {
         ),
       );
     this.#misses = 0;
-    this.#later(0, () => this.#attach());
+    this.#later('attach', 0, () => this.#attach());
   }
 
-  #later(attempt: number, step: () => Promise<void>): void {
-    clearTimeout(this.#timer);
+  #later(purpose: 'attach' | 'restart', attempt: number, step: () => Promise<void>): void {
+    clearTimeout(this.#timers[purpose]);
     if (this.#disposed.signal.aborted) return;
-    this.#timer = setTimeout(() => void this.#steps.add(step), Math.min(500 * 2 ** attempt, 30_000)).unref();
+    const delay = Math.min(500 * 2 ** attempt, 30_000);
+    this.#timers[purpose] = setTimeout(() => void this.#steps.add(step), delay).unref();
   }
 
   #report(problem: Problem): void {

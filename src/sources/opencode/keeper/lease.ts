@@ -27,23 +27,26 @@ const GreetingShape: z.ZodMiniType<Greeting> = z.union([
 
 /** Holds the running keeper's server, if there is one, until the endpoint is released. */
 export async function joinKeeper(folder: string): Promise<Endpoint | undefined> {
-  return join(folder, await lastNumber(folder));
+  return joinWorking(folder, await lastNumber(folder));
 }
 
 export async function startKeeper(folder: string, script: string, program: string, env: SourceHost['env']) {
   const last = await lastNumber(folder);
-  const running = await join(folder, last);
+  const running = await joinWorking(folder, last);
   if (running) return running;
 
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const command = [script, recordPath(folder, last + 1), program];
   const keeperEnv = { ...env, ELECTRON_RUN_AS_NODE: '1', [TAG_VARIABLE]: undefined };
   const endpoint = await launch(process.execPath, command, { cwd: folder, env: keeperEnv }, () =>
-    joinKeeper(folder),
+    join(folder, last + 1),
   );
   await rm(recordPath(folder, last - 1), { force: true });
   return endpoint;
 }
+
+/** Why a server failed is news only to the window that started it. */
+const joinWorking = (folder: string, number: number) => join(folder, number).catch(() => undefined);
 
 async function lastNumber(folder: string): Promise<number> {
   const names = await readdir(folder).catch(() => []);

@@ -1,9 +1,10 @@
-import type { PermissionRequest, Request } from '../../../core/request.ts';
+import { resolve } from 'node:path';
+import type { PermissionRequest, Request, Subject } from '../../../core/request.ts';
 import type { ToolCall } from '../../../core/turn.ts';
 import { subjectOf } from '../../tool-call.ts';
 import { isGuarded } from '../access/level.ts';
 import type { Mark } from '../access/mark.ts';
-import { type Ask, type PermissionAsk, storeId } from '../server.ts';
+import { type Ask, type PermissionAsk, type SessionInfo, storeId } from '../server.ts';
 
 /** Why a level asks before a subagent starts, by each generation's name for that permission. */
 const LAUNCH_NOTES = new Map([
@@ -25,21 +26,27 @@ export const hasInput = (call: ToolCall | undefined): call is ToolCall =>
 export const isGrantable = ({ permission, patterns, always }: PermissionAsk): boolean =>
   always.length > 0 && !(permission === 'edit' && patterns.some(isGuarded));
 
-export function requestOf(ask: Ask, call: ToolCall | undefined, mark: Mark | undefined): Request {
+export function requestOf(ask: Ask, call: ToolCall | undefined, { folder, mark }: SessionInfo): Request {
   const ids = { id: storeId(ask.id), sessionId: storeId(ask.sessionId) };
   if (ask.kind === 'question') return { ...ids, kind: 'question', questions: ask.questions };
   return {
     ...ids,
     kind: 'permission',
-    ...subjectsOf(ask, call),
+    ...subjectsOf(ask, folder, call),
     note: noteOn(ask, call, mark),
     alwaysReach: isGrantable(ask) ? reachOf(ask) : undefined,
     takesReason: true,
   };
 }
 
-function subjectsOf(ask: PermissionAsk, call?: ToolCall): Pick<PermissionRequest, 'subjects' | 'doubt'> {
-  if (ask.subjects.length > 0) return { subjects: ask.subjects };
+function subjectsOf(
+  ask: PermissionAsk,
+  folder: string,
+  call?: ToolCall,
+): Pick<PermissionRequest, 'subjects' | 'doubt'> {
+  const inFull = (subject: Subject) => ({ ...subject, target: resolve(folder, subject.target) });
+  if (ask.subjects.length > 0)
+    return { subjects: ask.permission === 'edit' ? ask.subjects.map(inFull) : ask.subjects };
   if (hasInput(call)) return { subjects: [subjectOf(call)] };
   return {
     subjects: ask.patterns.map((target) => ({ verb: `use ${ask.permission} on`, target })),

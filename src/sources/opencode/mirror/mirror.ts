@@ -16,9 +16,9 @@ const SESSIONS_PER_PAGE = 50;
 /** Keeps what is known equal to the server, for as long as one connection lasts. */
 export class Mirror {
   readonly server: Server;
+  readonly known: Known;
   readonly reader: Reader;
   readonly #signal: AbortSignal;
-  readonly #known: Known;
   readonly #log: Log;
   readonly #listings = new Map<string, Promise<void>>();
   readonly #older = new Map<string, Page<SessionInfo>['older']>();
@@ -28,7 +28,7 @@ export class Mirror {
     this.server = server;
     this.reader = new Reader(server, known, (work) => this.persist(work));
     this.#signal = signal;
-    this.#known = known;
+    this.known = known;
     this.#log = log;
   }
 
@@ -37,7 +37,7 @@ export class Mirror {
     const listed = new Set([...own].map(folderKey));
     this.show(own);
     this.persist(async () => {
-      const active = this.#known.sessions.all.filter(({ state }) => isActive(state));
+      const active = this.known.sessions.all.filter(({ state }) => isActive(state));
       const busy = new Set([...(await this.server.busyFolders()), ...active.map(({ info }) => info.folder)]);
       for (const folder of busy)
         if (!listed.has(folderKey(folder))) this.persist(() => this.#readActivity(folder));
@@ -64,7 +64,7 @@ export class Mirror {
   }
 
   apply(event: SessionEvent): void {
-    const { sessions, turns, asks } = this.#known;
+    const { sessions, turns, asks } = this.known;
     const { sessionId } = event;
     const tracked = sessions.get(sessionId);
     switch (event.type) {
@@ -72,7 +72,7 @@ export class Mirror {
         this.persist(() => (event.info ? this.reader.adopt(event.info) : this.reader.fetch(sessionId)));
         break;
       case 'deleted':
-        if (tracked) this.#known.forget(tracked);
+        if (tracked) this.known.forget(tracked);
         break;
       case 'status': {
         if (tracked && (isActive(tracked.state) || tracked.awaited)) tracked.hinted ??= event.ending;
@@ -140,7 +140,7 @@ export class Mirror {
     );
     for (const info of rootsFirst) listed.push(await this.reader.adopt(info));
     this.#older.set(folderKey(folder), page.older);
-    this.#known.store.setHasOlderSessions('opencode', folder, Boolean(page.older));
+    this.known.store.setHasOlderSessions('opencode', folder, Boolean(page.older));
     return listed;
   }
 
@@ -152,7 +152,7 @@ export class Mirror {
   }
 
   async #readActivity(folder: string): Promise<void> {
-    const { asks, store } = this.#known;
+    const { asks, store } = this.known;
     const here = this.#in(folder);
     const before = asks.all.filter((ask) => here.some(({ info }) => info.id === ask.sessionId));
     const running = await this.server.running(folder);
@@ -170,6 +170,6 @@ export class Mirror {
 
   #in(folder: string): Tracked[] {
     const key = folderKey(folder);
-    return this.#known.sessions.all.filter(({ info }) => folderKey(info.folder) === key);
+    return this.known.sessions.all.filter(({ info }) => folderKey(info.folder) === key);
   }
 }

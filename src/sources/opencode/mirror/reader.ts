@@ -90,7 +90,7 @@ export class Reader {
       await this.#server.answer(tracked.info, ask, { kind: 'allow' });
       asks.close(ask.id);
     } else if (!store.request(storeId(ask.id))) {
-      store.putRequest(requestOf(ask, callOf(), sessions.root(tracked).info.mark));
+      store.putRequest(requestOf(ask, callOf(), { ...tracked.info, mark: sessions.root(tracked).info.mark }));
     }
   }
 

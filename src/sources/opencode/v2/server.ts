@@ -2,17 +2,13 @@ import { OpenCode } from '@opencode/client';
 import { metadataOf } from '../access/mark.ts';
 import type { Transport } from '../connection/endpoint.ts';
 import type { Answer, Ask, Message, Page, Server, SessionInfo } from '../server.ts';
+import { at, unlessMissing } from './calls.ts';
 import { translator } from './events.ts';
 import { answerTo, questionOf } from './forms.ts';
-import { messagesOf, permissionOf, ruleOf, sessionOf, wireRule, withTrueEndings } from './wire.ts';
+import { halt } from './halt.ts';
+import { messagesOf, permissionOf, ruleOf, sessionOf, wireRule } from './wire.ts';
 
-function unlessMissing(error: unknown): undefined {
-  if (!(error instanceof Error && /NotFoundError$|^FormAlreadySettledError$/.test(error.name))) throw error;
-}
-
-const at = (directory: string) => ({ location: { directory } });
-
-/** OpenCode 2.x. Every call names its folder, as the server would otherwise mean its own. */
+/** OpenCode 2.x. */
 export function adapt(transport: Transport): Server {
   const client = OpenCode.make(transport);
 
@@ -29,7 +25,7 @@ export function adapt(transport: Transport): Server {
   async function messages(session: SessionInfo, limit: number, cursor?: string): Promise<Page<Message>> {
     const page = await client.message.list({ sessionID: session.id, limit, cursor });
     const next = page.data.length === limit && page.cursor.next;
-    const items = withTrueEndings(page.data.toReversed().flatMap(messagesOf));
+    const items = page.data.toReversed().flatMap(messagesOf);
     return { items, older: next ? () => messages(session, limit, next) : undefined };
   }
 
@@ -38,35 +34,24 @@ export function adapt(transport: Transport): Server {
     return found && sessionOf(found);
   }
 
-  /** A bare reject or cancel leaves the turn for the service's next start to resume, so a denial interrupts. */
-  async function submit({ id: sessionID }: SessionInfo, ask: Ask, answer: Answer): Promise<boolean> {
+  /** A bare reject or cancel leaves the turn for the service's next start to resume, so a denial halts. */
+  async function submit(asker: SessionInfo, ask: Ask, answer: Answer): Promise<boolean> {
+    const sessionID = asker.id;
     if (ask.kind === 'question') {
       const target = { sessionID, formID: ask.id };
       const form = await client.session.form.get(target);
       if (form.state.status !== 'pending') return false;
       if (answer.kind === 'answer')
         await client.session.form.reply({ ...target, answer: answerTo(form, answer.answers) });
-      else await client.session.interrupt({ sessionID });
+      else await halt(client, [asker]);
       return true;
     }
     const target = { sessionID, requestID: ask.id };
     if (answer.kind === 'allow') await client.permission.reply({ ...target, decision: 'once' });
     else if (answer.kind === 'deny' && answer.reason)
       await client.permission.reply({ ...target, decision: 'reject', message: answer.reason });
-    else await client.permission.get(target).then(() => client.session.interrupt({ sessionID }));
+    else await client.permission.get(target).then(() => halt(client, [asker]));
     return true;
-  }
-
-  /** Whatever runs in the background or waits in the inbox would start the turn again. */
-  async function quiet({ id: sessionID, folder }: SessionInfo): Promise<void> {
-    const shells = (await client.shell.list(at(folder))).data;
-    for (const { id, status, metadata } of shells) {
-      if (status === 'running' && metadata.sessionID === sessionID)
-        await client.shell.remove({ id, ...at(folder) }).catch(unlessMissing);
-    }
-    for (const { id } of await client.session.inbox.list({ sessionID }))
-      await client.session.inbox.cancel({ sessionID, inboxID: id }).catch(unlessMissing);
-    await client.session.interrupt({ sessionID });
   }
 
   return {
@@ -143,11 +128,7 @@ export function adapt(transport: Transport): Server {
       await client.session.prompt({ sessionID: id, text });
     },
 
-    async stop(family) {
-      for (const { id } of family) await client.session.interrupt({ sessionID: id });
-      for (const member of family.toReversed()) await quiet(member);
-    },
-
+    stop: (family) => halt(client, family),
     rename: ({ id }, title) => client.session.update({ sessionID: id, title }),
     remove: ({ id }) => client.session.remove({ sessionID: id }).catch(unlessMissing),
   };

@@ -99,16 +99,6 @@ function endingOfIdle({ outcome, error }: Wire.SessionMessageIdle): Ending {
   return outcome === 'failed' ? { outcome: 'failed', reason: error?.message } : STOPPED;
 }
 
-/** OpenCode calls a run a success even if its answer broke off. The step before the ending knows. */
-export const withTrueEndings = (messages: readonly Message[]): Message[] =>
-  messages.map((message, index) => {
-    const before = messages[index - 1];
-    const brokeOff = before?.kind === 'step' && before.ending?.outcome === 'incomplete';
-    const isClosing =
-      message.kind === 'step' && message.parts.length === 0 && message.ending?.outcome === 'done';
-    return brokeOff && isClosing ? { ...message, ending: before.ending } : message;
-  });
-
 function partsOf({ id, content }: Wire.SessionMessageAssistant): Part[] {
   const ordinals = { text: 0, reasoning: 0 };
   return content.map((part) => {

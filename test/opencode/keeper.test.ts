@@ -1,0 +1,100 @@
+import { spawn } from 'node:child_process';
+import { chmodSync, readFileSync, statSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { afterEach, beforeEach, expect, onTestFinished, test } from 'vitest';
+import { kill } from '../rig/processes.ts';
+import { OPENCODE } from '../rig/sandbox.ts';
+import { script } from '../rig/script.ts';
+import { createWorld } from './world.ts';
+
+let world;
+let folder;
+
+beforeEach(async () => {
+  world = await createWorld(1);
+  folder = world.sandbox.folder('project');
+});
+afterEach(() => world.end());
+
+function wrapper(serve) {
+  const path = world.sandbox.write(
+    'bin/opencode',
+    `#!/bin/sh\n[ "$1" = --version ] && echo 1.99.0 && exit\n${serve}\n`,
+  );
+  chmodSync(path, 0o755);
+  return path;
+}
+
+test('outlives a killed window while another holds it, then leaves nothing behind', async () => {
+  world.sandbox.env.PATCHBAY_LINGER_MS = '2000';
+  // Not `exec`: the server is the wrapper's child, as under npm's launcher.
+  const program = wrapper(`"${OPENCODE[1]}" "$@"`);
+  const other = world.window();
+  other.source.watch([folder]);
+  const prompt = script(world.call.shell('sleep 603 & sleep 604'));
+  const args = [other.host.storage, world.keeperScript, program, folder, prompt];
+  const doomed = spawn(
+    process.execPath,
+    [fileURLToPath(new URL('../rig/stand-alone-window.ts', import.meta.url)), ...args],
+    {
+      env: world.sandbox.env,
+      stdio: 'ignore',
+    },
+  );
+  await expect.poll(() => world.processes(/^sleep 60[34]/), { timeout: 60_000 }).toHaveLength(2);
+  await expect.poll(() => other.store.sessions).toMatchObject([{ state: 'working' }]);
+  const [orphaned] = other.store.sessions;
+  const record = join(other.host.storage, 'keeper/1.json');
+  expect(statSync(record).mode & 0o077).toBe(0);
+
+  kill([doomed]);
+  const outlasting = await other.start(folder, [world.call.shell('sleep 3')], { access: 'opencode' });
+  expect([await other.ending(outlasting), other.row(orphaned).state]).toEqual(['done', 'working']);
+
+  await other.source.dispose();
+  await expect.poll(() => world.processes()).toEqual([]);
+  expect(readFileSync(record, 'utf8')).toBe('');
+});
+
+test('with its usual port taken, no command outlives a killed server, and no server a killed keeper', async () => {
+  // 1.x tries this port first. If the listener fails, someone else holds it, which does as well.
+  const squatter = createServer()
+    .on('error', () => {})
+    .listen(4096, '127.0.0.1');
+  onTestFinished(() => void squatter.close());
+  const window = world.window();
+  for (const victim of [/opencode\.exe serve/, /keeper\.cjs/]) {
+    const session = await window.start(folder, [world.call.shell('sleep 605')], { access: 'opencode' });
+    await expect.poll(() => world.processes(/^sleep 605/)).toHaveLength(1);
+    const before = world.processes().map(({ pid }) => pid);
+    kill(world.processes(victim));
+    await expect.poll(() => world.processes().filter(({ pid }) => before.includes(pid))).toEqual([]);
+    expect(await window.ending(session)).toBe('interrupted');
+  }
+});
+
+test('a server that cannot start says why', async () => {
+  const { source } = world.window({ path: wrapper('echo "Bad config at line 3" >&2; exit 1') });
+  await expect(source.prepare(folder)).rejects.toThrow(/did not start.*exit code 1.*Bad config at line 3/);
+  await expect.poll(() => world.processes()).toEqual([]);
+});
+
+test('restarts are given up after repeated failures, until the user retries', async () => {
+  const settings = { path: OPENCODE[1] };
+  const window = world.window(settings);
+  await window.source.prepare(folder);
+  const attempts = join(world.sandbox.root, 'attempts');
+  settings.path = wrapper(`echo >> "${attempts}"; echo "Disk full" >&2; exit 1`);
+  kill(world.servers());
+
+  await expect.poll(() => window.host.reported).toHaveLength(1);
+  expect(window.host.reported[0].message).toMatch(/stopped restarting.*Disk full/);
+  expect(window.host.reported[0].remedies).toContain('retry-connection');
+  expect(readFileSync(attempts, 'utf8').length).toBeLessThanOrEqual(3);
+
+  settings.path = OPENCODE[1];
+  await window.source.reconnect();
+  expect(world.servers()).toHaveLength(1);
+});

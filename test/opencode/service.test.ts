@@ -1,0 +1,84 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { kill } from '../rig/processes.ts';
+import { OPENCODE } from '../rig/sandbox.ts';
+import { script } from '../rig/script.ts';
+import { createWorld } from './world.ts';
+
+/** Runs a program in a terminal of a usable size, joined to this process's pipes. */
+const IN_TERMINAL = `
+import os, pty, sys
+pty.spawn(['sh', '-c', 'stty rows 40 cols 160; exec "$0"', sys.argv[1]])
+`;
+
+let world;
+let folder;
+
+beforeAll(async () => {
+  world = await createWorld(2, { permission: { bash: 'ask' } });
+  folder = world.sandbox.folder('project');
+});
+afterAll(() => world.end());
+
+test('a session typed into the terminal appears, and is approved from the editor', async () => {
+  const window = world.window({ path: '/nowhere' });
+  window.source.watch([world.sandbox.folder('another-project')]);
+
+  const env = { ...world.sandbox.env, TERM: 'xterm-256color', PWD: folder };
+  const terminal = spawn('python3', ['-c', IN_TERMINAL, OPENCODE[2]], { cwd: folder, env });
+  let screen = '';
+  terminal.stdout.on('data', (chunk) => {
+    screen += chunk;
+  });
+  const shown = () => stripVTControlCharacters(screen);
+  await expect.poll(shown, { timeout: 60_000 }).toContain('Scripted');
+  terminal.stdin.write(
+    `\x1b[200~${script(world.call.shell('touch typed.txt'), { text: 'Zanzibar' })}\x1b[201~`,
+  );
+  await expect.poll(shown).toMatch(/b64|Pasted/);
+  terminal.stdin.write('\r');
+
+  await expect.poll(() => window.store.sessions).toMatchObject([{ folder, state: 'working' }]);
+  const [session] = window.store.sessions;
+  const request = await window.request(session);
+  expect(request.subjects).toMatchObject([{ verb: 'run', target: 'touch typed.txt' }]);
+
+  // A window that opens only now finds the request too, although the folder is not its own.
+  const late = world.window({ path: '/nowhere' });
+  late.source.watch([]);
+  expect(await late.request(session)).toEqual(request);
+
+  await window.source.reply(request, { kind: 'allow' });
+  expect(await window.ending(session)).toBe('done');
+  expect(existsSync(join(folder, 'typed.txt'))).toBe(true);
+  await expect.poll(shown).toContain('Zanzibar');
+  kill(world.processes(/opencode\.exe$/));
+  await world.closeWindows();
+});
+
+test('a service that is slow to answer is waited for, not replaced', async () => {
+  await world.window().source.prepare(folder);
+  await world.closeWindows();
+  const [service] = world.servers();
+  kill([service], 'SIGSTOP');
+  const preparing = world.window().source.prepare(folder);
+  await expect.poll(world.servers).toHaveLength(2);
+  kill([service], 'SIGCONT');
+  await preparing;
+  await expect.poll(world.servers).toEqual([service]);
+});
+
+test('a service that the user stops stays stopped until it is needed', async () => {
+  await world.closeWindows();
+  const window = world.window();
+  const session = await window.start(folder, [{ text: 'Busy', hang: true }]);
+  await expect.poll(() => window.text(session)).toBe('Busy');
+  execFileSync(OPENCODE[2], ['service', 'stop'], { env: world.sandbox.env });
+  expect(await window.ending(session)).toBe('interrupted');
+  expect(window.host.logged.at(-1)).toBe('OpenCode is gone.');
+
+  expect(await window.ending(await window.start(folder, [{ text: 'Back' }]))).toBe('done');
+});
