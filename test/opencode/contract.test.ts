@@ -231,6 +231,16 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
       expect(await window.ending(session)).toBe('stopped');
     });
 
+    test('outlasts a prompt that is queued behind it', async () => {
+      const session = await window.start(folder, [call.shell('echo first')]);
+      const request = await window.request(session);
+      await source.send(session, script({ text: 'Queued' }));
+      if (generation === 1) await expect.poll(() => window.turns(session)).toHaveLength(2);
+      await source.loadTurns(session, 'newest');
+      expect(await source.reply(request, { kind: 'allow' })).toBe('accepted');
+      expect([await window.ending(session), window.text(session)]).toEqual(['done', 'Queued']);
+    });
+
     test('goes with its turn, here and on the server', async () => {
       const session = await window.start(folder, [
         { tools: [call.shell('echo ghost'), call.question(COLOUR)] },

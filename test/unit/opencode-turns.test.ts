@@ -48,7 +48,7 @@ describe('a session in which nothing runs', () => {
   });
 
   test('is interrupted only once its turn has stayed without an ending', () => {
-    expect(verdictOn(working, { id: 'old' }, 0)).toEqual({ kind: 'look-again' });
+    expect(verdictOn(working, { id: 'old' }, 0)).toEqual({ kind: 'look-again', doubting: true });
     expect(verdictOn({ ...working, doubtedSince: 0 }, { id: 'old' }, 1000).session.outcome).toBe(
       'interrupted',
     );

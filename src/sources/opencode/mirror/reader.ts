@@ -114,13 +114,13 @@ export class Reader {
     if (!page || this.#known.sessions.get(id) !== tracked) return;
 
     this.#known.turns.merge(id, page);
-    const last = page.items.at(-1);
     const step = messages.items.findLast((message) => message.kind === 'step');
-    if (run) this.#showRunning(tracked, last, asked, run.retry ?? step?.retry);
-    else this.#showOver(tracked, last, asked);
+    if (run) this.#showRunning(tracked, page.items, asked, run.retry ?? step?.retry);
+    else this.#showOver(tracked, page.items.at(-1), asked);
   }
 
-  #showRunning(tracked: Tracked, last: Turn | undefined, asked: readonly Ask[], retry?: Retry): void {
+  #showRunning(tracked: Tracked, recorded: readonly Turn[], asked: readonly Ask[], retry?: Retry): void {
+    const last = recorded.at(-1);
     const isNewTurn = (last?.id ?? null) !== tracked.turnId;
     // The server can still call a session busy just after its turn has ended and been told.
     if (!isNewTurn && last?.outcome && last.outcome === tracked.state) return;
@@ -129,8 +129,8 @@ export class Reader {
     tracked.doubtedSince = undefined;
     if (last && !tracked.awaited) this.#known.turns.reopen(tracked.info.id, last);
     this.#known.sessions.setState(tracked, 'working', retry && describeRetry(retry, Date.now()));
-    // Discarding one request would reject the session's live ones with it.
-    for (const ask of asked) if (isLeftOver(ask, this.#known, last)) this.#known.asks.close(ask.id);
+    // Only hidden, because discarding one request would reject the session's live ones with it.
+    for (const ask of asked) if (isLeftOver(ask, recorded)) this.#known.asks.close(ask.id);
   }
 
   #showOver(tracked: Tracked, last: Turn | undefined, asked: readonly Ask[]): void {
@@ -138,7 +138,7 @@ export class Reader {
     const { id } = tracked.info;
     const verdict = verdictOn(tracked, last, Date.now());
     if (verdict.kind === 'look-again') {
-      if ((last?.id ?? null) !== tracked.turnId || !tracked.awaited) tracked.doubtedSince ??= Date.now();
+      if (verdict.doubting) tracked.doubtedSince ??= Date.now();
       this.#lookAgain(id);
       return;
     }
@@ -164,13 +164,9 @@ export class Reader {
 
   /** Lets later windows know an ending that only an event told. */
   #note(info: SessionInfo, turnId: string, { outcome, reason }: Ending): void {
-    const { mark } = info;
-    if (mark && (outcome === 'stopped' || outcome === 'failed'))
-      this.#persist(
-        async () =>
-          (await this.find(info.id)) &&
-          this.#server.setMark(info, { ...mark, ending: { turnId, outcome, reason } }),
-      );
+    if (!info.mark || (outcome !== 'stopped' && outcome !== 'failed')) return;
+    const mark = { ...info.mark, ending: { turnId, outcome, reason } };
+    this.#persist(async () => (await this.find(info.id)) && this.#server.setMark(info, mark));
   }
 
   #lookAgain(id: string): void {
@@ -183,13 +179,8 @@ export class Reader {
   }
 }
 
-/** Whether a request's tool call is over, in this turn or in an earlier one. */
-function isLeftOver({ sessionId, callId }: Ask, { store }: Known, last: Turn | undefined): boolean {
-  const turns = [
-    ...store.transcript(storeId(sessionId)).turns.filter(({ id }) => id !== last?.id),
-    ...(last ? [last] : []),
-  ];
-  const isOver = (turn: Turn) =>
-    turn.parts.some((part) => part.id === callId && part.kind === 'tool' && part.status !== 'running');
-  return turns.some(isOver);
-}
+/** Whether the tool call that a request is for has already ended. */
+const isLeftOver = ({ callId }: Ask, recorded: readonly Turn[]): boolean =>
+  recorded.some(({ parts }) =>
+    parts.some((part) => part.id === callId && part.kind === 'tool' && part.status !== 'running'),
+  );

@@ -19,7 +19,8 @@ const ELSEWHERE: Ending = {
 };
 
 type Verdict =
-  | { readonly kind: 'look-again' }
+  /** `doubting` is set once there is a turn, and it neither runs nor has ended. */
+  | { readonly kind: 'look-again'; readonly doubting?: true }
   /** The first ending is the session's and the second the last turn's. Either may have none. */
   | { readonly kind: 'over'; readonly session?: Ending; readonly turn?: Ending };
 
@@ -41,7 +42,7 @@ export function verdictOn(tracked: Tracked, last: Turn | undefined, now: number)
   if (state === 'interrupted' && isSameTurn) return both({ outcome: state, reason: detail });
   if (!last && !isActive(state)) return { kind: 'over' };
   if (!isActive(state) && !tracked.info.mark) return { kind: 'over', turn: ELSEWHERE };
-  return now - doubtedSince < DOUBT_MS ? { kind: 'look-again' } : both(CUT_OFF);
+  return now - doubtedSince < DOUBT_MS ? { kind: 'look-again', doubting: true } : both(CUT_OFF);
 }
 
 function recordedEnding({ info }: Tracked, last: Turn | undefined): Ending | undefined {
