@@ -3,7 +3,9 @@ import { Store } from './core/store.ts';
 import { registerCommands } from './editor/commands.ts';
 import { Documents } from './editor/documents.ts';
 import { Drafts } from './editor/drafts.ts';
+import { LastEditor } from './editor/last-editor.ts';
 import { showProblem } from './editor/notifications.ts';
+import { Outbox } from './editor/outbox.ts';
 import { Panels } from './editor/panel/panels.ts';
 import { RequestNotifier } from './editor/requests/notifier.ts';
 import { Responder } from './editor/requests/responder.ts';
@@ -22,29 +24,21 @@ export function activate(context: vscode.ExtensionContext): void {
   const store = new Store();
   const sources = new Sources({ store, log, storage, env: process.env, report }, context);
   const windows = new Windows(storage);
-  const responder = new Responder(store, sources);
   const drafts = new Drafts(context.workspaceState, store);
   const documents = new Documents();
-  const panels = new Panels({ context, log, store, sources, responder, drafts, documents });
+  const lastEditor = new LastEditor();
+  const responder = new Responder(store, sources);
+  const outbox = new Outbox(store, sources, drafts);
+  const parts = { context, log, store, sources, drafts, documents, lastEditor, responder, outbox };
+  const panels = new Panels(parts);
   const outcomes = new Outcomes(store, panels, windows);
   const tree = new SessionTree(store, sources);
 
   context.subscriptions.push(
-    ...[log, sources, windows, drafts, documents, panels, outcomes, tree],
+    ...[log, sources, windows, drafts, documents, lastEditor, panels, outcomes, tree],
     new Attention(store, tree.view),
     new RequestNotifier(store, windows),
-    ...registerCommands({
-      context,
-      log,
-      store,
-      sources,
-      responder,
-      drafts,
-      documents,
-      panels,
-      outcomes,
-      tree,
-    }),
+    ...registerCommands({ ...parts, panels, outcomes, tree }),
   );
   closeSources = () => sources.close();
   // Loading the sources can wait until the editor has the extension's commands and views.

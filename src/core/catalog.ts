@@ -8,6 +8,13 @@ export interface Model {
   readonly contextLimit?: number;
 }
 
+export interface Command {
+  readonly name: string;
+  readonly description?: string;
+  /** How it can get around the session's access level. The user confirms such a command. */
+  readonly caveat?: string;
+}
+
 /** What can be chosen for an agent in one folder. Copied field by field, so that no key gets in. */
 export interface Catalog {
   readonly models: readonly Model[];
@@ -17,7 +24,7 @@ export interface Catalog {
     readonly description?: string;
     readonly isListed: boolean;
   }[];
-  readonly commands: readonly { readonly name: string; readonly description?: string }[];
+  readonly commands: readonly Command[];
 }
 
 /** Whatever is left out is OpenCode's own default. */

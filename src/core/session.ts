@@ -1,3 +1,5 @@
+import type { Choice } from './catalog.ts';
+
 export type SourceId = 'opencode' | 'hrack' | 'blank';
 
 /** How a turn ended. `done` is only for a turn that its source said finished well. */
@@ -6,7 +8,17 @@ export type Outcome = 'done' | 'failed' | 'stopped' | 'interrupted' | 'incomplet
 export type SessionState = 'queued' | 'working' | 'needs-you' | 'idle' | Outcome;
 
 /** What a session can do right now. Views offer exactly this and never look at the source. */
-export type Ability = 'send' | 'stop' | 'rename' | 'close' | 'delete' | 'request-mode';
+export type Ability =
+  | 'send'
+  | 'stop'
+  | 'rename'
+  | 'close'
+  | 'delete'
+  | 'request-mode'
+  | 'fork'
+  | 'compact'
+  /** Takes a choice of model and agent, files and commands along with a message. */
+  | 'compose';
 
 export interface Session {
   /** Unique across sources. */
@@ -22,6 +34,7 @@ export interface Session {
   readonly detail?: string;
   /** Set on a subagent. */
   readonly parentId?: string;
+  readonly choice?: Choice;
   readonly updatedAt: number;
   readonly can: readonly Ability[];
 }
@@ -45,3 +58,7 @@ export const isOutcome = (state: SessionState): state is Outcome => state !== 'i
 
 export const canContinue = (session: Session): boolean =>
   session.state === 'interrupted' && session.can.includes('send');
+
+/** A message for a session that is at work waits for its turn. */
+export const takesMessages = ({ can, state }: Session): boolean =>
+  can.includes('send') || (isActive(state) && can.includes('compose'));

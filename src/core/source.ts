@@ -1,7 +1,15 @@
+import type { Catalog, Choice } from './catalog.ts';
 import type { Problem } from './problem.ts';
 import type { Reply, Request } from './request.ts';
 import type { Session } from './session.ts';
 import type { Store } from './store.ts';
+
+/** What goes with a message to a session that can `compose`. Others get the text alone. */
+export interface Extras extends Choice {
+  readonly files?: readonly string[];
+  /** Runs this command of the catalog with the text as its arguments. Text alone never runs one. */
+  readonly command?: string;
+}
 
 /**
  * Commands on their way back to an agent. What comes of them arrives through the store.
@@ -11,13 +19,17 @@ export interface Source {
   /** Merges the newest turns, or the page before those held, into the session's transcript. */
   loadTurns(session: Session, page: 'newest' | 'older'): Promise<void>;
   /** Resolves once the agent has the text. On failure the caller gives it back to the user. */
-  send(session: Session, text: string): Promise<void>;
+  send(session: Session, text: string, extras?: Extras): Promise<void>;
   /** The request has left the store when this resolves. */
   reply(request: Request, reply: Reply): Promise<'accepted' | 'already-answered'>;
   rename(session: Session, title: string): Promise<void>;
   /** Closes or deletes, whichever the session can do. */
   remove(session: Session): Promise<void>;
   stop?(session: Session): Promise<void>;
+  catalog?(folder: string): Promise<Catalog>;
+  /** A new session with this one's turns up to and including that one, at the same access level. */
+  fork?(session: Session, turnId?: string): Promise<Session>;
+  compact?(session: Session): Promise<void>;
   requestMode?(session: Session, mode: 'plan' | 'build'): Promise<void>;
   /** Lists another page of a folder for which the store says that there are older sessions. */
   loadOlderSessions?(folder: string): Promise<void>;

@@ -8,10 +8,11 @@ export interface Throttled extends Disposable {
 export function throttle(intervalMs: number, work: () => void): Throttled {
   let resting: ReturnType<typeof setTimeout> | undefined;
   let isDue = false;
+  let isDisposed = false;
 
   function run(): void {
     resting = undefined;
-    if (!isDue) return;
+    if (!isDue || isDisposed) return;
     isDue = false;
     resting = setTimeout(run, intervalMs);
     work();
@@ -23,7 +24,7 @@ export function throttle(intervalMs: number, work: () => void): Throttled {
       isDue = true;
     },
     dispose() {
-      isDue = false;
+      isDisposed = true;
       clearTimeout(resting);
     },
   };

@@ -25,9 +25,20 @@ export interface ToolCall {
   /** What an edit changes, as a unified diff. */
   readonly patch?: string;
   readonly subagentId?: string;
+  readonly todos?: readonly { readonly text: string; readonly status: string }[];
 }
 
 export type Part = TextPart | ToolCall;
+
+export interface Usage {
+  readonly model: string;
+  readonly endedAt: number;
+  readonly tokens: number;
+  /** In US dollars. */
+  readonly cost: number;
+  /** How many tokens the conversation took up at its last step. */
+  readonly context: number;
+}
 
 export interface TurnHead {
   readonly id: string;
@@ -39,6 +50,9 @@ export interface TurnHead {
   readonly outcome?: Outcome;
   /** Why it did not end as `done`. */
   readonly reason?: string;
+  readonly usage?: Usage;
+  /** The names of the files and images that went with the prompt. */
+  readonly attachments?: readonly string[];
 }
 
 export interface Turn extends TurnHead {

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Request } from '../core/request.ts';
-import { canContinue, type Session } from '../core/session.ts';
+import { canContinue, type Session, takesMessages } from '../core/session.ts';
 import { delegate } from './delegate/delegate.ts';
 import { sendSelection } from './delegate/send-selection.ts';
 import { diagnose } from './diagnose.ts';
@@ -13,16 +13,23 @@ import { askServerPassword } from './server-password.ts';
 import * as sessions from './sessions/actions.ts';
 import { ableTo, chooseSession, type SessionNeed } from './sessions/choose.ts';
 import { newHrackSession } from './sessions/new-hrack-session.ts';
-import type { Target } from './sessions/rows.ts';
+import { exportAsMarkdown, searchSession } from './sessions/reading.ts';
+import type { Target } from './target.ts';
 
-type Command = (patchbay: Patchbay, target: Target & { text?: string }) => unknown;
+type Command = (patchbay: Patchbay, target: Target) => unknown;
 
 const onSession =
-  (need: SessionNeed, act: (patchbay: Patchbay, session: Session, text?: string) => unknown): Command =>
-  async (patchbay, { sessionId, text }) => {
-    const session = await chooseSession(patchbay.store, sessionId, need);
-    if (session) await act(patchbay, session, text);
+  (need: SessionNeed, act: (patchbay: Patchbay, session: Session, target: Target) => unknown): Command =>
+  async (patchbay, target) => {
+    const session = await chooseSession(patchbay.store, target.sessionId, need);
+    if (session) await act(patchbay, session, target);
   };
+
+/** With a turn view in focus, these mean its session. */
+const onViewed =
+  (command: Command): Command =>
+  (patchbay, target) =>
+    command(patchbay, { ...target, sessionId: target.sessionId ?? patchbay.panels.activeSessionId });
 
 const onRequest =
   (fits: (request: Request) => boolean, act: (patchbay: Patchbay, request: Request) => unknown): Command =>
@@ -43,7 +50,16 @@ const COMMANDS: Record<string, Command> = {
   newHrackPlanSession: (patchbay, { folder }) => newHrackSession(patchbay, 'plan', folder),
 
   goToSession: onSession({ to: 'opened', fits: always }, ({ panels }, session) => void panels.open(session)),
-  send: onSession(ableTo('send', 'sent a message'), sessions.sendMessage),
+  // A message that is already written goes to the outbox, which gives it back if it cannot be sent.
+  send: (patchbay, target) =>
+    onSession({ to: 'sent a message', fits: target.letter ? always : takesMessages }, sessions.sendMessage)(
+      patchbay,
+      target,
+    ),
+  search: onViewed(onSession({ to: 'searched', fits: always }, searchSession)),
+  export: onViewed(onSession({ to: 'exported', fits: always }, exportAsMarkdown)),
+  fork: onViewed(onSession(ableTo('fork', 'forked'), sessions.fork)),
+  compact: onViewed(onSession(ableTo('compact', 'compacted'), sessions.compact)),
   continue: onSession({ to: 'continued', fits: canContinue }, sessions.continueTurn),
   stop: onSession(ableTo('stop', 'stopped'), sessions.stop),
   rename: onSession(ableTo('rename', 'renamed'), sessions.rename),

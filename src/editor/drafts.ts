@@ -1,71 +1,77 @@
 import type * as vscode from 'vscode';
+import type { Choice } from '../core/catalog.ts';
 import { Emitter } from '../core/emitter.ts';
 import { Owner } from '../core/owner.ts';
 import type { Store } from '../core/store.ts';
-import type { Draft } from '../webview/messages.ts';
+import type { Draft, Outgoing } from '../webview/messages.ts';
 
 const KEY = 'drafts.v1';
 
-interface Unsent extends Draft {
-  /** Messages that the agent does not have yet. */
-  sending: string[];
+/** All that the user has prepared for one session and its agent has not received. */
+export interface Unsent extends Draft {
+  sessionId: string;
+  /** Pasted images, as files. */
+  images: string[];
+  choice: Choice;
+  sending: Outgoing[];
 }
 
-const joined = (...texts: string[]) => texts.filter(Boolean).join('\n\n');
+const blank = (sessionId: string): Unsent => ({
+  sessionId,
+  text: '',
+  answers: {},
+  images: [],
+  choice: {},
+  sending: [],
+});
 
-const isEmpty = ({ text, sending, answers }: Unsent) =>
-  !text && sending.length === 0 && Object.keys(answers).length === 0;
+const isBlank = ({ text, answers, images, choice, sending }: Unsent) =>
+  !text && [answers, images, choice, sending].every((each) => Object.keys(each).length === 0);
 
-/** What the user has written for each session and no agent has received. It outlives tabs and reloads. */
+/** Drafts outlive their tabs and the window. */
 export class Drafts extends Owner {
   readonly #unsent = new Map<string, Unsent>();
-  readonly #changed = new Emitter<{ draft: Draft; returned?: string }>();
-  /** A message set off, arrived, or was given back. */
-  readonly onDelivery = this.#changed.on;
+  readonly #changed = new Emitter<{ draft: Unsent; returned?: string }>();
+  readonly onChange = this.#changed.on;
 
   constructor(
     private readonly memory: vscode.Memento,
     store: Store,
   ) {
     super();
-    for (const [id, { text, sending, answers }] of Object.entries(
-      memory.get<Record<string, Unsent>>(KEY, {}),
-    )) {
-      // Whatever was on its way when the window closed is given back, never sent again.
-      this.#unsent.set(id, { text: joined(...sending, text), sending: [], answers });
+    for (const draft of memory.get<Unsent[]>(KEY, [])) this.#unsent.set(draft.sessionId, draft);
+    // Whatever was on its way when the window closed is given back, never sent again.
+    for (const { sessionId, sending } of this.#unsent.values()) {
+      for (const message of sending.toReversed()) this.giveBack(sessionId, message);
     }
     this.own(store.onSession(({ before, after }) => before && after && this.#move(before.id, after.id)));
   }
 
-  of(sessionId: string): Unsent {
-    const draft = this.#unsent.get(sessionId) ?? { text: '', sending: [], answers: {} };
+  /** The same object for as long as the session lasts, even when a placeholder gives way to the real one. */
+  of(sessionId: string): Readonly<Unsent> {
+    const draft = this.#unsent.get(sessionId) ?? blank(sessionId);
     this.#unsent.set(sessionId, draft);
     return draft;
   }
 
-  update(sessionId: string, { text, answers }: Draft): void {
-    Object.assign(this.of(sessionId), { text, answers });
-    this.#save();
+  update(sessionId: string, changes: Partial<Unsent>, returned?: string): void {
+    const draft = Object.assign(this.of(sessionId), changes);
+    void this.memory.update(
+      KEY,
+      [...this.#unsent.values()].filter((each) => !isBlank(each)),
+    );
+    this.#changed.emit({ draft, returned });
   }
 
-  /** Holds the text while `deliver` runs, and puts it back in the message box if that fails. */
-  async whileSending(sessionId: string, text: string, deliver: () => Promise<void>): Promise<void> {
-    const draft = this.of(sessionId);
-    let returned: string | undefined;
-    draft.sending.push(text);
-    this.#save();
-    this.#changed.emit({ draft });
-    try {
-      await deliver();
-    } catch (error) {
-      returned = text;
-      draft.text = joined(text, draft.text);
-      throw error;
-    } finally {
-      draft.sending.splice(draft.sending.indexOf(text), 1);
-      this.#save();
-      this.#changed.emit({ draft, returned });
-    }
+  /** Puts a message that was not delivered back in the message box. */
+  giveBack(sessionId: string, message: Pick<Outgoing, 'text' | 'images'> & { id?: string }): void {
+    const { text, images, sending } = this.of(sessionId);
+    const restored = {
+      text: [message.text, text].filter(Boolean).join('\n\n'),
+      images: [...message.images, ...images],
+      sending: sending.filter(({ id }) => id !== message.id),
+    };
+    this.update(sessionId, restored, message.text);
   }
 
   #move(from: string, to: string): void {
@@ -73,13 +79,6 @@ export class Drafts extends Owner {
     if (!draft || from === to) return;
     this.#unsent.delete(from);
     this.#unsent.set(to, draft);
-    this.#save();
-  }
-
-  #save(): void {
-    void this.memory.update(
-      KEY,
-      Object.fromEntries([...this.#unsent].filter(([, draft]) => !isEmpty(draft))),
-    );
+    this.update(to, { sessionId: to });
   }
 }

@@ -2,6 +2,8 @@ import type * as vscode from 'vscode';
 import type { Store } from '../core/store.ts';
 import type { Documents } from './documents.ts';
 import type { Drafts } from './drafts.ts';
+import type { LastEditor } from './last-editor.ts';
+import type { Outbox } from './outbox.ts';
 import type { Panels } from './panel/panels.ts';
 import type { Responder } from './requests/responder.ts';
 import type { Outcomes } from './sessions/outcomes.ts';
@@ -16,6 +18,8 @@ export interface Patchbay {
   readonly sources: Sources;
   readonly responder: Responder;
   readonly drafts: Drafts;
+  readonly outbox: Outbox;
+  readonly lastEditor: LastEditor;
   readonly documents: Documents;
   readonly panels: Panels;
   readonly outcomes: Outcomes;

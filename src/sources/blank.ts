@@ -1,7 +1,8 @@
 import type { Access } from '../core/access.ts';
+import type { Catalog } from '../core/catalog.ts';
 import { Problem } from '../core/problem.ts';
 import type { Session } from '../core/session.ts';
-import type { Source } from '../core/source.ts';
+import type { Extras, Source } from '../core/source.ts';
 import type { Store } from '../core/store.ts';
 import type { OpenCodeSource } from './opencode/index.ts';
 
@@ -12,7 +13,7 @@ const PREFIX = 'blank:';
  * opens without waiting for a server and an unused one leaves nothing in OpenCode's history.
  */
 export class BlankSource implements Source {
-  readonly #starting = new Map<string, Promise<Session>>();
+  readonly #starting = new Set<string>();
 
   constructor(
     private readonly store: Store,
@@ -29,7 +30,7 @@ export class BlankSource implements Source {
       title: 'New session',
       state: 'idle',
       updatedAt: Date.now(),
-      can: ['send'],
+      can: ['send', 'compose'],
     };
     this.store.putSession(blank);
     return blank;
@@ -45,19 +46,29 @@ export class BlankSource implements Source {
     if (sessionId.startsWith(PREFIX) && !this.#starting.has(sessionId)) this.store.removeSession(sessionId);
   }
 
-  async send(blank: Session, text: string): Promise<void> {
-    // Messages sent while the server starts all belong to the same conversation.
-    const starting = this.#starting.get(blank.id) ?? this.#start(blank);
-    this.#starting.set(blank.id, starting);
-    const session = await starting.finally(() => this.#starting.delete(blank.id));
-    await (await this.opencode()).send(session, text);
+  async send({ id, folder }: Session, text: string, extras?: Extras): Promise<void> {
+    this.#starting.add(id);
+    try {
+      const opencode = await this.opencode();
+      const { model, variant, agent } = extras ?? {};
+      const draft = {
+        folder,
+        model,
+        variant,
+        agent,
+        access: this.accessIn(folder),
+        kind: 'conversation',
+      } as const;
+      const session = await opencode.create(draft);
+      this.store.replaceSession(id, session);
+      await opencode.send(session, text, extras);
+    } finally {
+      this.#starting.delete(id);
+    }
   }
 
-  async #start({ id, folder }: Session): Promise<Session> {
-    const opencode = await this.opencode();
-    const session = await opencode.create({ folder, access: this.accessIn(folder), kind: 'conversation' });
-    this.store.replaceSession(id, session);
-    return session;
+  async catalog(folder: string): Promise<Catalog> {
+    return (await this.opencode()).catalog(folder);
   }
 
   async remove(blank: Session): Promise<void> {

@@ -1,4 +1,5 @@
 import { createPatch } from 'diff';
+import * as z from 'zod/mini';
 import type { Subject } from '../core/request.ts';
 import type { ToolAction, ToolCall } from '../core/turn.ts';
 
@@ -33,18 +34,28 @@ const KNOWN_TOOLS = new Map<string, KnownTool>([
   ['todowrite', { action: 'todo', verb: 'update its to-do list', fields: [] }],
 ]);
 
+const Todos = z.object({ todos: z.array(z.object({ content: z.string(), status: z.string() })) });
+const Questions = z.object({ questions: z.array(z.object({ question: z.string() })) });
+
 /** The part of a tool call that follows from its name and input, whichever source reported it. */
 export function describeTool(
   name: string,
   input: unknown,
-): Pick<ToolCall, 'kind' | 'name' | 'action' | 'subject' | 'input' | 'patch'> {
+): Pick<ToolCall, 'kind' | 'name' | 'action' | 'subject' | 'input' | 'patch' | 'todos'> {
   const known = KNOWN_TOOLS.get(name);
   const subject = known?.fields.map((field) => textField(input, field)).find(Boolean) ?? '';
   return {
     kind: 'tool',
     name,
     action: known?.action ?? 'other',
-    subject,
+    subject:
+      known?.action === 'question'
+        ? (Questions.safeParse(input).data?.questions[0]?.question ?? '')
+        : subject,
+    todos:
+      known?.action === 'todo'
+        ? Todos.safeParse(input).data?.todos.map(({ content, status }) => ({ text: content, status }))
+        : undefined,
     input: typeof input === 'string' ? input : (JSON.stringify(input, null, 2) ?? ''),
     patch: known?.action === 'edit' ? proposedPatch(subject, input) : undefined,
   };

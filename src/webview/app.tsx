@@ -1,7 +1,7 @@
 import { folderName } from '../core/folder.ts';
 import { canContinue, type Session, STATE_LABELS } from '../core/session.ts';
 import { revealHidden } from '../core/text.ts';
-import { Composer } from './composer.tsx';
+import { Composer } from './composer/composer.tsx';
 import { post } from './connection.ts';
 import { Icon } from './icon.tsx';
 import { RequestCards } from './requests/cards.tsx';
@@ -55,12 +55,12 @@ function Status({ session }: { session: Session }) {
         {session.detail && <span class="muted"> {revealHidden(session.detail)}</span>}
       </p>
       {canContinue(session) && (
-        <button type="button" onClick={() => post({ type: 'continue' })}>
+        <button type="button" onClick={() => post({ type: 'command', name: 'continue' })}>
           Continue
         </button>
       )}
       {session.can.includes('stop') && (
-        <button type="button" class="secondary" onClick={() => post({ type: 'stop' })}>
+        <button type="button" class="secondary" onClick={() => post({ type: 'command', name: 'stop' })}>
           Stop
         </button>
       )}

@@ -11,11 +11,15 @@ const PATHS = {
   stopped: `${RING}M6 6h4v4H6z`,
   interrupted: TRIANGLE,
   incomplete: TRIANGLE,
+  remove: 'M4.5 4.5l7 7M11.5 4.5l-7 7',
+  insert: 'M2 8h8M7 5l3 3l-3 3M13.5 3v10',
   send: 'M8 13.5v-11M3.5 7L8 2.5L12.5 7',
   copy: 'M5.5 5.5h8v8h-8zM10.5 5.5v-3h-8v8h3',
 };
 
-export function Icon({ name }: { name: keyof typeof PATHS }) {
+export type IconName = keyof typeof PATHS;
+
+export function Icon({ name }: { name: IconName }) {
   return (
     <svg class={`icon ${name}`} viewBox="0 0 16 16" aria-hidden="true">
       <path d={PATHS[name]} />

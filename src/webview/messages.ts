@@ -1,4 +1,6 @@
+import type { Choice, Model } from '../core/catalog.ts';
 import type { Reply, Request } from '../core/request.ts';
+import type { Hit } from '../core/search.ts';
 import type { Session } from '../core/session.ts';
 import type { TranscriptChange } from '../core/transcript.ts';
 
@@ -9,12 +11,33 @@ export interface Draft {
   answers: Record<string, string[][]>;
 }
 
+/** A message that the agent does not have yet. */
+export interface Outgoing {
+  readonly id: string;
+  readonly text: string;
+  readonly images: readonly string[];
+  /** It waits for the agent to finish, and can still be taken back. */
+  readonly isHeld: boolean;
+}
+
+export interface Completion {
+  readonly text: string;
+  readonly description?: string;
+}
+
+export const PAGE_COMMANDS = ['stop', 'continue', 'fork', 'compact'] as const;
+export const IMAGE_FORMATS = ['png', 'jpeg', 'gif', 'webp'] as const;
+
 /** Everything on the page but the turns. */
 export interface Overview {
   /** Absent while a restored tab waits for its source, and once the session is gone. */
   readonly session?: Session;
   readonly requests: readonly (Request & { readonly subagent?: string })[];
-  readonly sending: readonly string[];
+  readonly model?: Model;
+  /** Names the code that is selected in the editor beside the page. */
+  readonly selection?: string;
+  readonly images: readonly string[];
+  readonly sending: readonly Outgoing[];
   readonly history: 'loading' | 'loaded' | { readonly error: string };
 }
 
@@ -35,11 +58,20 @@ export type ToPage =
     }
   /** A message that could not be delivered. */
   | { readonly type: 'returned'; readonly text: string }
+  | { readonly type: 'completions'; readonly word: string; readonly items: readonly Completion[] }
+  | { readonly type: 'show-hit'; readonly hit: Hit }
   | { readonly type: 'show-request'; readonly requestId: string };
 
 export type FromPage =
-  | { readonly type: 'ready' | 'stop' | 'continue' | 'load-older' | 'reload' }
-  | { readonly type: 'send'; readonly text: string }
+  | { readonly type: 'ready' | 'load-older' | 'reload' }
+  | { readonly type: 'command'; readonly name: (typeof PAGE_COMMANDS)[number]; readonly turnId?: string }
+  | { readonly type: 'send'; readonly text: string; readonly withSelection: boolean }
+  | { readonly type: 'take-back'; readonly messageId: string }
+  | { readonly type: 'complete'; readonly word: string }
+  | { readonly type: 'choose'; readonly what: keyof Choice }
+  | { readonly type: 'paste-image'; readonly format: (typeof IMAGE_FORMATS)[number]; readonly base64: string }
+  | { readonly type: 'remove-image'; readonly path: string }
+  | { readonly type: 'insert-code'; readonly code: string }
   | { readonly type: 'draft'; readonly draft: Draft }
   | { readonly type: 'reply'; readonly requestId: string; readonly reply: Reply }
   | { readonly type: 'open-file'; readonly path: string; readonly line?: number }

@@ -1,4 +1,5 @@
 import { batch, type Signal, signal } from '@preact/signals';
+import type { Hit } from '../core/search.ts';
 import { Transcript, type TranscriptChange } from '../core/transcript.ts';
 import type { Turn } from '../core/turn.ts';
 import { keepForReload, post } from './connection.ts';
@@ -8,6 +9,8 @@ export const overview = signal<Overview>();
 export const turns = signal<readonly Turn[]>([]);
 export const hasOlder = signal(false);
 export const draft = signal<Draft>({ text: '', answers: {} });
+export const completions = signal<Extract<ToPage, { type: 'completions' }>>();
+export const hitToShow = signal<Hit>();
 export const requestToShow = signal<{ id: string }>();
 
 let transcript = new Transcript();
@@ -36,7 +39,8 @@ export function receive(message: ToPage): void {
         transcript = new Transcript();
         expected = message.sequence + 1;
         // After the first snapshot the page has the newer draft: the user may be typing.
-        if (!overview.value?.session) draft.value = message.draft;
+        if (!overview.value?.session)
+          draft.value = { text: message.draft.text, answers: message.draft.answers };
         show(message.overview);
         apply(message.turns);
         break;
@@ -47,6 +51,12 @@ export function receive(message: ToPage): void {
         break;
       case 'returned':
         editDraft({ text: [message.text, draft.value.text].filter(Boolean).join('\n\n') });
+        break;
+      case 'completions':
+        completions.value = message;
+        break;
+      case 'show-hit':
+        hitToShow.value = message.hit;
         break;
       case 'show-request':
         requestToShow.value = { id: message.requestId };

@@ -1,12 +1,11 @@
 import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { expect, vi } from 'vitest';
 import { authorization } from '../../src/sources/opencode/connection/authorization.ts';
 import { startModel } from '../rig/model.ts';
+import { freePort } from '../rig/ports.ts';
 import { kill, processesOf } from '../rig/processes.ts';
 import { createSandbox, OPENCODE, PROJECT_ROOT } from '../rig/sandbox.ts';
 import { openWindow } from './window.ts';
@@ -118,14 +117,6 @@ export async function callServer({ serverUrl, password }, method, path, body, si
   const text = await response.text();
   expect(response.ok, text).toBe(true);
   return text && JSON.parse(text);
-}
-
-export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
 }
 
 /** Scripted tool calls in each generation's words. */

@@ -8,11 +8,12 @@ import { callsOf, type Step, scriptIn, textOf } from './script.ts';
 
 interface ChatMessage {
   role: string;
-  content?: string | { text?: string }[];
+  content?: string | { type: string; text?: string }[];
 }
 
 interface ChatRequest {
   model: string;
+  reasoning_effort?: string;
   messages: ChatMessage[];
   tools?: { function: { name: string } }[];
 }
@@ -20,7 +21,9 @@ interface ChatRequest {
 export interface ModelRequest {
   at: number;
   model: string;
+  effort?: string;
   prompt: string;
+  images: number;
   tools: string[];
   /** What the tools of this turn have returned so far. */
   results: string[];
@@ -31,13 +34,15 @@ export async function startModel(improvise: (request: ModelRequest) => Step[] = 
   const requests: ModelRequest[] = [];
   const holds = new Map<string, PromiseWithResolvers<void>>();
 
+  let onChunk = (_text: string): unknown => undefined;
+
   function hold(name: string) {
     const held = holds.get(name) ?? Promise.withResolvers<void>();
     holds.set(name, held);
     return held;
   }
 
-  function stepFor({ model, messages, tools }: ChatRequest): Step {
+  function stepFor({ model, reasoning_effort, messages, tools }: ChatRequest): Step {
     if (!tools?.length) return { text: 'Scripted title' };
     const start = messages.findLastIndex(
       (each) => each.role === 'user' && !contentOf(each).startsWith('<system'),
@@ -46,7 +51,11 @@ export async function startModel(improvise: (request: ModelRequest) => Step[] = 
     const request = {
       at: Date.now(),
       model,
+      effort: reasoning_effort,
       prompt: contentOf(turn[0]),
+      images: [turn[0]?.content]
+        .flat()
+        .filter((part) => typeof part === 'object' && part?.type === 'image_url').length,
       tools: tools.map((tool) => tool.function.name),
       results: turn.filter((message) => message.role === 'tool').map(contentOf),
     };
@@ -60,7 +69,7 @@ export async function startModel(improvise: (request: ModelRequest) => Step[] = 
     try {
       const step = stepFor((await json(request)) as ChatRequest);
       if (step.status) return fail(response, step);
-      await streamText(response, step);
+      await streamText(response, step, onChunk);
       if (step.holdUntil) await hold(step.holdUntil).promise;
       if (!step.hang) finish(response, step);
     } catch (error) {
@@ -72,6 +81,10 @@ export async function startModel(improvise: (request: ModelRequest) => Step[] = 
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
     requests,
+    /** Hears of each piece of text as it leaves. */
+    onChunk(listener: typeof onChunk): void {
+      onChunk = listener;
+    },
     release: (name: string) => hold(name).resolve(),
     stop: () => void server.close().closeAllConnections(),
   };
@@ -101,14 +114,20 @@ function sendChunk(response: ServerResponse, delta: object, finishReason?: strin
   response.write(`data: ${JSON.stringify(chunk)}\n\n`);
 }
 
-async function streamText(response: ServerResponse, step: Step): Promise<void> {
+async function streamText(
+  response: ServerResponse,
+  step: Step,
+  onChunk: (text: string) => unknown,
+): Promise<void> {
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   sendChunk(response, { role: 'assistant' });
   if (step.reasoning) sendChunk(response, { reasoning_content: step.reasoning });
   const characters = [...textOf(step)];
   const size = step.chunk ?? 64;
   for (let at = 0; at < characters.length && !response.destroyed; at += size) {
-    sendChunk(response, { content: characters.slice(at, at + size).join('') });
+    const content = characters.slice(at, at + size).join('');
+    sendChunk(response, { content });
+    onChunk(content);
     if (step.delay) await sleep(step.delay);
   }
 }

@@ -68,6 +68,12 @@ export function createSandbox() {
 
 function scriptedConfig(baseURL: string) {
   const scripted = { name: 'Scripted', tool_call: true, limit: { context: 2_000_000, output: 1_000_000 } };
+  const other = {
+    ...scripted,
+    name: 'Other',
+    modalities: { input: ['text', 'image'], output: ['text'] },
+    variants: { high: { reasoningEffort: 'high' } },
+  };
   return {
     model: 'local/scripted',
     small_model: 'local/scripted',
@@ -78,7 +84,7 @@ function scriptedConfig(baseURL: string) {
       local: {
         npm: '@ai-sdk/openai-compatible',
         options: { baseURL, apiKey: 'sk-scripted-secret' },
-        models: { scripted },
+        models: { scripted, other },
       },
     },
   };

@@ -18,11 +18,11 @@ const PIECES = [
   ...['| a | b |\n|---|---|\n', '| 1 | 2 |\n', '[see][ref]', '\n\n[ref]: https://example.com\n'],
 ];
 
-it('gives the same blocks however the text is cut into chunks', () => {
+it('gives the same blocks however the text is cut into chunks', async () => {
   const documents = fc
     .array(fc.constantFrom(...PIECES), { maxLength: 40, size: 'max' })
     .map((each) => each.join(''));
-  fc.assert(
+  await fc.assert(
     fc.property(documents, fc.integer({ min: 1, max: 30 }), (text, chunk) => {
       const stream = new BlockStream();
       for (let end = chunk; end < text.length; end += chunk) stream.read(text.slice(0, end), false);

@@ -13,8 +13,7 @@ export interface Selected {
   describe(folder: string): CodeSelection;
 }
 
-export function captureSelection(): Selected {
-  const editor = vscode.window.activeTextEditor;
+export function captureSelection(editor = vscode.window.activeTextEditor): Selected {
   if (!editor) throw new Problem('Open a file and select some code first.');
   const { document, selection } = editor;
   const text = document.getText(selection);

@@ -1,12 +1,14 @@
+import type * as vscode from 'vscode';
+import type { Catalog } from '../../core/catalog.ts';
+import { folderName } from '../../core/folder.ts';
 import { Owner } from '../../core/owner.ts';
 import { messageOf } from '../../core/problem.ts';
-import type { Store } from '../../core/store.ts';
 import { throttle } from '../../core/throttle.ts';
 import type { TranscriptChange } from '../../core/transcript.ts';
 import type { Overview, ToPage } from '../../webview/messages.ts';
-import type { Drafts } from '../drafts.ts';
-import type { Sources } from '../sources.ts';
+import { choiceFor } from './choices.ts';
 import { clipForPage } from './clip.ts';
+import type { PanelParts } from './parts.ts';
 
 const FRAME_MS = 16;
 
@@ -16,15 +18,18 @@ export class Feed extends Owner {
   readonly #changes: TranscriptChange[] = [];
   #sequence = 0;
   #history: Overview['history'] = 'loading';
+  #catalog?: Promise<unknown>;
+  #models: Catalog['models'] = [];
+  #mayHaveNewOverview = false;
   #postedOverview = '';
 
   constructor(
     private readonly sessionId: string,
     private readonly post: (message: ToPage) => void,
-    private readonly parts: { store: Store; sources: Sources; drafts: Drafts },
+    private readonly parts: PanelParts,
   ) {
     super();
-    const { store, drafts } = parts;
+    const { store, drafts, lastEditor } = parts;
     const transcript = store.transcript(sessionId);
     const draft = drafts.of(sessionId);
     this.own(
@@ -33,15 +38,16 @@ export class Feed extends Owner {
         this.#flush.schedule();
       }),
     );
-    this.own(store.onRequests(this.#flush.schedule));
+    this.own(store.onRequests(this.#renewOverview));
+    this.own(lastEditor.onChange(this.#renewOverview));
     this.own(
-      store.onSession(({ before, after }) => (after ?? before)?.id === sessionId && this.#flush.schedule()),
+      store.onSession(({ before, after }) => (after ?? before)?.id === sessionId && this.#renewOverview()),
     );
     this.own(
-      drafts.onDelivery((delivery) => {
-        if (delivery.draft !== draft) return;
-        if (delivery.returned) post({ type: 'returned', text: delivery.returned });
-        this.#flush.schedule();
+      drafts.onChange((change) => {
+        if (change.draft !== draft) return;
+        if (change.returned) post({ type: 'returned', text: change.returned });
+        this.#renewOverview();
       }),
     );
     const turns = clipForPage({ type: 'page', turns: transcript.turns, hasOlder: transcript.hasOlder });
@@ -51,24 +57,27 @@ export class Feed extends Owner {
 
   async load(page: 'newest' | 'older'): Promise<void> {
     const session = this.parts.store.session(this.sessionId);
+    this.#history = 'loading';
+    this.#renewOverview();
     try {
-      this.#setHistory('loading');
       if (session) await (await this.parts.sources.of(session)).loadTurns(session, page);
-      this.#setHistory('loaded');
+      this.#history = 'loaded';
     } catch (error) {
-      this.#setHistory({ error: messageOf(error) });
+      this.#history = { error: messageOf(error) };
     }
+    this.#renewOverview();
   }
 
-  #setHistory(history: Overview['history']): void {
-    this.#history = history;
+  readonly #renewOverview = (): void => {
+    this.#mayHaveNewOverview = true;
     this.#flush.schedule();
-  }
+  };
 
   #postChanges(): void {
-    const overview = this.#overview();
-    const serialized = JSON.stringify(overview);
+    const overview = this.#mayHaveNewOverview ? this.#overview() : undefined;
+    const serialized = overview ? JSON.stringify(overview) : this.#postedOverview;
     const isNew = serialized !== this.#postedOverview;
+    this.#mayHaveNewOverview = false;
     this.#postedOverview = serialized;
     if (!isNew && this.#changes.length === 0) return;
     const changes = this.#changes.splice(0);
@@ -81,16 +90,40 @@ export class Feed extends Owner {
   }
 
   #overview(): Overview {
-    const { store, drafts } = this.parts;
+    const { store, drafts, lastEditor } = this.parts;
     const session = store.session(this.sessionId);
+    const { sending, images, choice: picked } = drafts.of(this.sessionId);
+    const lastUsed = store.transcript(this.sessionId).turns.findLast(({ usage }) => usage)?.usage?.model;
+    const chosen = session ? choiceFor(session, picked) : {};
+    const choice = { ...chosen, model: chosen.model ?? lastUsed };
+    const { document, selection } = lastEditor.editor ?? {};
+    if (choice.model) this.#catalog ??= this.#loadModels().catch(() => 'The model goes by its id.');
     return {
-      session: session && { ...session, state: store.stateOf(session) },
+      session: session && { ...session, state: store.stateOf(session), choice },
+      model: this.#models.find(({ id }) => id === choice.model),
       requests: store.requestsUnder(this.sessionId).map((request) => ({
         ...request,
         subagent: request.sessionId === this.sessionId ? undefined : store.session(request.sessionId)?.title,
       })),
-      sending: drafts.of(this.sessionId).sending,
+      selection:
+        document && selection && !selection.isEmpty
+          ? selectionLabel(document.fileName, selection)
+          : undefined,
+      sending,
+      images,
       history: this.#history,
     };
   }
+
+  async #loadModels(): Promise<void> {
+    const session = this.parts.store.session(this.sessionId);
+    const catalog = session && (await (await this.parts.sources.of(session)).catalog?.(session.folder));
+    this.#models = catalog?.models ?? [];
+    this.#renewOverview();
+  }
+}
+
+function selectionLabel(file: string, { start, end }: vscode.Range): string {
+  const lastLine = end.character === 0 ? end.line : end.line + 1;
+  return `${folderName(file)}:${[...new Set([start.line + 1, lastLine])].join('-')}`;
 }

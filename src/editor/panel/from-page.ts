@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import type { FromPage } from '../../webview/messages.ts';
+import { type FromPage, IMAGE_FORMATS, PAGE_COMMANDS } from '../../webview/messages.ts';
 
 const answers = z.array(z.array(z.string()));
 
@@ -10,8 +10,15 @@ const reply = z.discriminatedUnion('kind', [
 ]);
 
 const message = z.discriminatedUnion('type', [
-  z.object({ type: z.literal(['ready', 'stop', 'continue', 'load-older', 'reload']) }),
-  z.object({ type: z.literal('send'), text: z.string() }),
+  z.object({ type: z.literal(['ready', 'load-older', 'reload']) }),
+  z.object({ type: z.literal('command'), name: z.enum(PAGE_COMMANDS), turnId: z.optional(z.string()) }),
+  z.object({ type: z.literal('send'), text: z.string(), withSelection: z.boolean() }),
+  z.object({ type: z.literal('take-back'), messageId: z.string() }),
+  z.object({ type: z.literal('complete'), word: z.string() }),
+  z.object({ type: z.literal('choose'), what: z.enum(['model', 'variant', 'agent']) }),
+  z.object({ type: z.literal('paste-image'), format: z.enum(IMAGE_FORMATS), base64: z.string() }),
+  z.object({ type: z.literal('remove-image'), path: z.string() }),
+  z.object({ type: z.literal('insert-code'), code: z.string() }),
   z.object({
     type: z.literal('draft'),
     draft: z.object({ text: z.string(), answers: z.record(z.string(), answers) }),

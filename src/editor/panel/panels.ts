@@ -2,7 +2,8 @@ import * as vscode from 'vscode';
 import { Owner } from '../../core/owner.ts';
 import type { Session } from '../../core/session.ts';
 import type { PageState } from '../../webview/messages.ts';
-import { type PanelParts, TurnPanel } from './turn-panel.ts';
+import type { PanelParts } from './parts.ts';
+import { TurnPanel } from './turn-panel.ts';
 
 const VIEW_TYPE = 'patchbay.turns';
 
@@ -30,6 +31,11 @@ export class Panels extends Owner {
     this.#find(sessionId)?.tab.dispose();
   }
 
+  /** The session of the turn view that has the focus. */
+  get activeSessionId(): string | undefined {
+    return this.#open.values().find(({ tab }) => tab.active)?.sessionId;
+  }
+
   isVisible(sessionId: string): boolean {
     return this.#find(sessionId)?.tab.visible ?? false;
   }
@@ -38,7 +44,7 @@ export class Panels extends Owner {
   #createTab(): vscode.WebviewPanel {
     const besideCode = vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
     const column = [...this.#open].at(-1)?.tab.viewColumn ?? besideCode;
-    return vscode.window.createWebviewPanel(VIEW_TYPE, 'Session', column, { enableFindWidget: true });
+    return vscode.window.createWebviewPanel(VIEW_TYPE, 'Session', column);
   }
 
   #adopt(tab: vscode.WebviewPanel, sessionId: string): TurnPanel {

@@ -3,21 +3,19 @@ import type { Disposable } from '../../core/emitter.ts';
 import { Owner } from '../../core/owner.ts';
 import type { SessionChange } from '../../core/store.ts';
 import { excerpt } from '../../core/text.ts';
-import type { FromPage, ToPage } from '../../webview/messages.ts';
+import type { ToPage } from '../../webview/messages.ts';
 import { showProblem } from '../notifications.ts';
-import type { Patchbay } from '../patchbay.ts';
 import { titleOf } from '../sessions/appearance.ts';
 import { Feed } from './feed.ts';
+import { handle } from './handle.ts';
 import { pageHtml } from './html.ts';
-import { openFile, openWhole } from './open.ts';
-
-export type PanelParts = Omit<Patchbay, 'panels' | 'outcomes' | 'tree'>;
+import type { PanelParts } from './parts.ts';
 
 /** One editor tab that shows one session. A hidden tab has no page, and is fed nothing. */
 export class TurnPanel extends Owner {
   #feed?: Feed;
   #viewing: Disposable;
-  #requestToShow?: string;
+  #toShow?: ToPage;
 
   constructor(
     readonly tab: vscode.WebviewPanel,
@@ -27,7 +25,7 @@ export class TurnPanel extends Owner {
     super();
     const media = vscode.Uri.joinPath(parts.context.extensionUri, 'media');
     tab.iconPath = vscode.Uri.joinPath(media, 'tab.svg');
-    tab.webview.options = { enableScripts: true, enableForms: true, localResourceRoots: [media] };
+    tab.webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [media] };
     tab.webview.html = pageHtml(tab.webview, media);
     this.#viewing = parts.store.view(sessionId);
     this.#showTitle();
@@ -36,46 +34,30 @@ export class TurnPanel extends Owner {
     this.own(tab.onDidChangeViewState(() => tab.visible || this.#stopFeed()));
     this.own(parts.store.onSession((change) => this.#follow(change)));
     this.own(
-      tab.webview.onDidReceiveMessage((data: unknown) =>
-        import('./from-page.ts')
-          .then(({ parseFromPage }) => this.#handle(parseFromPage(data)))
-          .catch((error) => showProblem(parts.log, error)),
+      tab.webview.onDidReceiveMessage((data) =>
+        this.#receive(data).catch((error) => showProblem(parts.log, error)),
       ),
     );
   }
 
-  showRequest(requestId: string): void {
-    if (this.#feed) this.#post({ type: 'show-request', requestId });
-    else this.#requestToShow = requestId;
+  /** Points the page at something, as soon as there is a page. */
+  show(message: Extract<ToPage, { type: 'show-request' | 'show-hit' }>): void {
+    if (this.#feed) this.#post(message);
+    else this.#toShow = message;
   }
 
-  #handle(message: FromPage): unknown {
-    const { store, drafts, responder, documents } = this.parts;
-    const { sessionId } = this;
-    const run = (command: string, target: object) =>
-      vscode.commands.executeCommand(`patchbay.${command}`, target);
+  async #receive(data: unknown): Promise<unknown> {
+    const message = (await import('./from-page.ts')).parseFromPage(data);
+    const session = this.parts.store.session(this.sessionId);
     switch (message.type) {
       case 'ready':
         return this.#startFeed();
       case 'reload':
-        return store.session(sessionId) ? this.#feed?.load('newest') : run('loadSessions', {});
+        return session ? this.#feed?.load('newest') : vscode.commands.executeCommand('patchbay.loadSessions');
       case 'load-older':
         return this.#feed?.load('older');
-      case 'draft':
-        return drafts.update(sessionId, message.draft);
-      case 'send':
-        return run('send', { sessionId, text: message.text });
-      case 'stop':
-      case 'continue':
-        return run(message.type, { sessionId });
-      case 'reply':
-        return responder.reply({ id: message.requestId }, message.reply);
-      case 'open-session':
-        return run('goToSession', { sessionId: message.sessionId });
-      case 'open-file':
-        return openFile(store.session(sessionId)?.folder ?? '', message.path, message.line);
-      case 'open-whole':
-        return openWhole(documents, store.transcript(sessionId), message.turnId, message.partId);
+      default:
+        return session && handle(this.parts, session, message, this.#post);
     }
   }
 
@@ -97,9 +79,9 @@ export class TurnPanel extends Owner {
 
   #startFeed(): void {
     this.#stopFeed();
-    this.#feed = new Feed(this.sessionId, (message) => this.#post(message), this.parts);
-    if (this.#requestToShow) this.showRequest(this.#requestToShow);
-    this.#requestToShow = undefined;
+    this.#feed = new Feed(this.sessionId, this.#post, this.parts);
+    if (this.#toShow) this.#post(this.#toShow);
+    this.#toShow = undefined;
   }
 
   #stopFeed(): void {
@@ -107,7 +89,5 @@ export class TurnPanel extends Owner {
     this.#feed = undefined;
   }
 
-  #post(message: ToPage): void {
-    void this.tab.webview.postMessage(message);
-  }
+  readonly #post = (message: ToPage): void => void this.tab.webview.postMessage(message);
 }

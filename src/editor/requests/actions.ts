@@ -12,7 +12,7 @@ const PICK_ROOM = 64;
 
 export async function showRequest({ store, panels }: Patchbay, request: Request): Promise<void> {
   const root = store.rootOf(request.sessionId);
-  if (root) panels.open(root).showRequest(request.id);
+  if (root) panels.open(root).show({ type: 'show-request', requestId: request.id });
 }
 
 export const allow = ({ responder }: Patchbay, request: Request) =>
@@ -38,8 +38,7 @@ export async function answer(patchbay: Patchbay, request: Request): Promise<void
   const answers = [...(drafts.of(rootId).answers[request.id] ?? [])];
   const reply = await askQuestions(store, request, answers);
   if (typeof reply === 'object') return responder.reply(request, reply);
-  const draft = drafts.of(rootId);
-  drafts.update(rootId, { ...draft, answers: { ...draft.answers, [request.id]: answers } });
+  drafts.update(rootId, { answers: { ...drafts.of(rootId).answers, [request.id]: answers } });
   if (reply === 'details') await showRequest(patchbay, request);
 }
 

@@ -3,8 +3,10 @@ import { isActive, type Session } from '../../core/session.ts';
 import { revealHidden } from '../../core/text.ts';
 import { chooseFolder, requireTrust, windowFolders } from '../folders.ts';
 import { commandButton, notify, showProblem } from '../notifications.ts';
+import type { Letter } from '../outbox.ts';
 import type { Patchbay } from '../patchbay.ts';
 import { quoted } from '../requests/wording.ts';
+import type { Target } from '../target.ts';
 
 const named = (session: Session) => revealHidden(quoted(session.title));
 
@@ -31,11 +33,11 @@ export async function loadSessions({ sources, store }: Patchbay): Promise<void> 
   );
 }
 
-export async function send(patchbay: Patchbay, session: Session, text: string): Promise<void> {
-  const { sources, drafts, outcomes, panels, log } = patchbay;
-  outcomes.expect(session.id);
+export async function send(patchbay: Patchbay, session: Session, message: string | Letter): Promise<void> {
+  const { outbox, outcomes, panels, log } = patchbay;
   try {
-    await drafts.whileSending(session.id, text, async () => (await sources.of(session)).send(session, text));
+    const letter = typeof message === 'string' ? { typed: message } : message;
+    await outbox.send(session.id, letter, (sessionId) => outcomes.expect(sessionId));
   } catch (error) {
     const edit = { title: 'Edit Message', run: () => panels.open(session) };
     showProblem(log, error, ...(panels.isVisible(session.id) ? [] : [edit]));
@@ -49,9 +51,9 @@ export const askForMessage = (title: string, session: Session): Thenable<string 
     ignoreFocusOut: true,
   });
 
-export async function sendMessage(patchbay: Patchbay, session: Session, text?: string): Promise<void> {
-  const message = text ?? (await askForMessage('Send to', session));
-  if (message?.trim()) await send(patchbay, session, message);
+export async function sendMessage(patchbay: Patchbay, session: Session, { letter }: Target): Promise<void> {
+  const message = letter ?? (await askForMessage('Send to', session))?.trim();
+  if (message) await send(patchbay, session, message);
 }
 
 export const continueTurn = (patchbay: Patchbay, session: Session): Promise<void> =>
@@ -59,6 +61,19 @@ export const continueTurn = (patchbay: Patchbay, session: Session): Promise<void
 
 export async function stop({ sources }: Patchbay, session: Session): Promise<void> {
   await (await sources.of(session)).stop?.(session);
+}
+
+export async function fork(
+  { sources, panels }: Patchbay,
+  session: Session,
+  { turnId }: Target,
+): Promise<void> {
+  const forked = await (await sources.of(session)).fork?.(session, turnId);
+  if (forked) panels.open(forked);
+}
+
+export async function compact({ sources }: Patchbay, session: Session): Promise<void> {
+  await (await sources.of(session)).compact?.(session);
 }
 
 export async function rename({ sources }: Patchbay, session: Session): Promise<void> {

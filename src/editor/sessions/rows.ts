@@ -6,16 +6,10 @@ import { canContinue, type Session } from '../../core/session.ts';
 import type { Store } from '../../core/store.ts';
 import { capitalize, revealHidden } from '../../core/text.ts';
 import { sentenceOf, summaryOf } from '../requests/wording.ts';
+import type { Target } from '../target.ts';
 import { captionOf, iconOf, titleOf } from './appearance.ts';
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
-
-/** What a command acts on. Rows, notification buttons and the turn view all pass one. */
-export interface Target {
-  readonly folder?: string;
-  readonly sessionId?: string;
-  readonly requestId?: string;
-}
 
 /** `contextValue` lists what a row can do; the manifest's menus match on those words. */
 export interface Row extends vscode.TreeItem, Target {

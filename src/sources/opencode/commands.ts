@@ -1,16 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Access } from '../../core/access.ts';
+import type { Choice } from '../../core/catalog.ts';
+import { Problem } from '../../core/problem.ts';
 import type { Reply } from '../../core/request.ts';
 import { isActive } from '../../core/session.ts';
+import type { Extras } from '../../core/source.ts';
 import { keepLevel } from './access/keep-level.ts';
 import { agentOf, type Policy, rulesOfLevel } from './access/level.ts';
+import { attachmentOf } from './attachments.ts';
+import { checkedModel, modelRef } from './choice.ts';
 import { STOPPED } from './endings.ts';
 import { realFolder, warm } from './folders.ts';
 import type { Mirror } from './mirror/mirror.ts';
 import type { Tracked } from './mirror/sessions.ts';
-import type { Ask } from './server.ts';
+import { type Ask, storeId } from './server.ts';
 
-export interface NewSession {
+export interface NewSession extends Choice {
   folder: string;
   title?: string;
   access: Access;
@@ -21,11 +26,13 @@ export interface NewSession {
 const freshPolicies = new WeakMap<Tracked, { policy: Policy; at: number }>();
 const FRESH_MS = 1000;
 
-export async function create(mirror: Mirror, { folder, title, access, kind }: NewSession): Promise<Tracked> {
+export async function create(mirror: Mirror, session: NewSession): Promise<Tracked> {
+  const { folder, title, access, kind } = session;
   const mark = { version: 1, kind, access } as const;
   // This policy may be stale, but nothing runs under its rules before `send` has checked them.
   const policy = await warm(mirror, folder);
-  const agent = agentOf(policy);
+  const own = agentOf(policy, session.agent);
+  const agent = { ...own, model: (await checkedModel(mirror.server, folder, session)) ?? own.model };
   const draft = { folder, title, mark, agent, rules: rulesOfLevel(mark, policy, agent) };
   const [info, fresh] = await Promise.all([mirror.server.create(draft), mirror.server.policy(folder)]);
   const tracked = mirror.known.sessions.put(info);
@@ -34,32 +41,72 @@ export async function create(mirror: Mirror, { folder, title, access, kind }: Ne
   return tracked;
 }
 
-export async function send(mirror: Mirror, tracked: Tracked, text: string): Promise<void> {
+export async function send(mirror: Mirror, tracked: Tracked, text: string, extras: Extras): Promise<void> {
+  const { server, known } = mirror;
+  const [policy, chosenModel, attachments] = await Promise.all([
+    readyForTurn(mirror, tracked),
+    checkedModel(server, tracked.info.folder, extras),
+    Promise.all(extras.files?.map(attachmentOf) ?? []),
+  ]);
+  const { info } = tracked;
+  const agent = extras.agent && extras.agent !== info.agent ? agentOf(policy, extras.agent) : undefined;
+  const caveat =
+    info.mark && (await keepLevel(server, { ...info, agent: agent?.name ?? info.agent }, info.mark, policy));
+  if (caveat) known.turns.announce(info.id, caveat);
+  const message = {
+    text,
+    command: extras.command,
+    attachments,
+    agent: agent?.name,
+    model: chosenModel ?? agent?.model,
+  };
+  await beginTurn(mirror, tracked, () => server.prompt(info, message));
+}
+
+export async function compact(mirror: Mirror, tracked: Tracked): Promise<void> {
   await readyForTurn(mirror, tracked);
+  const model = turnsOf(mirror, tracked).findLast(({ usage }) => usage)?.usage?.model;
+  if (!model) throw new Problem('There is nothing to compact yet.');
+  await beginTurn(mirror, tracked, () => mirror.server.compact(tracked.info, modelRef(model)));
+}
+
+export async function fork(mirror: Mirror, tracked: Tracked, lastTurnId?: string): Promise<Tracked> {
+  const { server, reader } = mirror;
+  const { rules, mark } = tracked.info;
+  const turns = turnsOf(mirror, tracked);
+  const firstLeftOut = turns.find((_, index) => lastTurnId && turns[index - 1]?.id === lastTurnId);
+  const forked = await server.fork(tracked.info, firstLeftOut?.id);
+  // 1.x gives a fork no rules at all.
+  await server.setRules(forked, rules);
+  if (mark)
+    await server.setMark(forked, { version: mark.version, kind: 'conversation', access: mark.access });
+  return (await reader.fetch(forked.id)) ?? reader.adopt(forked);
+}
+
+const turnsOf = ({ known }: Mirror, { info }: Tracked) => known.store.transcript(storeId(info.id)).turns;
+
+/** Learns the last turn, to tell the next one from it, and the user's rules as they are now. */
+async function readyForTurn({ server, reader }: Mirror, tracked: Tracked): Promise<Policy> {
+  const { id, folder } = tracked.info;
+  const fresh = freshPolicies.get(tracked);
+  freshPolicies.delete(tracked);
+  if (fresh && Date.now() - fresh.at < FRESH_MS) return fresh.policy;
+  await realFolder(folder);
+  const [policy] = await Promise.all([server.policy(folder), reader.read(id), reader.fetch(id)]);
+  return policy;
+}
+
+async function beginTurn({ known }: Mirror, tracked: Tracked, begin: () => Promise<void>): Promise<void> {
   const awaited = { since: Date.now() };
   tracked.awaited = awaited;
   tracked.hinted = undefined;
   try {
-    await mirror.server.prompt(tracked.info, text);
+    await begin();
   } catch (error) {
     tracked.awaited = undefined;
     throw error;
   }
-  if (tracked.awaited === awaited) mirror.known.sessions.setState(tracked, 'working');
-}
-
-/** Learns the last turn, to tell the next one from it, and renews the rules of the session's level. */
-async function readyForTurn({ server, reader, known }: Mirror, tracked: Tracked): Promise<void> {
-  const { id, folder, mark } = tracked.info;
-  const fresh = freshPolicies.get(tracked);
-  freshPolicies.delete(tracked);
-  let policy = fresh && Date.now() - fresh.at < FRESH_MS ? fresh.policy : undefined;
-  if (!policy) {
-    await realFolder(folder);
-    [policy] = await Promise.all([mark && server.policy(folder), reader.read(id), reader.fetch(id)]);
-  }
-  const caveat = mark && policy && (await keepLevel(server, tracked.info, mark, policy));
-  if (caveat) known.turns.announce(id, caveat);
+  if (tracked.awaited === awaited) known.sessions.setState(tracked, 'working');
 }
 
 /** False if the request was answered elsewhere, or went with its turn. */

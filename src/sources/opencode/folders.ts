@@ -1,6 +1,7 @@
 import { realpath, stat } from 'node:fs/promises';
+import type { Catalog } from '../../core/catalog.ts';
 import { Problem } from '../../core/problem.ts';
-import type { Policy } from './access/level.ts';
+import { isListed, type Policy } from './access/level.ts';
 import type { Mirror } from './mirror/mirror.ts';
 
 /** The one spelling that OpenCode files a folder's sessions under. */
@@ -28,4 +29,21 @@ async function load(mirror: Mirror, folder: string): Promise<Policy> {
   const [policy] = await Promise.all([mirror.server.policy(folder), mirror.list(folder)]);
   if (hasModel) return policy;
   throw new Problem('OpenCode has no model to work with. Connect a provider first.', 'connect-model');
+}
+
+export async function catalogOf(mirror: Mirror, folder: string): Promise<Catalog> {
+  // Until it has loaded a folder, 2.x lists only its built-in commands.
+  await warm(mirror, folder);
+  const { server } = mirror;
+  const [models, commands, policy] = await Promise.all([
+    server.models(folder),
+    server.commands(folder),
+    server.policy(folder),
+  ]);
+  const agents = policy.agents.map((agent) => ({
+    name: agent.name,
+    description: agent.description,
+    isListed: isListed(agent),
+  }));
+  return { models, commands, agents };
 }

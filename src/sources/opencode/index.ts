@@ -1,13 +1,14 @@
+import type { Catalog } from '../../core/catalog.ts';
 import { Problem } from '../../core/problem.ts';
 import type { Reply, Request } from '../../core/request.ts';
 import { isActive, type Session } from '../../core/session.ts';
-import type { Source, SourceHost } from '../../core/source.ts';
-import { answer, create, type NewSession, send, stop } from './commands.ts';
+import type { Extras, Source, SourceHost } from '../../core/source.ts';
+import { answer, compact, create, fork, type NewSession, send, stop } from './commands.ts';
 import type { Connection } from './connection/connection.ts';
 import { problemOf } from './connection/endpoint.ts';
 import { Link } from './connection/link.ts';
 import { Locator, type OpenCodeOptions } from './connection/locator.ts';
-import { realFolder, warm } from './folders.ts';
+import { catalogOf, realFolder, warm } from './folders.ts';
 import { Known } from './mirror/known.ts';
 import { Mirror } from './mirror/mirror.ts';
 import { rowOf, type Tracked } from './mirror/sessions.ts';
@@ -55,14 +56,20 @@ export class OpenCodeSource implements Source {
     });
   }
 
-  send(session: Session, text: string): Promise<void> {
-    return this.#on(session.id, async (mirror, tracked) => {
-      await send(mirror, tracked, text);
-      if (this.#link.current?.follower === mirror) return;
-      // The stream broke meanwhile, so the events that would end this turn may never come.
-      const next = await this.#link.any().catch(() => this.#known.interruptAll());
-      next?.persist(() => next.reader.read(tracked.info.id));
-    });
+  catalog(folder: string): Promise<Catalog> {
+    return explained(async () => catalogOf(await this.#link.any(), await realFolder(folder)));
+  }
+
+  send(session: Session, text: string, extras: Extras = {}): Promise<void> {
+    return this.#begin(session, (mirror, tracked) => send(mirror, tracked, text, extras));
+  }
+
+  compact(session: Session): Promise<void> {
+    return this.#begin(session, compact);
+  }
+
+  fork(session: Session, turnId?: string): Promise<Session> {
+    return this.#on(session.id, async (mirror, tracked) => rowOf(await fork(mirror, tracked, turnId)));
   }
 
   async reply(request: Request, reply: Reply): Promise<'accepted' | 'already-answered'> {
@@ -138,6 +145,16 @@ export class OpenCodeSource implements Source {
     await warm(mirror, folder);
     this.#prepared.add(folder);
     return { mirror, folder };
+  }
+
+  #begin(session: Session, beginTurn: (mirror: Mirror, tracked: Tracked) => Promise<void>): Promise<void> {
+    return this.#on(session.id, async (mirror, tracked) => {
+      await beginTurn(mirror, tracked);
+      if (this.#link.current?.follower === mirror) return;
+      // The stream broke meanwhile, so the events that would end this turn may never come.
+      const next = await this.#link.any().catch(() => this.#known.interruptAll());
+      next?.persist(() => next.reader.read(tracked.info.id));
+    });
   }
 
   #on<T>(sessionId: string, command: (mirror: Mirror, tracked: Tracked) => Promise<T>): Promise<T> {

@@ -1,6 +1,7 @@
+import type { Command, Model } from '../../core/catalog.ts';
 import type { Question, Reply, Subject } from '../../core/request.ts';
 import type { Outcome } from '../../core/session.ts';
-import type { Part, ToolCall } from '../../core/turn.ts';
+import type { Part, ToolCall, Usage } from '../../core/turn.ts';
 import type { Agent, Policy } from './access/level.ts';
 import type { Mark } from './access/mark.ts';
 import type { Rule } from './access/rules.ts';
@@ -11,6 +12,12 @@ export type Generation = 1 | 2;
 export const storeId = (id: string): string => `opencode:${id}`;
 export const serverId = (id: string): string => id.slice(storeId('').length);
 
+export interface ModelRef {
+  readonly providerID: string;
+  readonly id: string;
+  readonly variant?: string;
+}
+
 export interface SessionInfo {
   readonly id: string;
   readonly parentId?: string;
@@ -18,6 +25,7 @@ export interface SessionInfo {
   readonly title: string;
   readonly updatedAt: number;
   readonly agent?: string;
+  readonly model?: ModelRef;
   readonly rules: readonly Rule[];
   /** Present on sessions that Patchbay started. */
   readonly mark?: Mark;
@@ -47,16 +55,23 @@ export interface Prompt {
   readonly id: string;
   readonly at: number;
   readonly text: string;
+  readonly attachments?: readonly string[];
 }
 
+/** Stands for the prompt of a compaction that the user asked for. */
+export const COMPACT = '/compact';
+
 /** One stretch of the agent's work. A turn ends as its last step says. */
-interface Step {
+export interface Step {
   readonly kind: 'step';
   readonly id: string;
   readonly at: number;
   readonly parts: readonly Part[];
   readonly ending?: Ending;
   readonly retry?: Retry;
+  readonly usage?: Omit<Usage, 'context'>;
+  /** A compaction's summary, which is the answer only in a turn that asked for one. */
+  readonly isSummary?: boolean;
 }
 
 export type Message = Prompt | Step;
@@ -102,14 +117,41 @@ export type SessionEvent = { readonly sessionId: string } & (
   | { readonly type: 'part'; readonly part: Part }
   | { readonly type: 'append'; readonly partId: string; readonly text: string }
   | { readonly type: 'call'; readonly partId: string; readonly update: (call: ToolCall) => ToolCall }
+  /** A command has begun whose output comes in no event. */
+  | { readonly type: 'shell'; readonly partId: string; readonly shellId: string }
   | { readonly type: 'asked'; readonly ask: Ask }
   | { readonly type: 'answered'; readonly askId: string }
 );
 
 export type ServerEvent = SessionEvent | { readonly type: 'connected' };
 
+export interface Attachment {
+  readonly name: string;
+  readonly mime: string;
+  readonly url: string;
+}
+
+/** A message on its way. An agent or model that it names stays the session's from then on. */
+interface Outgoing {
+  readonly text: string;
+  readonly command?: string;
+  readonly attachments: readonly Attachment[];
+  readonly agent?: string;
+  readonly model?: ModelRef;
+}
+
+/** The ways to begin a turn, and what they can be given. */
+export interface Composing {
+  models(folder: string): Promise<Model[]>;
+  commands(folder: string): Promise<Command[]>;
+  prompt(session: SessionInfo, message: Outgoing): Promise<void>;
+  compact(session: SessionInfo, model: ModelRef): Promise<void>;
+  /** Copies the messages before this one, or all of them. */
+  fork(session: SessionInfo, beforeId?: string): Promise<SessionInfo>;
+}
+
 /** A running OpenCode of either generation. */
-export interface Server {
+export interface Server extends Composing {
   readonly heartbeatSeconds: number;
   /** Starts with `connected`, and ends or throws when the stream breaks. */
   events(onActivity: () => void): AsyncIterable<ServerEvent>;
@@ -127,11 +169,12 @@ export interface Server {
   /** The sessions with a running turn, by id: those of this folder at least. */
   running(folder: string): Promise<Map<string, { retry?: Retry }>>;
   asks(folder: string): Promise<Ask[]>;
+  /** What a running command has printed since the cursor. */
+  shellOutput?(folder: string, shellId: string, cursor: number): Promise<{ output: string; cursor: number }>;
 
   create(draft: SessionDraft): Promise<SessionInfo>;
   setRules(session: SessionInfo, rules: readonly Rule[]): Promise<void>;
   setMark(session: SessionInfo, mark: Mark): Promise<void>;
-  prompt(session: SessionInfo, text: string): Promise<void>;
   /** False if the request no longer waits. */
   answer(session: SessionInfo, ask: Ask, answer: Answer): Promise<boolean>;
   /** Clears a request that outlived its turn, where the server keeps those. */

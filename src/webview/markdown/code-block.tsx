@@ -1,6 +1,8 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { revealHidden } from '../../core/text.ts';
-import { Icon } from '../icon.tsx';
+import { post } from '../connection.ts';
+import { Icon, type IconName } from '../icon.tsx';
+import { watchNearness } from '../turns/near-viewport.tsx';
 import { highlight } from './highlight.ts';
 
 export function CodeBlock({ code, language }: { code: string; language: string }) {
@@ -11,28 +13,36 @@ export function CodeBlock({ code, language }: { code: string; language: string }
   const markup = useMemo(() => hasBeenSeen && highlight(shown, language), [hasBeenSeen, shown, language]);
 
   useEffect(() => {
-    const observer = new IntersectionObserver(
-      (entries) => entries.some((each) => each.isIntersecting) && setSeen(true),
-    );
-    if (block.current) observer.observe(block.current);
-    return () => observer.disconnect();
-  }, []);
+    if (block.current && !hasBeenSeen) return watchNearness(block.current, setSeen);
+  }, [hasBeenSeen]);
 
-  const copy = () => navigator.clipboard.writeText(code).then(() => setCopied(true));
+  // What is copied is what is shown, so hidden characters cannot ride along.
+  async function copy(): Promise<void> {
+    await navigator.clipboard.writeText(shown);
+    setCopied(true);
+    setTimeout(() => setCopied(false), 1500);
+  }
+
   return (
     <div ref={block} class="code">
       {/* The highlighter escapes every character of the code. */}
       {markup ? <pre dangerouslySetInnerHTML={{ __html: markup }} /> : <pre>{shown}</pre>}
-      <button
-        type="button"
-        class="square ghost"
-        aria-label="Copy code"
-        title="Copy"
-        onClick={copy}
-        onBlur={() => setCopied(false)}
-      >
-        <Icon name={isCopied ? 'done' : 'copy'} />
-      </button>
+      <div class="actions">
+        <Action label="Copy code" icon={isCopied ? 'done' : 'copy'} run={copy} />
+        <Action
+          label="Insert at the cursor"
+          icon="insert"
+          run={() => post({ type: 'insert-code', code: shown })}
+        />
+      </div>
     </div>
+  );
+}
+
+function Action({ label, icon, run }: { label: string; icon: IconName; run(): unknown }) {
+  return (
+    <button type="button" class="square ghost" aria-label={label} title={label} onClick={run}>
+      <Icon name={icon} />
+    </button>
   );
 }

@@ -1,13 +1,13 @@
-import { useLayoutEffect, useRef } from 'preact/hooks';
-import { revealHidden } from '../../core/text.ts';
+import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
+import { clipMiddle, revealHidden } from '../../core/text.ts';
 import { post } from '../connection.ts';
-import { hasOlder, overview, turns } from '../state.ts';
+import { hasOlder, hitToShow, overview, turns } from '../state.ts';
 import { followEnd } from './follow.ts';
-import { NearViewport } from './near-viewport.tsx';
+import { NearViewport, watchNearness } from './near-viewport.tsx';
 import { TurnView } from './turn.tsx';
 
-/** Drawn at once, without waiting to learn whether they are in sight. */
-const LAST_TURNS = 3;
+/** Always drawn, so that opening a session need not wait to learn what is in sight. */
+const LAST_TURNS = 2;
 
 export function TurnList() {
   const scroller = useRef<HTMLElement>(null);
@@ -19,7 +19,10 @@ export function TurnList() {
       <div class="column">
         <History />
         {all.map((turn, index) => (
-          <NearViewport key={turn.id} startsNear={index >= all.length - LAST_TURNS}>
+          <NearViewport
+            key={turn.id}
+            isPinned={index >= all.length - LAST_TURNS || turn.id === hitToShow.value?.turnId}
+          >
             <TurnView turn={turn} />
           </NearViewport>
         ))}
@@ -41,29 +44,43 @@ function History() {
       </p>
     );
   }
-  if (hasOlder.value) {
-    return (
-      <p class="aside">
-        <button
-          type="button"
-          class="link"
-          disabled={history === 'loading'}
-          onClick={() => post({ type: 'load-older' })}
-        >
-          Show earlier turns
-        </button>
-      </p>
-    );
-  }
+  if (hasOlder.value) return <Earlier isLoading={history === 'loading'} />;
   if (turns.value.length > 0 || sending.length > 0) return null;
   return <p class="aside">{history === 'loading' ? 'Loading…' : 'No turns to show yet.'}</p>;
 }
 
+/** Pages the turns before these in when the reader comes near the top. */
+function Earlier({ isLoading }: { isLoading: boolean }) {
+  const box = useRef<HTMLParagraphElement>(null);
+  useEffect(() => {
+    const scroller = box.current?.closest('.turns');
+    if (isLoading || !box.current || !scroller) return;
+    return watchNearness(box.current, (isNear) => {
+      if (!isNear) return;
+      // At the very top the browser would not hold the reader's place as turns arrive above it.
+      scroller.scrollTop ||= 1;
+      post({ type: 'load-older' });
+    });
+  }, [isLoading, turns.value[0]]);
+  return (
+    <p ref={box} class="aside">
+      Loading earlier turns…
+    </p>
+  );
+}
+
 function Sending() {
-  return overview.value?.sending.map((text, index) => (
-    <div key={index} class="prompt sending">
-      <pre>{revealHidden(text)}</pre>
-      <span class="muted">Sending…</span>
+  return overview.value?.sending.map(({ id, text, isHeld }) => (
+    <div key={id} class="prompt sending">
+      <pre>{revealHidden(clipMiddle(text, 1000))}</pre>
+      <p class="usage muted">
+        {isHeld ? 'Sent when this turn ends' : 'Sending…'}
+        {isHeld && (
+          <button type="button" class="link" onClick={() => post({ type: 'take-back', messageId: id })}>
+            Take back
+          </button>
+        )}
+      </p>
     </div>
   ));
 }

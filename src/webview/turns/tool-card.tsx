@@ -4,9 +4,9 @@ import type { ToolAction, ToolCall } from '../../core/turn.ts';
 import { post } from '../connection.ts';
 import { FileLink } from '../file-link.tsx';
 import { Icon } from '../icon.tsx';
-import { Patch } from '../patch.tsx';
 import { overview } from '../state.ts';
 import { Fold } from './fold.tsx';
+import { ToolBody } from './tool-body.tsx';
 
 const LABELS: Record<Exclude<ToolAction, 'other'>, string> = {
   command: 'Run',
@@ -15,73 +15,66 @@ const LABELS: Record<Exclude<ToolAction, 'other'>, string> = {
   search: 'Search',
   web: 'Web',
   subagent: 'Subagent',
-  question: 'Question',
+  question: 'Ask',
   todo: 'To-do list',
 };
-
-// biome-ignore lint/suspicious/noControlCharactersInRegex: terminal colours start with the escape character
-const TERMINAL_COLOURS = /\u001b\[[\d;]*[mK]/g;
 
 interface Props {
   turnId: string;
   call: ToolCall;
   isTurnOver: boolean;
+  hasHit: boolean;
 }
 
-export function ToolCard({ turnId, call, isTurnOver }: Props) {
-  const { action, name, subject, status, exitCode, output, patch } = call;
+export function ToolCard({ turnId, call, isTurnOver, hasHit }: Props) {
+  const { action, name, subject, status, exitCode, output, patch, todos } = call;
+  const folder = overview.peek()?.session?.folder ?? '';
   const state = status === 'running' ? (isTurnOver ? 'incomplete' : 'working') : exitCode ? 'failed' : status;
-  const remark = {
+  const remarks = {
     working: '',
     done: '',
     incomplete: 'no result',
     failed: exitCode ? `exit ${exitCode}` : 'failed',
-  }[state];
-  const shownSubject =
-    action === 'command' ? subject : shortPath(overview.peek()?.session?.folder ?? '', subject);
-  const hasSomethingToShow =
-    (action === 'command' && output !== '') || (patch !== undefined && status === 'done');
+  };
+  const shownSubject = revealHidden(
+    excerpt(action === 'command' ? subject : shortPath(folder, subject), 200),
+  );
+  const link = linkTo(call, shownSubject);
+  const isWorthOpening = (action === 'command' && output) || (patch && status === 'done') || todos;
   return (
     <Fold
-      isOpenByDefault={hasSomethingToShow || status === 'failed'}
+      isOpenByDefault={Boolean(isWorthOpening) || status === 'failed' || hasHit}
       summary={
         <>
           <Icon name={state} />
           <span>{action === 'other' ? revealHidden(name) : LABELS[action]}</span>
-          <code>{revealHidden(excerpt(shownSubject, 200))}</code>
-          {remark && <span class="muted">{remark}</span>}
+          {!link && shownSubject && <code>{shownSubject}</code>}
+          {remarks[state] && <span class="muted">{remarks[state]}</span>}
         </>
       }
-      body={() => <Body turnId={turnId} call={call} />}
+      beside={link}
+      body={() => <ToolBody turnId={turnId} call={call} folder={folder} />}
     />
   );
 }
 
-function Body({ turnId, call }: Omit<Props, 'isTurnOver'>) {
-  const { id, action, subject, input, output, patch, status, subagentId } = call;
-  const isOnFile = (action === 'edit' || action === 'read') && subject && !subject.includes('\n');
-  const shownInput = action === 'command' ? `$ ${subject}` : input;
+function linkTo({ action, subject, subagentId, patch }: ToolCall, label: string) {
+  if (subagentId) {
+    return (
+      <button
+        type="button"
+        class="link"
+        onClick={() => post({ type: 'open-session', sessionId: subagentId })}
+      >
+        {label}
+      </button>
+    );
+  }
+  if ((action !== 'edit' && action !== 'read') || !subject || subject.includes('\n')) return undefined;
+  const firstHunk = /^@@ -\S+ \+(\d+)/m.exec(patch ?? '')?.[1];
   return (
-    <>
-      {patch ? <Patch patch={patch} /> : <pre class="input">{revealHidden(shownInput)}</pre>}
-      {output && !(patch && status === 'done') && (
-        <pre>{revealHidden(output.replace(TERMINAL_COLOURS, '').trimEnd())}</pre>
-      )}
-      <div class="actions">
-        {isOnFile && <FileLink path={subject}>Open file</FileLink>}
-        {subagentId && (
-          <button
-            type="button"
-            class="link"
-            onClick={() => post({ type: 'open-session', sessionId: subagentId })}
-          >
-            Open subagent
-          </button>
-        )}
-        <button type="button" class="link" onClick={() => post({ type: 'open-whole', turnId, partId: id })}>
-          Open in editor
-        </button>
-      </div>
-    </>
+    <FileLink path={subject} line={Number(firstHunk ?? 1)}>
+      {label}
+    </FileLink>
   );
 }

@@ -1,48 +1,68 @@
-import { useMemo } from 'preact/hooks';
-import { STATE_LABELS } from '../../core/session.ts';
+import type { ComponentChildren } from 'preact';
+import { useEffect, useMemo, useRef } from 'preact/hooks';
+import type { Hit } from '../../core/search.ts';
 import { revealHidden } from '../../core/text.ts';
 import type { Part, Turn } from '../../core/turn.ts';
-import { Icon } from '../icon.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
-import { revisionOf, turns } from '../state.ts';
+import { hitToShow, revisionOf } from '../state.ts';
+import { Ending } from './ending.tsx';
 import { Fold } from './fold.tsx';
 import { Prompt } from './prompt.tsx';
+import { showHit } from './show-hit.ts';
 import { ToolCard } from './tool-card.tsx';
 
 export function TurnView({ turn }: { turn: Turn }) {
-  const { id, prompt, parts, outcome, reason } = turn;
+  const { id, prompt, parts, outcome } = turn;
   revisionOf(id).value;
-  // The status line below the conversation already tells how the last turn ended.
-  const showsEnding = outcome && outcome !== 'done' && turns.value.at(-1) !== turn;
+  const hit = hitToShow.value?.turnId === id ? hitToShow.value : undefined;
+  const hitIn = (partId?: string) => (hit?.partId === partId ? hit : undefined);
   return (
     <article class="turn">
-      {prompt !== undefined && <Prompt turnId={id} text={prompt} />}
+      {prompt !== undefined && (
+        <Findable hit={hitIn(undefined)}>
+          <Prompt turn={turn} isWhole={Boolean(hitIn(undefined))} />
+        </Findable>
+      )}
       {parts.map((part, index) => (
         <PartView
           key={part.id}
           turnId={id}
           part={part}
-          isOver={part.kind === 'tool' ? Boolean(outcome) : Boolean(outcome) || index < parts.length - 1}
+          hit={hitIn(part.id)}
+          isOver={Boolean(outcome) || (part.kind !== 'tool' && index < parts.length - 1)}
         />
       ))}
-      {showsEnding && (
-        <p class={`status ${outcome}`}>
-          <Icon name={outcome} />
-          <span>
-            <strong>{STATE_LABELS[outcome]}</strong> <span class="muted">{revealHidden(reason ?? '')}</span>
-          </span>
-        </p>
-      )}
+      <Ending turn={turn} />
     </article>
   );
 }
 
-function PartView({ turnId, part, isOver }: { turnId: string; part: Part; isOver: boolean }) {
+function Findable({ hit, children }: { hit?: Hit; children: ComponentChildren }) {
+  const box = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (hit && box.current) showHit(box.current, hit);
+  }, [hit]);
+  return <div ref={box}>{children}</div>;
+}
+
+function PartView({ turnId, part, hit, isOver }: { turnId: string; part: Part; hit?: Hit; isOver: boolean }) {
   return useMemo(() => {
-    if (part.kind === 'tool') return <ToolCard turnId={turnId} call={part} isTurnOver={isOver} />;
-    const markdown = () => <Markdown text={part.text} isComplete={isOver} />;
-    if (part.kind === 'reasoning')
-      return <Fold summary={<span class="muted">Reasoning</span>} body={markdown} />;
-    return part.kind === 'text' ? markdown() : <p class="notice">{revealHidden(part.text)}</p>;
-  }, [turnId, part, isOver]);
+    const markdown = () => part.kind !== 'tool' && <Markdown text={part.text} isComplete={isOver} />;
+    return (
+      <Findable hit={hit}>
+        {part.kind === 'text' && markdown()}
+        {part.kind === 'notice' && <p class="notice">{revealHidden(part.text)}</p>}
+        {part.kind === 'reasoning' && (
+          <Fold
+            summary={<span class="muted">Reasoning</span>}
+            body={markdown}
+            isOpenByDefault={Boolean(hit)}
+          />
+        )}
+        {part.kind === 'tool' && (
+          <ToolCard turnId={turnId} call={part} isTurnOver={isOver} hasHit={Boolean(hit)} />
+        )}
+      </Findable>
+    );
+  }, [turnId, part, hit, isOver]);
 }

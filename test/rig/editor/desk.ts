@@ -1,14 +1,13 @@
-import { once } from 'node:events';
-import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { startModel } from '../model.ts';
+import { freePort } from '../ports.ts';
 import { kill, processesOf } from '../processes.ts';
 import { createSandbox, OPENCODE, PROJECT_ROOT } from '../sandbox.ts';
 import type { Step } from '../script.ts';
 import { type EditorOptions, startCodeServer, writeSettings } from './code-server.ts';
 import { launchBrowser, Workbench } from './workbench.ts';
 
-const VSIX = join(PROJECT_ROOT, 'patchbay.vsix');
+export const VSIX = join(PROJECT_ROOT, 'patchbay.vsix');
 
 /** All that a user has: an editor with the packaged extension installed, OpenCode, and a model for it. */
 export async function setUpDesk({ generation = 1, ...options }: EditorOptions & { generation?: 1 | 2 } = {}) {
@@ -48,12 +47,4 @@ export async function setUpDesk({ generation = 1, ...options }: EditorOptions & 
       sandbox.remove();
     },
   };
-}
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
 }

@@ -7,6 +7,7 @@ export interface Agent {
   readonly name: string;
   readonly mode: 'primary' | 'subagent' | 'all';
   readonly hidden: boolean;
+  readonly description?: string;
   readonly model?: { readonly providerID: string; readonly id: string; readonly variant?: string };
   /** OpenCode's defaults followed by the user's configuration. */
   readonly rules: readonly Rule[];
@@ -48,8 +49,10 @@ const GUARDED_PATHS = ['opencode.json', 'opencode.jsonc', '.opencode/*', '.git',
 
 export const isGuarded = (path: string): boolean => GUARDED_PATHS.some((pattern) => matches(pattern, path));
 
+export const isListed = ({ mode, hidden }: Agent): boolean => mode !== 'subagent' && !hidden;
+
 export function agentOf({ agents }: Policy, name?: string): Agent {
-  const agent = agents.find((each) => (name ? each.name === name : each.mode !== 'subagent' && !each.hidden));
+  const agent = agents.find((each) => (name ? each.name === name : isListed(each)));
   if (agent) return agent;
   throw new Problem(`OpenCode has no ${name ? `agent named “${name}”` : 'primary agent'} in this folder.`);
 }

@@ -1,5 +1,6 @@
 import type { Turn } from '../../../core/turn.ts';
-import type { Message, Page } from '../server.ts';
+import { COMPACT, type Message, type Page } from '../server.ts';
+import { totalUsage } from '../usage.ts';
 
 export const MESSAGES_PER_PAGE = 40;
 
@@ -29,11 +30,19 @@ function fold(messages: readonly Message[]): Turn[] {
   }
   return groups.map((group) => {
     const [first] = group;
-    const steps = group.filter((message) => message.kind === 'step');
+    const prompt = first.kind === 'prompt' ? first : undefined;
+    const all = group.filter((message) => message.kind === 'step');
+    // A compaction that failed is still followed by word that the run succeeded.
+    const summaries = prompt?.text === COMPACT ? all.filter(({ isSummary }) => isSummary) : [];
+    const steps = summaries.some(({ ending }) => ending)
+      ? summaries
+      : all.filter((step) => !step.isSummary || summaries.includes(step));
     return {
       id: first.id,
       startedAt: first.at,
-      prompt: first.kind === 'prompt' ? first.text : undefined,
+      prompt: prompt?.text,
+      attachments: prompt?.attachments,
+      usage: totalUsage(steps),
       parts: steps.flatMap((step) => step.parts),
       ...steps.at(-1)?.ending,
     };

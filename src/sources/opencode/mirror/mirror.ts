@@ -10,6 +10,7 @@ import { type Page, type Server, type SessionEvent, type SessionInfo, storeId } 
 import type { Known } from './known.ts';
 import { Reader } from './reader.ts';
 import type { Tracked } from './sessions.ts';
+import { followShell } from './shell.ts';
 
 const SESSIONS_PER_PAGE = 50;
 
@@ -96,6 +97,10 @@ export class Mirror {
         else this.persist(() => this.reader.read(sessionId));
         break;
       }
+      case 'shell':
+        // Live output is a nicety: the whole of it comes with the result.
+        followShell(this.server, this.known, event, this.#signal).catch(() => {});
+        break;
       case 'asked':
         asks.open(event.ask);
         this.persist(() => this.reader.raise(event.ask));

@@ -1,5 +1,6 @@
 import { type Ability, isActive, type Session, type SessionState } from '../../../core/session.ts';
 import type { Store } from '../../../core/store.ts';
+import { modelId } from '../choice.ts';
 import { type Ending, type SessionInfo, storeId } from '../server.ts';
 
 export interface Tracked {
@@ -66,7 +67,7 @@ export class Sessions {
 export function rowOf({ info, state, detail }: Tracked): Session {
   const { parentId } = info;
   const running: Ability[] = isActive(state) ? ['stop'] : [];
-  const idle: Ability[] = isActive(state) ? [] : ['send'];
+  const idle: Ability[] = isActive(state) ? [] : ['send', 'fork', 'compact'];
   return {
     id: storeId(info.id),
     source: 'opencode',
@@ -76,8 +77,9 @@ export function rowOf({ info, state, detail }: Tracked): Session {
     state,
     detail,
     parentId: parentId && storeId(parentId),
+    choice: { agent: info.agent, model: info.model && modelId(info.model), variant: info.model?.variant },
     updatedAt: info.updatedAt,
     // A prompt sent straight to a subagent would get around its parent's access level.
-    can: parentId ? running : [...running, ...idle, 'rename', 'delete'],
+    can: parentId ? running : [...running, ...idle, 'compose', 'rename', 'delete'],
   };
 }

@@ -1,6 +1,6 @@
 import type { Store } from '../../../core/store.ts';
 import type { Transcript } from '../../../core/transcript.ts';
-import type { Part, ToolCall, Turn } from '../../../core/turn.ts';
+import type { Part, ToolCall, Turn, TurnHead } from '../../../core/turn.ts';
 import { type Ending, type Page, type Prompt, storeId } from '../server.ts';
 
 const UNENDED: Ending = { outcome: 'incomplete', reason: 'OpenCode recorded no ending for this turn.' };
@@ -97,15 +97,16 @@ export class Turns {
     }
     transcript.apply({
       type: 'turn',
-      head: { id: held.id, startedAt: held.startedAt, prompt: held.prompt, ...ending },
+      head: { ...headOf(held), ...ending },
     });
   }
 
   /** For a turn that was given up as interrupted and turns out to run. */
-  reopen(sessionId: string, { id, startedAt, prompt, parts }: Turn): void {
+  reopen(sessionId: string, turn: Turn): void {
+    const { id, parts } = turn;
     const transcript = this.#of(sessionId);
     if (!transcript.turns.findLast((turn) => turn.id === id)?.outcome) return;
-    transcript.apply({ type: 'turn', head: { id, startedAt, prompt } });
+    transcript.apply({ type: 'turn', head: headOf(turn) });
     for (const part of parts) if (part.kind === 'tool') transcript.apply({ type: 'part', turnId: id, part });
   }
 
@@ -128,6 +129,8 @@ function ended(turn: Turn, transcript: Transcript): Turn {
   const known = turn.outcome || transcript.turns.findLast(({ id }) => id === turn.id)?.outcome;
   return { ...turn, ...(known ? {} : UNENDED), parts: turn.parts.map(cutShort) };
 }
+
+const headOf = ({ parts, outcome, reason, ...head }: Turn): TurnHead => head;
 
 const cutShort = (part: Part): Part =>
   part.kind === 'tool' && part.status === 'running' ? { ...part, status: 'failed' } : part;

@@ -5,19 +5,18 @@ import { Problem } from '../../../core/problem.ts';
 import { metadataOf } from '../access/mark.ts';
 import type { Transport } from '../connection/endpoint.ts';
 import type { Answer, Ask, Message, Page, Server, SessionInfo } from '../server.ts';
+import { at, STRICT } from './calls.ts';
+import { composing } from './compose.ts';
 import { translator } from './events.ts';
 import { messagesOf, permissionOf, questionOf, sessionOf } from './wire.ts';
 
-const STRICT = { throwOnError: true } as const;
 const NotFound = z.object({ cause: z.object({ status: z.literal(404) }) });
 
 function unlessMissing(error: unknown): undefined {
   if (!NotFound.safeParse(error).success) throw error;
 }
 
-const at = ({ id, folder }: SessionInfo) => ({ sessionID: id, directory: folder });
-
-/** OpenCode 1.x. Every call names its folder, as the server would otherwise load its own. */
+/** OpenCode 1.x. */
 export function adapt(transport: Transport): Server {
   const client = createOpencodeClient(transport);
 
@@ -54,9 +53,19 @@ export function adapt(transport: Transport): Server {
     );
   }
 
+  /** Otherwise the server would never notice the provider that the user is about to set up. */
+  async function forgetConfiguration(directory: string): Promise<void> {
+    const { data: sessions } = await client.experimental.session.list({ limit: 1 }, STRICT);
+    // Only disposing of everything rereads the global file, and that would end any turn in another folder.
+    await (sessions.length === 0
+      ? client.global.dispose(STRICT)
+      : client.instance.dispose({ directory }, STRICT));
+  }
+
   const answer: Server['answer'] = async (...args) => Boolean(await submit(...args).catch(unlessMissing));
 
   return {
+    ...composing(client),
     heartbeatSeconds: 10,
     sessions,
     messages,
@@ -84,8 +93,7 @@ export function adapt(transport: Transport): Server {
         client.file.list({ directory, path: '.' }),
       ]);
       const hasModel = data.providers.some(({ models }) => Object.keys(models).length > 0);
-      // Otherwise the server would never notice the provider that the user is about to connect.
-      if (!hasModel) await client.instance.dispose({ directory }, STRICT);
+      if (!hasModel) await forgetConfiguration(directory);
       return { hasModel };
     },
 
@@ -99,8 +107,10 @@ export function adapt(transport: Transport): Server {
       const inside =
         worktree === parse(worktree).root ? '' : relative(worktree, directory).replaceAll('\\', '/');
       return {
-        agents: agents.data.map(({ name, mode, hidden, permission }) => ({
+        agents: agents.data.map(({ name, description, model, variant, mode, hidden, permission }) => ({
           name,
+          description,
+          model: model && { providerID: model.providerID, id: model.modelID, variant },
           mode,
           hidden: Boolean(hidden),
           rules: permission,
@@ -146,6 +156,7 @@ export function adapt(transport: Transport): Server {
         directory: folder,
         title,
         agent: agent.name,
+        model: agent.model,
         permission: [...rules],
         metadata: metadataOf(mark),
       };
@@ -158,14 +169,6 @@ export function adapt(transport: Transport): Server {
 
     async setMark(session, mark) {
       await client.session.update({ ...at(session), metadata: metadataOf(mark) }, STRICT);
-    },
-
-    async prompt(session, text) {
-      // The blocking call fails after five minutes, and a prompt without an agent falls back to the default.
-      await client.session.promptAsync(
-        { ...at(session), agent: session.agent, parts: [{ type: 'text', text }] },
-        STRICT,
-      );
     },
 
     async stop(family) {

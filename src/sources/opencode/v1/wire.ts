@@ -4,8 +4,10 @@ import type { Subject } from '../../../core/request.ts';
 import type { Part, ToolCall } from '../../../core/turn.ts';
 import { describeTool } from '../../tool-call.ts';
 import { markIn } from '../access/mark.ts';
+import { withoutDefault } from '../choice.ts';
 import { endingOfFinish, STOPPED } from '../endings.ts';
-import { type Ask, type Ending, type Message, type SessionInfo, storeId } from '../server.ts';
+import { type Ask, COMPACT, type Ending, type Message, type SessionInfo, storeId } from '../server.ts';
+import { usageOf } from '../usage.ts';
 
 const text = z.catch(z.optional(z.string()), undefined);
 const ToolMetadata = z.object({
@@ -35,6 +37,7 @@ export const sessionOf = (session: Wire.Session): SessionInfo => ({
   title: session.title,
   updatedAt: session.time.updated,
   agent: session.agent,
+  model: session.model && withoutDefault(session.model),
   rules: session.permission ?? [],
   mark: markIn(session.metadata),
 });
@@ -74,21 +77,24 @@ function toolCallOf(part: Wire.ToolPart): ToolCall {
   };
 }
 
-/** Leaves out what OpenCode adds when it compacts a session: its summary ends no turn. */
 export function messagesOf({ info, parts }: { info: Wire.Message; parts: Wire.Part[] }): Message[] {
   const base = { id: info.id, at: info.time.created };
   if (info.role === 'user') {
     const spoken = parts.filter(isSpoken).map((part) => part.text);
     const isTyped = spoken.length > 0 || parts.some(({ type }) => type === 'file' || type === 'subtask');
-    return isTyped ? [{ ...base, kind: 'prompt', text: spoken.join('\n') }] : [];
+    const attachments = parts.flatMap((part) => (part.type === 'file' ? (part.filename ?? []) : []));
+    if (isTyped) return [{ ...base, kind: 'prompt', text: spoken.join('\n'), attachments }];
+    const isCompacting = parts.some((part) => part.type === 'compaction' && !part.auto);
+    return isCompacting ? [{ ...base, kind: 'prompt', text: COMPACT }] : [];
   }
-  if (info.summary && !info.error) return [];
   return [
     {
       ...base,
       kind: 'step',
       parts: parts.flatMap((part) => partOf(part) ?? []),
       ending: endingOf(info, parts),
+      usage: usageOf({ ...info, model: { providerID: info.providerID, id: info.modelID } }),
+      isSummary: info.summary && !info.error,
     },
   ];
 }

@@ -15,6 +15,8 @@ export function translator(): (event: OpenCodeEvent) => ServerEvent[] {
       case 'session.forked':
       case 'session.renamed':
       case 'session.moved':
+      case 'session.agent.selected':
+      case 'session.model.selected':
         return [{ type: 'changed', sessionId: event.data.sessionID }];
       case 'session.deleted':
         return [{ type: 'deleted', sessionId: event.data.sessionID }];
@@ -90,11 +92,13 @@ function streamed(event: OpenCodeEvent): ServerEvent[] {
     case 'session.tool.success':
     case 'session.tool.failed': {
       const { data } = event;
+      const call = { sessionId: data.sessionID, partId: partIdOf(data.assistantMessageID, data.id) };
+      const shellId = event.type === 'session.tool.progress' && event.data.metadata.shellID;
+      if (typeof shellId === 'string') return [{ type: 'shell', ...call, shellId }];
       return [
         {
           type: 'call',
-          sessionId: data.sessionID,
-          partId: partIdOf(data.assistantMessageID, data.id),
+          ...call,
           update: (call) =>
             'input' in data ? beginCall(call.id, call.name, data.input) : advanceCall(call, data),
         },

@@ -3,6 +3,7 @@ import { metadataOf } from '../access/mark.ts';
 import type { Transport } from '../connection/endpoint.ts';
 import type { Answer, Ask, Message, Page, Server, SessionInfo } from '../server.ts';
 import { at, unlessMissing } from './calls.ts';
+import { composing } from './compose.ts';
 import { translator } from './events.ts';
 import { answerTo, questionOf } from './forms.ts';
 import { halt } from './halt.ts';
@@ -55,6 +56,7 @@ export function adapt(transport: Transport): Server {
   }
 
   return {
+    ...composing(client),
     heartbeatSeconds: 15,
     sessions,
     messages,
@@ -77,8 +79,9 @@ export function adapt(transport: Transport): Server {
         client.permission.saved.list({ projectID: project.id }),
       ]);
       return {
-        agents: agents.data.map(({ id, model, mode, hidden, permissions }) => ({
+        agents: agents.data.map(({ id, description, model, mode, hidden, permissions }) => ({
           name: id,
+          description,
           model,
           mode,
           hidden,
@@ -107,6 +110,9 @@ export function adapt(transport: Transport): Server {
       return [...permissions.data.map(permissionOf), ...forms.data.map(questionOf)];
     },
 
+    shellOutput: async (folder, id, cursor) =>
+      (await client.shell.output({ ...at(folder), id, cursor })).data,
+
     async create({ folder, title, agent, rules, mark }) {
       const draft = {
         ...at(folder),
@@ -123,10 +129,6 @@ export function adapt(transport: Transport): Server {
     setRules: ({ id }, rules) => client.session.update({ sessionID: id, permissions: rules.map(wireRule) }),
 
     setMark: ({ id }, mark) => client.session.update({ sessionID: id, metadata: metadataOf(mark) }),
-
-    async prompt({ id }, text) {
-      await client.session.prompt({ sessionID: id, text });
-    },
 
     stop: (family) => halt(client, family),
     rename: ({ id }, title) => client.session.update({ sessionID: id, title }),

@@ -4,8 +4,18 @@ import type { Part, ToolCall } from '../../../core/turn.ts';
 import { describeTool } from '../../tool-call.ts';
 import { markIn } from '../access/mark.ts';
 import type { Rule } from '../access/rules.ts';
+import { withoutDefault } from '../choice.ts';
 import { endingOfFinish, STOPPED } from '../endings.ts';
-import { type Ask, type Ending, type Message, type SessionInfo, storeId } from '../server.ts';
+import {
+  type Ask,
+  COMPACT,
+  type Ending,
+  type Message,
+  type SessionInfo,
+  type Step,
+  storeId,
+} from '../server.ts';
+import { usageOf } from '../usage.ts';
 
 const Files = z.catch(
   z.array(z.object({ file: z.string(), patch: z.optional(z.string()), status: z.optional(z.string()) })),
@@ -36,6 +46,7 @@ export const sessionOf = (session: Wire.SessionInfo): SessionInfo => ({
   title: session.title ?? 'New session',
   updatedAt: session.time.updated,
   agent: session.agent,
+  model: session.model && withoutDefault(session.model),
   rules: session.permissions?.map(ruleOf) ?? [],
   mark: markIn(session.metadata),
 });
@@ -74,7 +85,14 @@ export function messagesOf(message: Wire.SessionMessageInfo): Message[] {
   const base = { id: message.id, at: message.time.created };
   switch (message.type) {
     case 'user':
-      return [{ ...base, kind: 'prompt', text: message.text }];
+      return [
+        {
+          ...base,
+          kind: 'prompt',
+          text: message.text,
+          attachments: message.files?.flatMap(({ name }) => name ?? []),
+        },
+      ];
     case 'assistant': {
       const { retry, error, finish } = message;
       return [
@@ -82,16 +100,29 @@ export function messagesOf(message: Wire.SessionMessageInfo): Message[] {
           ...base,
           kind: 'step',
           parts: partsOf(message),
+          usage: usageOf(message),
           ending: error ? undefined : endingOfFinish(finish),
           retry: retry && { attempt: retry.attempt, at: retry.at, reason: retry.error.message },
         },
       ];
     }
+    case 'compaction':
+      return message.reason === 'manual'
+        ? [{ ...base, kind: 'prompt', text: COMPACT }, summaryOf(message)]
+        : [];
     case 'idle':
       return [{ ...base, kind: 'step', parts: [], ending: endingOfIdle(message) }];
     default:
       return [];
   }
+}
+
+function summaryOf(message: Wire.SessionMessageCompaction): Step {
+  const step = { kind: 'step', id: message.id, at: message.time.created, isSummary: true } as const;
+  if (message.status === 'failed')
+    return { ...step, parts: [], ending: { outcome: 'failed', reason: message.error.message } };
+  const parts = [{ kind: 'text', id: partIdOf(message.id, 'summary'), text: message.summary } as const];
+  return { ...step, parts, ending: message.status === 'completed' ? { outcome: 'done' } : undefined };
 }
 
 function endingOfIdle({ outcome, error }: Wire.SessionMessageIdle): Ending {

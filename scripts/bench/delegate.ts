@@ -1,0 +1,57 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
+import { OPENCODE } from '../../test/rig/sandbox.ts';
+import { alternate, median, report } from './report.ts';
+import { type Stand, setUpStand, until } from './stand.ts';
+
+const TYPING_MS = 4000;
+
+const arrival = async ({ model }: Stand, prompt: string) =>
+  (await until(() => model.requests.find((request) => request.prompt.includes(prompt)))).at;
+
+async function delegate(stand: Stand, instruction: string, typingMs: number): Promise<number> {
+  const { window } = stand;
+  await window.openFile('notes.txt');
+  await window.page.keyboard.press('ControlOrMeta+a');
+  await stand.baseline('run', 'patchbay.delegate');
+  await window.waitForQuickInput('Delegate');
+  await Promise.all([window.quickBox.fill(instruction), sleep(typingMs)]);
+  const pressedAt = Date.now();
+  await window.page.keyboard.press('Enter');
+  const took = (await arrival(stand, instruction)) - pressedAt;
+  await window.toast(`Done: “${instruction}”`).waitFor();
+  await stand.baseline('run', 'notifications.clearAll');
+  return took;
+}
+
+/** A title is given, as Patchbay gives one, so that neither pays for a second model call. */
+async function coldRun(stand: Stand, input: string): Promise<number> {
+  const { generation, folder, sandbox } = stand;
+  const place = generation === 1 ? ['--dir', folder] : ['--standalone'];
+  const options = { cwd: folder, env: { ...sandbox.env, PWD: folder }, extendEnv: false, input };
+  const startedAt = Date.now();
+  await execa(OPENCODE[generation], ['run', '--format', 'json', '--title', 'Run', ...place], options);
+  return (await arrival(stand, input)) - startedAt;
+}
+
+export async function benchDelegation(generation: 1 | 2): Promise<void> {
+  const first: number[] = [];
+  const later: number[] = [];
+  const cold: number[] = [];
+  for (let round = 0; round < 3; round++) {
+    const stand = await setUpStand(generation);
+    // OpenCode sets up its database on its very first run, which a user has long behind them.
+    await coldRun(stand, 'Set up');
+    first.push(await delegate(stand, 'First task', TYPING_MS));
+    const [ours = 0, theirs = 0] = await alternate(
+      3,
+      (turn) => delegate(stand, `Later task ${turn}`, 1000),
+      (turn) => coldRun(stand, `Cold run ${turn}`),
+    );
+    later.push(ours);
+    cold.push(theirs);
+    await stand.clear();
+  }
+  report(`Delegate on ${generation}.x, first task`, 'ms', median(first), median(cold));
+  report(`Delegate on ${generation}.x, later tasks`, 'ms', median(later), median(cold));
+}

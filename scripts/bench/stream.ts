@@ -1,0 +1,63 @@
+import type { Step } from '../../test/rig/script.ts';
+import { openConversation, sendTimed, turnEnded } from './conversation.ts';
+import { median, quantile, report } from './report.ts';
+import { watchLongTasks } from './screen.ts';
+import type { Stand } from './stand.ts';
+
+const BLOCKS = 233;
+
+/** 200 KB of Markdown. Each section carries a marker by which its way to the screen is timed. */
+const ANSWER = Array.from({ length: BLOCKS }, (_, index) => {
+  const prose = `Step ${index} changes \`value${index}\` and **keeps** the rest as it was. `.repeat(7);
+  const code = Array.from(
+    { length: 8 },
+    (_, line) => `const value${index}_${line} = compute("item ${line}", ${index});`,
+  );
+  return `## Section ${index}\n\n${prose}\n\n- first point\n- second point\n\n\`\`\`ts\n${code.join('\n')}\n\`\`\`\n\n⟦${index}⟧\n\n`;
+}).join('');
+
+async function measureStream(stand: Stand, start: () => Promise<unknown>) {
+  const { window, model } = stand;
+  const sightings = await window.view.locator('main').evaluateHandle((main, blocks) => {
+    const seenAt: number[] = [];
+    const { promise, resolve } = Promise.withResolvers<number[]>();
+    function look(): void {
+      const [, newest = -1] = /⟦(\d+)⟧[^⟦]*$/.exec(main.textContent?.slice(-3000) ?? '') ?? [];
+      while (seenAt.length <= Number(newest)) seenAt.push(Date.now());
+      if (seenAt.length < blocks) requestAnimationFrame(look);
+      else resolve(seenAt);
+    }
+    look();
+    return { promise };
+  }, BLOCKS);
+  const sentAt: number[] = [];
+  model.onChunk((text) => text.includes('⟧') && sentAt.push(Date.now()));
+  const longestTask = await watchLongTasks(window.page);
+  await start();
+  const lags = (await sightings.evaluate(({ promise }) => promise)).map(
+    (at, index) => at - (sentAt[index] ?? 0),
+  );
+  return { median: median(lags), p95: quantile(lags, 0.95), longest: await longestTask() };
+}
+
+export async function benchStream(stand: Stand): Promise<void> {
+  const step: Step = { text: ANSWER, chunk: 100, delay: 5 };
+  const prompt = stand.scripted('Stream', step);
+  const rounds = [];
+  for (let round = 0; round < 3; round++) {
+    await openConversation(stand);
+    const ours = await measureStream(stand, () => sendTimed(stand, prompt));
+    await turnEnded(stand);
+    await stand.window.tidy();
+    await stand.baseline('openPage');
+    rounds.push({
+      ours,
+      bare: await measureStream(stand, () => stand.baseline('streamToPage', stand.model.url, prompt)),
+    });
+  }
+  const names = { median: 'median lag', p95: 'p95 lag', longest: 'longest task over 50 ms' } as const;
+  for (const figure of ['median', 'p95', 'longest'] as const) {
+    const [ours, bare] = [rounds.map((each) => each.ours[figure]), rounds.map((each) => each.bare[figure])];
+    report(`200 KB stream on ${stand.generation}.x, ${names[figure]}`, 'ms', median(ours), median(bare));
+  }
+}

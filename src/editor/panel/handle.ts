@@ -1,0 +1,69 @@
+import * as vscode from 'vscode';
+import { Problem } from '../../core/problem.ts';
+import type { Session } from '../../core/session.ts';
+import type { FromPage, ToPage } from '../../webview/messages.ts';
+import { pickChoice } from './choices.ts';
+import { complete } from './completions.ts';
+import { attachImage } from './images.ts';
+import { composeLetter } from './letter.ts';
+import { openFile, openWhole } from './open.ts';
+import type { PanelParts } from './parts.ts';
+
+type SessionMessage = Exclude<FromPage, { type: 'ready' | 'reload' | 'load-older' }>;
+
+/** Does what a page asks for on behalf of its session. */
+export async function handle(
+  parts: PanelParts,
+  session: Session,
+  message: SessionMessage,
+  post: (message: ToPage) => void,
+): Promise<unknown> {
+  const { store, sources, drafts, outbox, responder, documents, lastEditor } = parts;
+  const { id: sessionId, folder } = session;
+  const { images } = drafts.of(sessionId);
+  const run = (command: string, target: object = {}) =>
+    vscode.commands.executeCommand(`patchbay.${command}`, { sessionId, ...target });
+
+  switch (message.type) {
+    case 'command':
+      return run(message.name, { turnId: message.turnId });
+    case 'open-session':
+      return run('goToSession', { sessionId: message.sessionId });
+    case 'open-file':
+      return openFile(folder, message.path, message.line);
+    case 'open-whole':
+      return openWhole(documents, store.transcript(sessionId), message.turnId, message.partId);
+    case 'reply':
+      return responder.reply({ id: message.requestId }, message.reply);
+    case 'insert-code':
+      return insertCode(lastEditor.editor, message.code);
+
+    case 'draft':
+      return drafts.update(sessionId, message.draft);
+    case 'complete':
+      return post({
+        type: 'completions',
+        word: message.word,
+        items: await complete(sources, session, message.word),
+      });
+    case 'choose':
+      return pickChoice(parts, session, message.what);
+    case 'paste-image':
+      return attachImage(parts, sessionId, message.format, message.base64);
+    case 'remove-image':
+      return drafts.update(sessionId, { images: images.filter((image) => image !== message.path) });
+    case 'take-back':
+      return outbox.takeBack(sessionId, message.messageId);
+    case 'send': {
+      const letter = await composeLetter(parts, session, message);
+      return letter && run('send', { letter });
+    }
+  }
+}
+
+async function insertCode(editor: vscode.TextEditor | undefined, code: string): Promise<void> {
+  if (!editor)
+    throw new Problem('Open the file beside this tab and put the cursor where the code should go.');
+  if (!(await editor.edit((edit) => edit.replace(editor.selection, code))))
+    throw new Problem('That file cannot be edited.');
+}

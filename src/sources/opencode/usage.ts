@@ -1,0 +1,33 @@
+import type { Usage } from '../../core/turn.ts';
+import { modelId } from './choice.ts';
+import type { ModelRef, Step } from './server.ts';
+
+/** Both generations report a step's use in this shape. */
+interface Reported {
+  readonly model: ModelRef;
+  readonly time: { readonly completed?: number };
+  readonly cost?: number;
+  readonly tokens?: {
+    input: number;
+    output: number;
+    reasoning: number;
+    cache: { read: number; write: number };
+  };
+}
+
+export function usageOf({ model, time, cost = 0, tokens }: Reported): Step['usage'] {
+  if (!time.completed) return undefined;
+  const total = tokens
+    ? tokens.input + tokens.output + tokens.reasoning + tokens.cache.read + tokens.cache.write
+    : 0;
+  return { model: modelId(model), endedAt: time.completed, tokens: total, cost };
+}
+
+export function totalUsage(steps: readonly Step[]): Usage | undefined {
+  const each = steps.flatMap(({ usage }) => usage ?? []);
+  const last = each.at(-1);
+  const sum = (field: 'tokens' | 'cost') => each.reduce((total, usage) => total + usage[field], 0);
+  // Writing a summary reads the whole old context, which says nothing of the new one.
+  const context = steps.at(-1)?.isSummary ? 0 : each.findLast(({ tokens }) => tokens > 0)?.tokens;
+  return last && { ...last, tokens: sum('tokens'), cost: sum('cost'), context: context ?? 0 };
+}

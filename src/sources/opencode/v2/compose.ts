@@ -1,0 +1,42 @@
+import type { OpenCodeClient } from '@opencode/client';
+import { modelId } from '../choice.ts';
+import type { Composing } from '../server.ts';
+import { at } from './calls.ts';
+import { sessionOf } from './wire.ts';
+
+const UNKNOWN_COMMAND =
+  'OpenCode 2 does not say what a command does. One can run shell commands or switch agent.';
+
+export const composing = (client: OpenCodeClient): Composing => ({
+  async models(folder) {
+    const { data } = await client.model.list(at(folder));
+    return data
+      .filter(({ enabled }) => enabled)
+      .map((model) => ({
+        id: modelId(model),
+        name: model.name,
+        isFree:
+          model.providerID === 'opencode' && model.cost.every(({ input, output }) => input + output === 0),
+        variants: model.variants.map(({ id }) => id),
+        contextLimit: model.limit.context || undefined,
+      }));
+  },
+
+  async commands(folder) {
+    const { data } = await client.command.list(at(folder));
+    return data.map(({ name, description }) => ({ name, description, caveat: UNKNOWN_COMMAND }));
+  },
+
+  async prompt({ id: sessionID }, { text, command, attachments, agent, model }) {
+    if (agent) await client.session.switchAgent({ sessionID, agent });
+    if (model) await client.session.switchModel({ sessionID, model });
+    const message = { sessionID, text, files: attachments.map(({ name, url }) => ({ name, uri: url })) };
+    await (command ? client.session.command({ ...message, name: command }) : client.session.prompt(message));
+  },
+
+  async compact({ id }) {
+    await client.session.compact({ sessionID: id });
+  },
+
+  fork: async ({ id }, before) => sessionOf(await client.session.fork({ sessionID: id, before })),
+});

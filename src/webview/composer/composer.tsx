@@ -1,0 +1,93 @@
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { isActive, type Session, takesMessages } from '../../core/session.ts';
+import { post } from '../connection.ts';
+import { Icon } from '../icon.tsx';
+import { IMAGE_FORMATS } from '../messages.ts';
+import { draft, editDraft, overview, requestToShow } from '../state.ts';
+import { Chips } from './chips.tsx';
+import { useCompletions } from './completions.tsx';
+import { Pickers } from './pickers.tsx';
+
+/** The key code that browsers report while an input method owns the keyboard. */
+const COMPOSING = 229;
+
+export function Composer({ session }: { session: Session }) {
+  const box = useRef<HTMLTextAreaElement>(null);
+  const canCompose = session.can.includes('compose');
+  const completions = useCompletions(box, canCompose);
+  // A selection goes with one message, unless the user takes it off first.
+  const [spentSelection, setSpentSelection] = useState<string>();
+  const { selection: selected, images = [] } = overview.value ?? {};
+  const selection = selected === spentSelection ? undefined : selected;
+  const { text } = draft.value;
+
+  useEffect(() => {
+    // Only when the user has put the focus in this tab and it has nowhere better to be.
+    const takeFocus = () => {
+      const isFree = document.hasFocus() && document.activeElement === document.body;
+      if (isFree && !requestToShow.peek()) box.current?.focus();
+    };
+    takeFocus();
+    window.addEventListener('focus', takeFocus);
+    return () => window.removeEventListener('focus', takeFocus);
+  }, []);
+
+  function send(): void {
+    const message = draft.value.text;
+    if (!takesMessages(session) || !message.trim()) return;
+    editDraft({ text: '' });
+    setSpentSelection(selected);
+    post({ type: 'send', text: message, withSelection: selection !== undefined });
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.isComposing || event.keyCode === COMPOSING || completions.takeKey(event)) return;
+    if (event.key !== 'Enter' || event.shiftKey) return;
+    event.preventDefault();
+    send();
+  }
+
+  if (!takesMessages(session) && !text) return null;
+  const hint = canCompose ? 'Message, @ for files, / for commands' : 'Message, @ for files';
+  return (
+    <div class="composer">
+      {completions.list}
+      <Chips selection={selection} images={images} onRemoveSelection={() => setSpentSelection(selected)} />
+      <textarea
+        ref={box}
+        rows={1}
+        aria-label="Message"
+        placeholder={isActive(session.state) ? 'Follow up when this turn ends' : hint}
+        value={text}
+        onInput={(event) => editDraft({ text: event.currentTarget.value })}
+        onKeyDown={onKeyDown}
+        onPaste={canCompose ? attachImages : undefined}
+        {...completions.attributes}
+      />
+      <div class="toolbar">
+        {canCompose && <Pickers session={session} />}
+        <button
+          type="button"
+          class="square"
+          aria-label="Send"
+          title="Send (Enter). Shift+Enter starts a new line."
+          disabled={!takesMessages(session) || !text.trim()}
+          onClick={send}
+        >
+          <Icon name="send" />
+        </button>
+      </div>
+    </div>
+  );
+}
+
+function attachImages({ clipboardData }: ClipboardEvent): void {
+  for (const file of clipboardData?.files ?? []) {
+    const format = IMAGE_FORMATS.find((each) => file.type === `image/${each}`);
+    if (!format) continue;
+    const reader = new FileReader();
+    reader.onload = () =>
+      post({ type: 'paste-image', format, base64: String(reader.result).split(',')[1] ?? '' });
+    reader.readAsDataURL(file);
+  }
+}

@@ -1,0 +1,83 @@
+import type { ComponentChildren } from 'preact';
+import { shortPath } from '../../core/folder.ts';
+import { revealHidden } from '../../core/text.ts';
+import type { ToolAction, ToolCall } from '../../core/turn.ts';
+import { post } from '../connection.ts';
+import { FileLink } from '../file-link.tsx';
+import { Icon, type IconName } from '../icon.tsx';
+import { Patch } from '../patch.tsx';
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: terminal colours start with the escape character
+const TERMINAL_COLOURS = /\u001b\[[\d;]*[mK]/g;
+const FOUND_FILE = /^((?:\/|[a-z]:\\).*?):?$/i;
+const FOUND_LINE = /^\s+Line (\d+):/;
+const TODO_ICONS: Record<string, IconName> = {
+  completed: 'done',
+  in_progress: 'queued',
+  cancelled: 'remove',
+};
+
+type Draw = (call: ToolCall, folder: string) => ComponentChildren;
+
+const input = (text: string) => <pre class="input">{revealHidden(text)}</pre>;
+const output = (text: string) =>
+  text && <pre>{revealHidden(text.replace(TERMINAL_COLOURS, '').trimEnd())}</pre>;
+const plainly: Draw = (call) => [input(call.input), output(call.output)];
+
+/** How each kind of call is drawn once it is opened. Any other shows its input and output as they are. */
+const BODIES: Partial<Record<ToolAction, Draw>> = {
+  command: (call) => [input(`$ ${call.subject}`), output(call.output)],
+  edit: (call, folder) =>
+    call.patch
+      ? [<Patch key="patch" patch={call.patch} />, call.status === 'failed' && output(call.output)]
+      : plainly(call, folder),
+  question: (call, folder) => output(call.output) || plainly(call, folder),
+  search: (call, folder) => [input(call.input), <pre key="found">{linkResults(call.output, folder)}</pre>],
+  todo: (call, folder) =>
+    call.todos ? (
+      <ul class="todos">
+        {call.todos.map(({ text, status }, index) => (
+          <li key={index} aria-label={revealHidden(`${status}: ${text}`)}>
+            <Icon name={TODO_ICONS[status] ?? 'idle'} />
+            {revealHidden(text)}
+          </li>
+        ))}
+      </ul>
+    ) : (
+      plainly(call, folder)
+    ),
+};
+
+export function ToolBody({ turnId, call, folder }: { turnId: string; call: ToolCall; folder: string }) {
+  return (
+    <>
+      {(BODIES[call.action] ?? plainly)(call, folder)}
+      <div class="actions">
+        <button
+          type="button"
+          class="link"
+          onClick={() => post({ type: 'open-whole', turnId, partId: call.id })}
+        >
+          Open whole call
+        </button>
+      </div>
+    </>
+  );
+}
+
+/** Search results are files, each on a line of its own and followed by its matching lines. */
+function linkResults(results: string, folder: string): ComponentChildren {
+  let path: string | undefined;
+  return results.split('\n').map((text, index) => {
+    const file = FOUND_FILE.exec(text)?.[1];
+    const line = FOUND_LINE.exec(text)?.[1];
+    path = file ?? path;
+    const shown = revealHidden(file ? shortPath(folder, file) : text);
+    const link = path && (file || line) && (
+      <FileLink key={index} path={path} line={Number(line ?? 1)}>
+        {shown}
+      </FileLink>
+    );
+    return [link || shown, '\n'];
+  });
+}
