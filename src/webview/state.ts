@@ -10,6 +10,8 @@ export const turns = signal<readonly Turn[]>([]);
 export const hasOlder = signal(false);
 export const draft = signal<Draft>({ text: '', answers: {} });
 export const completions = signal<Extract<ToPage, { type: 'completions' }>>();
+/** Sending a message takes the reader to the end, where it appears. */
+export const messagesSent = signal(0);
 export const hitToShow = signal<Hit>();
 export const requestToShow = signal<{ id: string }>();
 

@@ -177,9 +177,12 @@ describe.each([1, 2])('the turn view on OpenCode %i', (generation) => {
     await status('Done');
     expect(lastRequest().prompt).toMatch(/^你好\n\n.*add\.js, line 1.*export const add/s);
 
-    await window.openFile('add.js');
-    await window.page.keyboard.press('ControlOrMeta+Home');
-    await expect.poll(() => view().locator('.chips').count()).toBe(0);
+    expect(await view().locator('.chips').count()).toBe(0);
+    await window.page
+      .locator('.view-line')
+      .first()
+      .dblclick({ position: { x: 10, y: 5 } });
+    await window.page.keyboard.press('Home');
     await window.page.keyboard.press('Shift+End');
     await view().getByRole('button', { name: 'Remove the selection' }).click();
     await window.sendInView('Alone');

@@ -1,7 +1,8 @@
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
+import { freePort } from '../rig/ports.ts';
 import { startRelay } from '../rig/relay.ts';
 import { script } from '../rig/script.ts';
-import { callServer, createWorld, freePort, GENERATIONS } from './world.ts';
+import { callServer, createWorld, GENERATIONS } from './world.ts';
 
 describe.each(GENERATIONS)('the user’s own OpenCode %i.x server', (generation) => {
   let world;

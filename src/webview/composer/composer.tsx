@@ -3,7 +3,7 @@ import { isActive, type Session, takesMessages } from '../../core/session.ts';
 import { post } from '../connection.ts';
 import { Icon } from '../icon.tsx';
 import { IMAGE_FORMATS } from '../messages.ts';
-import { draft, editDraft, overview, requestToShow } from '../state.ts';
+import { draft, editDraft, messagesSent, overview, requestToShow } from '../state.ts';
 import { Chips } from './chips.tsx';
 import { useCompletions } from './completions.tsx';
 import { Pickers } from './pickers.tsx';
@@ -20,6 +20,7 @@ export function Composer({ session }: { session: Session }) {
   const { selection: selected, images = [] } = overview.value ?? {};
   const selection = selected === spentSelection ? undefined : selected;
   const { text } = draft.value;
+  useEffect(() => setSpentSelection(undefined), [selected]);
 
   useEffect(() => {
     // Only when the user has put the focus in this tab and it has nowhere better to be.
@@ -37,6 +38,7 @@ export function Composer({ session }: { session: Session }) {
     if (!takesMessages(session) || !message.trim()) return;
     editDraft({ text: '' });
     setSpentSelection(selected);
+    messagesSent.value++;
     post({ type: 'send', text: message, withSelection: selection !== undefined });
   }
 

@@ -37,7 +37,7 @@ function draw(anyToken: Token): ComponentChild {
     case 'paragraph':
       return <p>{drawAll(token.tokens)}</p>;
     case 'heading':
-      return h(`h${Math.min(token.depth + 1, 6)}`, null, drawAll(token.tokens));
+      return h(token.depth <= 2 ? 'h2' : 'h3', null, drawAll(token.tokens));
     case 'blockquote':
     case 'strong':
     case 'em':

@@ -24,5 +24,8 @@ export function followEnd(scroller: HTMLElement): () => void {
   });
   for (const element of [scroller, ...scroller.children]) observer.observe(element);
   scroller.addEventListener('scroll', notePosition, { passive: true });
-  return () => observer.disconnect();
+  return () => {
+    observer.disconnect();
+    scroller.removeEventListener('scroll', notePosition);
+  };
 }

@@ -1,7 +1,7 @@
 import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 import { clipMiddle, revealHidden } from '../../core/text.ts';
 import { post } from '../connection.ts';
-import { hasOlder, hitToShow, overview, turns } from '../state.ts';
+import { hasOlder, hitToShow, messagesSent, overview, turns } from '../state.ts';
 import { followEnd } from './follow.ts';
 import { NearViewport, watchNearness } from './near-viewport.tsx';
 import { TurnView } from './turn.tsx';
@@ -11,7 +11,7 @@ const LAST_TURNS = 2;
 
 export function TurnList() {
   const scroller = useRef<HTMLElement>(null);
-  useLayoutEffect(() => (scroller.current ? followEnd(scroller.current) : undefined), []);
+  useLayoutEffect(() => (scroller.current ? followEnd(scroller.current) : undefined), [messagesSent.value]);
   const all = turns.value;
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must be able to reach it

@@ -9,6 +9,8 @@ import { Patch } from '../patch.tsx';
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: terminal colours start with the escape character
 const TERMINAL_COLOURS = /\u001b\[[\d;]*[mK]/g;
+/** From this many characters on, a call is easier to read in an editor. */
+const LONG = 600;
 const FOUND_FILE = /^((?:\/|[a-z]:\\).*?):?$/i;
 const FOUND_LINE = /^\s+Line (\d+):/;
 const TODO_ICONS: Record<string, IconName> = {
@@ -23,6 +25,7 @@ const input = (text: string) => <pre class="input">{revealHidden(text)}</pre>;
 const output = (text: string) =>
   text && <pre>{revealHidden(text.replace(TERMINAL_COLOURS, '').trimEnd())}</pre>;
 const plainly: Draw = (call) => [input(call.input), output(call.output)];
+const resultFirst: Draw = (call, folder) => output(call.output) || plainly(call, folder);
 
 /** How each kind of call is drawn once it is opened. Any other shows its input and output as they are. */
 const BODIES: Partial<Record<ToolAction, Draw>> = {
@@ -31,8 +34,9 @@ const BODIES: Partial<Record<ToolAction, Draw>> = {
     call.patch
       ? [<Patch key="patch" patch={call.patch} />, call.status === 'failed' && output(call.output)]
       : plainly(call, folder),
-  question: (call, folder) => output(call.output) || plainly(call, folder),
-  search: (call, folder) => [input(call.input), <pre key="found">{linkResults(call.output, folder)}</pre>],
+  question: resultFirst,
+  read: resultFirst,
+  search: (call, folder) => <pre>{linkResults(call.output, folder)}</pre>,
   todo: (call, folder) =>
     call.todos ? (
       <ul class="todos">
@@ -52,15 +56,17 @@ export function ToolBody({ turnId, call, folder }: { turnId: string; call: ToolC
   return (
     <>
       {(BODIES[call.action] ?? plainly)(call, folder)}
-      <div class="actions">
-        <button
-          type="button"
-          class="link"
-          onClick={() => post({ type: 'open-whole', turnId, partId: call.id })}
-        >
-          Open whole call
-        </button>
-      </div>
+      {call.input.length + call.output.length > LONG && (
+        <div class="actions">
+          <button
+            type="button"
+            class="link"
+            onClick={() => post({ type: 'open-whole', turnId, partId: call.id })}
+          >
+            Open whole call
+          </button>
+        </div>
+      )}
     </>
   );
 }
@@ -68,16 +74,19 @@ export function ToolBody({ turnId, call, folder }: { turnId: string; call: ToolC
 /** Search results are files, each on a line of its own and followed by its matching lines. */
 function linkResults(results: string, folder: string): ComponentChildren {
   let path: string | undefined;
-  return results.split('\n').map((text, index) => {
-    const file = FOUND_FILE.exec(text)?.[1];
-    const line = FOUND_LINE.exec(text)?.[1];
-    path = file ?? path;
-    const shown = revealHidden(file ? shortPath(folder, file) : text);
-    const link = path && (file || line) && (
-      <FileLink key={index} path={path} line={Number(line ?? 1)}>
-        {shown}
-      </FileLink>
-    );
-    return [link || shown, '\n'];
-  });
+  return results
+    .split('\n')
+    .filter(Boolean)
+    .map((text, index) => {
+      const file = FOUND_FILE.exec(text)?.[1];
+      const line = FOUND_LINE.exec(text)?.[1];
+      path = file ?? path;
+      const shown = revealHidden(file ? shortPath(folder, file) : text);
+      const link = path && (file || line) && (
+        <FileLink key={index} path={path} line={Number(line ?? 1)}>
+          {shown}
+        </FileLink>
+      );
+      return [link || shown, '\n'];
+    });
 }

@@ -61,7 +61,7 @@ async function findFile(setting: string | undefined, env: Env): Promise<string> 
       'set-opencode-path',
     );
   throw new Problem(
-    `OpenCode was not found. Looked for “${named}” in: ${places.join(', ')}.`,
+    `OpenCode was not found. Looked for “${named}” in: ${places.map((place) => place.replace(homeIn(env), '~')).join(', ')}.`,
     'install-opencode',
     'set-opencode-path',
   );
