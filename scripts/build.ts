@@ -1,17 +1,25 @@
-import { type BuildOptions, build } from 'esbuild';
+import { writeFileSync } from 'node:fs';
+import { build } from 'esbuild';
+import { noticesFor } from './notices.ts';
 
 const isForDebugging = process.argv.includes('--debug');
-const common: BuildOptions = {
+const common = {
   bundle: true,
   minify: !isForDebugging,
   sourcemap: isForDebugging,
+  metafile: true,
+  charset: 'utf8',
   logLevel: 'warning',
-};
+} as const;
 
-await Promise.all([
+const results = await Promise.all([
   build({
     ...common,
-    entryPoints: { extension: 'src/extension.ts', keeper: 'src/sources/opencode/keeper/main.ts' },
+    entryPoints: {
+      extension: 'src/extension.ts',
+      keeper: 'src/sources/opencode/keeper/main.ts',
+      install: 'src/install.ts',
+    },
     outdir: 'dist',
     outExtension: { '.js': '.cjs' },
     platform: 'node',
@@ -30,3 +38,5 @@ await Promise.all([
     target: 'chrome134',
   }),
 ]);
+
+writeFileSync('dist/third-party-notices.txt', noticesFor(results.map(({ metafile }) => metafile)));

@@ -4,7 +4,7 @@ import type { Page } from 'playwright-core';
  * Starts watching the editor and every webview in it. The result resolves to the time of the first frame
  * in which an element that matches the selector holds the text.
  */
-export async function watchFor(page: Page, selector: string, text: string): Promise<() => Promise<number>> {
+async function watchFor(page: Page, selector: string, text: string): Promise<() => Promise<number>> {
   const watch = await page.evaluateHandle(
     ([selector, text]) => {
       const shows = (root: Document | null): boolean =>
