@@ -1,0 +1,58 @@
+import type { Session } from '../core/session.ts';
+import type { Store } from '../core/store.ts';
+import type { ToolCall } from '../core/turn.ts';
+
+export interface PlacedCall {
+  readonly call: ToolCall;
+  /** The session that made it, which may be a subagent. */
+  readonly session: Session;
+  /** The root session's turn. */
+  readonly turnId: string;
+  readonly turnStartedAt: number;
+}
+
+/** A session, then its subagents at every depth. */
+function familyOf(store: Store, root: Session): Session[] {
+  const children = Map.groupBy(store.sessions, ({ parentId }) => parentId);
+  const below = (session: Session): Session[] => [
+    session,
+    ...(children.get(session.id) ?? []).flatMap(below),
+  ];
+  return below(root);
+}
+
+/** The tool calls that the store holds of a session and its subagents. */
+export function callsOf(store: Store, root: Session): PlacedCall[] {
+  const rootTurns = store.transcript(root.id).turns;
+  return familyOf(store, root).flatMap((session) =>
+    store.transcript(session.id).turns.flatMap((turn) => {
+      // A subagent can be called again in a later turn, so only the time tells for which it worked.
+      const owner =
+        session === root ? turn : rootTurns.findLast(({ startedAt }) => startedAt <= turn.startedAt);
+      if (!owner) return [];
+      const place = { session, turnId: owner.id, turnStartedAt: owner.startedAt };
+      return turn.parts.flatMap((call) => (call.kind === 'tool' ? { call, ...place } : []));
+    }),
+  );
+}
+
+export type LoadTurns = (session: Session, page: 'newest' | 'older') => Promise<void>;
+
+/** Brings a session's turns into the store, and those of its subagents, which may not be listed yet. */
+export async function loadFamily(
+  store: Store,
+  session: Session,
+  load: LoadTurns,
+  isWhole: boolean,
+): Promise<void> {
+  const transcript = store.transcript(session.id);
+  await load(session, 'newest');
+  for (let held = -1; isWhole && transcript.hasOlder && transcript.turns.length > held; ) {
+    held = transcript.turns.length;
+    await load(session, 'older');
+  }
+  const subagentIds = transcript.turns.flatMap(({ parts }) =>
+    parts.flatMap((part) => (part.kind === 'tool' && part.subagentId) || []),
+  );
+  for (const id of new Set(subagentIds)) await loadFamily(store, { ...session, id }, load, true);
+}

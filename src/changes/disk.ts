@@ -1,0 +1,58 @@
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { isInside } from '../core/folder.ts';
+import { Problem } from '../core/problem.ts';
+import { type Content, toBuffer, toBytes } from './bytes.ts';
+
+const SIZE_LIMIT = 8 * 2 ** 20;
+
+/** A file as it was at one moment. */
+export interface Version {
+  readonly content: Content;
+  readonly mode?: number;
+  /** When the file was last touched, and when it was made, as far as its file system tells. */
+  readonly changedAt?: number;
+  readonly bornAt?: number;
+}
+
+/** One spelling for each file, also for one that is not there. */
+export function locate(folder: string, path: string): string {
+  const file = resolve(folder, path);
+  // Merely looking at a network path makes Windows log in to that host.
+  if (file.startsWith('\\\\') && !isInside(folder, file)) throw new Problem(`${file} is on another machine.`);
+  if (existsSync(file)) return realpathSync.native(file);
+  return dirname(file) === file ? file : join(locate(folder, dirname(file)), basename(file));
+}
+
+/** Synchronous, to be ahead of an agent that is about to write. Gives `known` back if that is current. */
+export function readVersion(path: string, known?: Version): Version {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats) return known?.content === null ? known : { content: null };
+  if (!stats.isFile()) throw new Problem(`${basename(path)} is not a regular file.`);
+  if (stats.size > SIZE_LIMIT) throw new Problem(`${basename(path)} is over the limit of 8 MB.`);
+  const content = toBytes(readFileSync(path));
+  if (known?.changedAt === stats.ctimeMs && known.content === content) return known;
+  return { content, mode: stats.mode & 0o777, changedAt: stats.ctimeMs, bornAt: stats.birthtimeMs };
+}
+
+/** Writes in place, which keeps the file's mode, owner and links. `mode` is for a file that comes back. */
+export function writeContent(path: string, content: Content, mode?: number): void {
+  if (content === null) {
+    rmSync(path, { force: true });
+    return;
+  }
+  const isComingBack = !existsSync(path);
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, toBuffer(content), { mode });
+  // The umask has had its say over a new file.
+  if (isComingBack && mode !== undefined) chmodSync(path, mode);
+}

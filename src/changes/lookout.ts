@@ -1,0 +1,79 @@
+import type { Disposable } from '../core/emitter.ts';
+import { isInside } from '../core/folder.ts';
+import type { Session } from '../core/session.ts';
+import type { Store } from '../core/store.ts';
+import type { Part } from '../core/turn.ts';
+import { editsOf } from '../sources/edits.ts';
+import { locate } from './disk.ts';
+import type { Sightings } from './sightings.ts';
+
+/** How many of the files that an agent has shown interest in are looked at again before each edit. */
+const LIKELY_FILES = 20;
+
+/** Follows one working session, and looks at each file that it is about to change or has just changed. */
+export class Lookout implements Disposable {
+  readonly #session: Session;
+  readonly #sightings: Sightings;
+  readonly #likely: () => string[];
+  readonly #following: Disposable;
+  readonly #announced = new Set<string>();
+
+  constructor(store: Store, session: Session, sightings: Sightings, openFiles: () => string[]) {
+    const transcript = store.transcript(session.id);
+    this.#session = session;
+    this.#sightings = sightings;
+    this.#likely = () => {
+      const named = transcript.turns.slice(-LIKELY_FILES).flatMap(({ parts }) => parts.flatMap(fileOf));
+      return [...new Set(named.reverse())].slice(0, LIKELY_FILES).concat(openFiles().slice(0, LIKELY_FILES));
+    };
+    const seeLastTurn = () => {
+      for (const part of transcript.turns.at(-1)?.parts ?? []) this.#see(part);
+    };
+    this.#following = transcript.onChange((change) => {
+      if (change.type === 'part') this.#see(change.part);
+      else if (change.type === 'page') seeLastTurn();
+      else if (change.type === 'turn') this.#lookAtLikely();
+    });
+    this.#lookAtLikely();
+    seeLastTurn();
+  }
+
+  dispose(): void {
+    this.#following.dispose();
+  }
+
+  #see(part: Part): void {
+    if (part.kind !== 'tool') return;
+    const step = `${part.id} ${part.status} ${Boolean(part.subject)}`;
+    if (this.#announced.has(step)) return;
+    this.#announced.add(step);
+    if (part.action === 'read') this.#lookInside(part.subject);
+    if (part.action !== 'edit') return;
+    // A call is announced before the model has written which file it is for.
+    if (!part.subject) this.#lookAtLikely();
+    for (const edit of editsOf(part)) {
+      this.#look(edit.path);
+      if (edit.kind === 'update' && edit.movedTo) this.#look(edit.movedTo);
+    }
+  }
+
+  #lookAtLikely(): void {
+    for (const path of this.#likely()) this.#lookInside(path);
+  }
+
+  #lookInside(path: string): void {
+    this.#look(path, (file) => isInside(this.#session.folder, file));
+  }
+
+  #look(path: string, isWanted = (_file: string) => true): void {
+    try {
+      const file = locate(this.#session.folder, path);
+      if (isWanted(file)) this.#sightings.look(file);
+    } catch {
+      // If the agent does change this file, recording that edit fails in the same way and says why.
+    }
+  }
+}
+
+const fileOf = (part: Part): string[] =>
+  part.kind === 'tool' && part.subject && /^(?:read|edit|write)$/.test(part.name) ? [part.subject] : [];

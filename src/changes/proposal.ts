@@ -1,0 +1,75 @@
+import { parsePatch } from 'diff';
+import type { FileEdit } from '../core/edit.ts';
+import type { Request, Subject } from '../core/request.ts';
+import type { Store } from '../core/store.ts';
+import { editsOf } from '../sources/edits.ts';
+import { asAgentReads, type Content, isBinary, utf8 } from './bytes.ts';
+import { locate, readVersion } from './disk.ts';
+import { ReportedPatch } from './patch.ts';
+import { applySwaps } from './swaps.ts';
+
+export interface ProposedFile {
+  readonly path: string;
+  readonly movedTo?: string;
+  readonly before: Content;
+  readonly after: Content;
+}
+
+/** The files as allowing a request would leave them. Undefined unless all that it asks for can be shown. */
+export function proposalOf(store: Store, request: Request): ProposedFile[] | undefined {
+  const folder = store.session(request.sessionId)?.folder;
+  if (!folder || request.kind !== 'permission' || request.doubt) return undefined;
+  try {
+    const edits = editsAskedFor(store, request.sessionId, request.subjects);
+    const files = edits.flatMap((edit) => propose(folder, edit) ?? []);
+    return files.length > 0 && files.length === edits.length ? files : undefined;
+  } catch {
+    // The request's card shows whatever the source said, and needs no file for that.
+    return undefined;
+  }
+}
+
+/** OpenCode sends a diff for each file. HRack sends none, so its request describes the waiting call. */
+function editsAskedFor(store: Store, sessionId: string, subjects: readonly Subject[]): FileEdit[] {
+  const parts = store.transcript(sessionId).turns.at(-1)?.parts ?? [];
+  const [only] = subjects;
+  const described = parts.find(
+    (part) =>
+      part.kind === 'tool' &&
+      part.status === 'running' &&
+      part.subject === only?.target &&
+      part.patch === only.patch,
+  );
+  if (described?.kind === 'tool' && subjects.length === 1) return editsOf(described);
+  return subjects.map(({ verb, target, patch }) => {
+    if (patch === undefined) return { kind: 'cut', path: target };
+    if (verb === 'delete') return { kind: 'delete', path: target };
+    // The diff's own heading is the only place that names the file that a move starts from.
+    const path = parsePatch(patch)[0]?.oldFileName ?? target;
+    return {
+      kind: 'update',
+      path,
+      patch,
+      swaps: [],
+      movedTo: verb === 'move' ? target.slice(`${path} to `.length) : target,
+    };
+  });
+}
+
+function propose(folder: string, edit: FileEdit): ProposedFile | undefined {
+  if (edit.kind === 'cut') return undefined;
+  const path = locate(folder, edit.path);
+  const before = readVersion(path).content;
+  if (isBinary(before ?? '')) return undefined;
+  if (edit.kind !== 'update')
+    return { path, before, after: edit.kind === 'write' ? utf8(edit.content) : null };
+
+  const text = asAgentReads(before ?? '');
+  const patch = edit.patch === undefined ? undefined : new ReportedPatch(edit.patch);
+  // A patch that adds a file starts from nothing, even if it will overwrite one.
+  const after = patch ? (patch.turn(text, 'old') ?? patch.turn('', 'old')) : applySwaps(text, edit.swaps);
+  const movedTo = locate(folder, edit.movedTo ?? path);
+  return after === undefined
+    ? undefined
+    : { path, before, after, movedTo: movedTo === path ? undefined : movedTo };
+}

@@ -1,0 +1,81 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import type { FileEdit } from '../core/edit.ts';
+import { messageOf } from '../core/problem.ts';
+import { editsOf } from '../sources/edits.ts';
+import type { PlacedCall } from './calls.ts';
+import { locate } from './disk.ts';
+import { type EditRecord, inOrder, type Journal, qualityOf } from './journal.ts';
+import { type Change, type Evidence, recover } from './recover.ts';
+import { fileNameOf } from './shelf.ts';
+import type { Sighting, Sightings } from './sightings.ts';
+
+/** Takes finished edit calls, and writes down each edit that the journal lacks. */
+export async function record(
+  calls: readonly PlacedCall[],
+  journal: Journal,
+  sightings: Sightings,
+): Promise<void> {
+  const { edits: records } = await journal.history();
+  const byCall = Map.groupBy(records, ({ key }) => key.slice(0, key.lastIndexOf('#')));
+  const byKey = new Map(records.map((held) => [held.key, held]));
+  const finished = calls
+    .map((placed, index) => ({
+      ...placed,
+      order: [placed.turnStartedAt, placed.call.receipt?.endedAt ?? 0, index],
+    }))
+    .sort(inOrder);
+
+  // Going backwards, what one edit found is what the edit before it left, even if nobody saw that.
+  const foundNext = new Map<string, () => Promise<Sighting[]>>();
+  for (const { call, session, turnId, turnStartedAt, order } of finished.reverse()) {
+    // Some providers give the calls of different turns the same id.
+    const callKey = `${session.id}/${call.id}/${fileNameOf(call.input)}`;
+    const held = byCall.get(callKey) ?? [];
+    const isSettled = held.length > 0 && isComplete(held);
+    for (const [index, edit] of isSettled ? [] : [...editsOf(call).entries()].reverse()) {
+      const evidence = { turnStartedAt, endedAt: call.receipt?.endedAt };
+      const changes = await recoverIn(session.folder, edit, evidence, async (path) => [
+        ...((await foundNext.get(path)?.()) ?? []),
+        ...sightings.look(path),
+      ]);
+      for (const [half, change] of changes.entries()) {
+        const key = `${callKey}#${index}.${half}`;
+        const rival = byKey.get(key);
+        if (rival && qualityOf(rival) >= qualityOf(change)) continue;
+        await journal.addEdit(change, { key, turnId, order: [...order, index] });
+        if (change.before !== undefined)
+          foundNext.set(change.path, async () => unseen(change.before ?? null));
+      }
+      await yieldToOthers();
+    }
+    for (const { path, before } of held)
+      if (before !== undefined) foundNext.set(path, () => journal.content(before).then(unseen));
+  }
+}
+
+/** Sections are recorded last to first. One that could not be recovered gets another try. */
+const isComplete = (records: readonly EditRecord[]) =>
+  records[0]?.order.at(-1) === 0 && records.every((held) => qualityOf(held) > 0);
+
+const unseen = (content: Sighting['content']): Sighting[] => [{ content, lastSeenAt: 0 }];
+
+/** Whatever goes wrong with one file is recorded as the reason why that file cannot be undone. */
+async function recoverIn(
+  folder: string,
+  edit: FileEdit,
+  times: Omit<Evidence, 'versionsOf'>,
+  versionsOf: (path: string) => Promise<Sighting[]>,
+): Promise<Change[]> {
+  let path = edit.path || 'An unnamed file';
+  try {
+    if (!edit.path) return recover(edit, { ...times, versionsOf: () => [] });
+    path = locate(folder, edit.path);
+    const movedTo = edit.kind === 'update' && edit.movedTo ? locate(folder, edit.movedTo) : path;
+    const versions = new Map<string, Sighting[]>();
+    for (const file of new Set([path, movedTo])) versions.set(file, await versionsOf(file));
+    const located = edit.kind === 'update' ? { ...edit, path, movedTo } : { ...edit, path };
+    return recover(located, { ...times, versionsOf: (file) => versions.get(file) ?? [] });
+  } catch (error) {
+    return [{ path, after: edit.kind === 'delete' ? null : '', caveat: messageOf(error) }];
+  }
+}

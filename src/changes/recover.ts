@@ -1,0 +1,133 @@
+import type { FileEdit } from '../core/edit.ts';
+import { Problem } from '../core/problem.ts';
+import { asAgentReads, type Bytes, type Content, toBuffer, utf8, withLf, withoutBom } from './bytes.ts';
+import { ReportedPatch } from './patch.ts';
+import type { Sighting } from './sightings.ts';
+import { applySwaps, revertSwaps } from './swaps.ts';
+
+/** One edit to one file, byte for byte. */
+export interface Change {
+  readonly path: string;
+  /** Absent where nobody knows. `caveat` then says why. */
+  readonly before?: Content;
+  readonly after: Content;
+  readonly mode?: number;
+  /** What may differ from the real `before`. */
+  readonly caveat?: string;
+}
+
+export interface Evidence {
+  /** What a file is known to have held, oldest first. */
+  versionsOf(path: string): readonly Sighting[];
+  readonly turnStartedAt: number;
+  /** When the call ended, if its source says. */
+  readonly endedAt?: number;
+}
+
+type Edit<Kind> = Extract<FileEdit, { kind: Kind }>;
+type Present = Sighting & { readonly content: Bytes };
+
+const UNSEEN = 'Patchbay did not see the file before the agent changed it';
+
+/** Works out what an edit did, from what its call tells and what was seen. Fails with a Problem. */
+export function recover(edit: FileEdit, evidence: Evidence): Change[] {
+  switch (edit.kind) {
+    case 'write':
+      return [recoverWrite(edit, evidence)];
+    case 'update':
+      return recoverUpdate(edit, evidence);
+    case 'delete':
+      return [recoverDelete(edit, evidence)];
+    case 'cut':
+      throw new Problem('The record of this edit was cut short because of its size.');
+  }
+}
+
+const newestFirst = (versions: readonly Sighting[]): Present[] =>
+  versions.filter((version): version is Present => version.content !== null).reverse();
+
+/** What the call left behind, a formatter's work included: seen after its end and untouched since. */
+const leftBy = ({ endedAt = Number.NaN }: Evidence, versions: readonly Sighting[]) =>
+  newestFirst(versions).find(
+    // File times have fractions of a millisecond, and the call's time has none.
+    ({ changedAt = Number.NaN, lastSeenAt }) => Math.floor(changedAt) <= endedAt && endedAt <= lastSeenAt,
+  );
+
+function recoverWrite({ path, content, isNewFile }: Edit<'write'>, evidence: Evidence): Change {
+  const versions = evidence.versionsOf(path);
+  const text = withoutBom(utf8(content));
+  const isAsWritten = (version: Sighting) => version.content !== null && withoutBom(version.content) === text;
+  const written = leftBy(evidence, versions) ?? versions.findLast(isAsWritten);
+  const after = written?.content ?? utf8(content);
+  if (isNewFile) return { path, before: null, after };
+
+  const earlier = written ? versions.slice(0, versions.indexOf(written)) : [];
+  // The file may have been seen between the write and a formatter.
+  const replaced = earlier.findLast((version) => version.content === after || !isAsWritten(version));
+  const isCredible = replaced?.content !== null || isNewFile === undefined;
+  if (replaced && isCredible && replaced.lastSeenAt >= evidence.turnStartedAt)
+    return { path, before: replaced.content, after, mode: replaced.mode };
+  // The patch tool says "added" of a file that it overwrites, and HRack says nothing.
+  if (isNewFile === undefined && (written?.bornAt ?? 0) >= evidence.turnStartedAt)
+    return { path, before: null, after, caveat: `${UNSEEN}, and takes it for new by its creation time.` };
+  return { path, after, caveat: `${UNSEEN}, and its old text is recorded nowhere.` };
+}
+
+function recoverDelete({ path, patch }: Edit<'delete'>, evidence: Evidence): Change {
+  const reported = patch === undefined ? undefined : new ReportedPatch(patch);
+  const seen = newestFirst(evidence.versionsOf(path)).find(({ content, lastSeenAt }) =>
+    content && reported ? reported.explains(content, '') : lastSeenAt >= evidence.turnStartedAt,
+  );
+  if (seen) return { path, before: seen.content, after: null, mode: seen.mode };
+  const before = reported?.turn('', 'new');
+  if (before === undefined || before.includes(REPLACEMENT))
+    return { path, after: null, caveat: `${UNSEEN}, and its bytes are recorded nowhere.` };
+  const caveat = `${UNSEEN}. Its mode, a byte order mark and indentation shared by all lines are not recorded.`;
+  return { path, before, after: null, caveat };
+}
+
+function recoverUpdate(edit: Edit<'update'>, evidence: Evidence): Change[] {
+  const { path, movedTo = path } = edit;
+  const change = findUpdate(edit, evidence.versionsOf(path), evidence.versionsOf(movedTo), evidence);
+  if (movedTo === path) return [change];
+  const content = toBuffer(change.after ?? '').toString();
+  return [{ ...change, after: null }, recoverWrite({ kind: 'write', path: movedTo, content }, evidence)];
+}
+
+function findUpdate(
+  { path, patch, swaps }: Edit<'update'>,
+  sources: readonly Sighting[],
+  results: readonly Sighting[],
+  evidence: Evidence,
+): Change {
+  const reported = patch === undefined ? undefined : new ReportedPatch(patch);
+  const explains = (before: Bytes, after: Bytes) =>
+    (swaps.length === 0 && after === asAgentReads(before)) ||
+    (reported?.explains(before, after) ?? applySwaps(withLf(asAgentReads(before)), swaps) === withLf(after));
+  const revert = (after: Bytes) => (reported ? reported.turn(after, 'new') : revertSwaps(after, swaps));
+
+  const left = leftBy(evidence, results);
+  const afters = [...(left ? [left] : []), ...newestFirst(results).filter((version) => version !== left)];
+  for (const after of afters) {
+    const before = newestFirst(sources).find(({ content }) => explains(content, after.content));
+    if (before) return { path, before: before.content, after: after.content, mode: before.mode };
+  }
+  for (const { content: after, mode } of afters) {
+    const before = revert(after);
+    if (before !== undefined) return { path, before, after, mode, caveat: doubtAbout(before) };
+  }
+  // 1.x reports a patch as it was before a formatter ran.
+  const unformatted = sources.filter((version) => version !== left);
+  const before = newestFirst(unformatted).find(({ content }) => reported?.turn(content, 'old') !== undefined);
+  if (left && before) return { path, before: before.content, after: left.content, mode: before.mode };
+  throw new Problem(`${UNSEEN}, and cannot tell where in it the agent's lines are.`);
+}
+
+const REPLACEMENT = utf8('\ufffd');
+
+/** A rebuilt file is exact unless the patch has dropped something that the file cannot supply. */
+function doubtAbout(rebuilt: Bytes): string | undefined {
+  if (rebuilt.includes(REPLACEMENT)) return `${UNSEEN}. Bytes that were not UTF-8 are lost.`;
+  const isMixed = rebuilt.includes('\r\n') && /(?<!\r)\n/.test(rebuilt);
+  return isMixed ? `${UNSEEN}. Restored lines end as their neighbours do.` : undefined;
+}

@@ -1,0 +1,57 @@
+import { readVersion, type Version } from './disk.ts';
+
+const VERSIONS_PER_FILE = 12;
+const BYTES_HELD = 64 * 2 ** 20;
+/** A file is empty for a moment while it is being overwritten. */
+const SETTLING_MS = 1000;
+
+export interface Sighting extends Version {
+  readonly lastSeenAt: number;
+}
+
+/**
+ * What files looked like while agents were at work, in memory only. OpenCode reports no exact record of
+ * what an edit replaced, so Patchbay looks for itself whenever one may be coming.
+ */
+export class Sightings {
+  /** The file that was looked at longest ago comes first. */
+  readonly #files = new Map<string, Sighting[]>();
+  #bytes = 0;
+
+  /** Adds what is there now, and returns all that was seen of the file, oldest first. */
+  look(path: string): readonly Sighting[] {
+    const seen = this.#files.get(path) ?? [];
+    const last = seen.at(-1);
+    const version = readVersion(path, last);
+    const earlier = version === last || (last && wasMidWrite(last)) ? seen.slice(0, -1) : seen;
+    const all = [...earlier, { ...version, lastSeenAt: Date.now() }].slice(-VERSIONS_PER_FILE);
+    this.#drop(path);
+    for (const other of this.#files.keys()) {
+      if (this.#bytes + sizeOf(all) <= BYTES_HELD) break;
+      this.#drop(other);
+    }
+    this.#files.set(path, all);
+    this.#bytes += sizeOf(all);
+    return all;
+  }
+
+  has(path: string): boolean {
+    return this.#files.has(path);
+  }
+
+  clear(): void {
+    this.#files.clear();
+    this.#bytes = 0;
+  }
+
+  #drop(path: string): void {
+    this.#bytes -= sizeOf(this.#files.get(path) ?? []);
+    this.#files.delete(path);
+  }
+}
+
+const sizeOf = (versions: readonly Version[]) =>
+  versions.reduce((total, { content }) => total + (content?.length ?? 0), 0);
+
+const wasMidWrite = ({ content, changedAt = 0, lastSeenAt }: Sighting) =>
+  content === '' && lastSeenAt - changedAt < SETTLING_MS;

@@ -1,0 +1,74 @@
+import * as z from 'zod/mini';
+import type { FileEdit, Receipt, Swap } from '../core/edit.ts';
+import type { ToolCall } from '../core/turn.ts';
+
+const text = z.optional(z.string());
+const Input = z.object({
+  content: text,
+  oldString: text,
+  newString: text,
+  replaceAll: z.optional(z.boolean()),
+  patchText: text,
+});
+
+export const receiptOf = (endedAt: number, existed?: boolean): Receipt => ({
+  endedAt,
+  isNewFile: existed === undefined ? undefined : !existed,
+});
+
+/** 2.x tells only in words whether a write found a file. 1.x says "Wrote" either way. */
+export const existedBy = (output: string): boolean | undefined =>
+  output.startsWith('Wrote file') || (output.startsWith('Created file') ? false : undefined);
+
+/** The files that a call of `edit`, `write` or `patch` changes, with the paths that the agent gave. */
+export function editsOf({ action, subject: path, input, patch, receipt }: ToolCall): FileEdit[] {
+  if (action !== 'edit') return [];
+  const fields = readInput(input);
+  if (!fields) return [{ kind: 'cut', path: /"filePath\\*":\\*"([^"\\]+)\\*"/.exec(input)?.[1] ?? '' }];
+
+  const { content, oldString, newString, replaceAll, patchText } = fields;
+  const reported = receipt && patch ? patch.split(/(?<=\n)(?=Index: )/) : [];
+  if (patchText !== undefined) return editsOfPatch(patchText, reported);
+  if (!path) return [];
+  if (content !== undefined) return [{ kind: 'write', path, content, isNewFile: receipt?.isNewFile }];
+  if (oldString === undefined || newString === undefined) return [];
+  // This is how 1.x makes a file with its edit tool. It refuses if the file exists.
+  if (oldString === '') return [{ kind: 'write', path, content: newString, isNewFile: true }];
+  const swap = { oldText: oldString, newText: newString, isEverywhere: replaceAll };
+  return [{ kind: 'update', path, swaps: [swap], patch: reported[0] }];
+}
+
+/** HRack turns an input over its limit into a string with the middle left out. */
+function readInput(input: string): z.infer<typeof Input> | undefined {
+  try {
+    return Input.parse(JSON.parse(input));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Reads the "*** Begin Patch" format. OpenCode reports one diff for each of its sections, in order. */
+function editsOfPatch(patchText: string, reported: readonly string[]): FileEdit[] {
+  const sections = patchText.split(/(?<=\n)(?=\*\*\* (?:Add|Update|Delete) File:)/).slice(1);
+  return sections.map((section, index) => {
+    const [heading = '', ...lines] = section.split(/\r?\n/);
+    const path = afterColon(heading);
+    const patch = reported.length === sections.length ? reported[index] : undefined;
+    if (heading.startsWith('*** Delete')) return { kind: 'delete', path, patch };
+    if (heading.startsWith('*** Add')) return { kind: 'write', path, content: sideOf(lines, /^\+/) };
+    const move = lines.find((line) => line.startsWith('*** Move to:'));
+    return { kind: 'update', path, patch, movedTo: move && afterColon(move), swaps: swapsOf(section) };
+  });
+}
+
+const afterColon = (line: string) => line.slice(line.indexOf(':') + 1).trim();
+
+const sideOf = (lines: readonly string[], marks: RegExp) =>
+  lines.flatMap((line) => (marks.test(line) ? `${line.slice(1)}\n` : [])).join('');
+
+const swapsOf = (section: string): Swap[] =>
+  section
+    .split(/\n@@.*/)
+    .map((chunk) => chunk.split(/\r?\n/))
+    .map((lines) => ({ oldText: sideOf(lines, /^[ -]/), newText: sideOf(lines, /^[ +]/) }))
+    .filter(({ oldText, newText }) => oldText !== newText);

@@ -1,0 +1,200 @@
+import { chmodSync, readFileSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
+import { proposalOf } from '../../src/changes/proposal.ts';
+import { script } from '../rig/script.ts';
+import { bytesAt, putBytes, watchChanges } from '../unit/changes-bench.ts';
+import { createWorld, GENERATIONS } from './world.ts';
+
+const BOM = '\xef\xbb\xbf';
+const AWKWARD = {
+  crlf: `${BOM}  a\r\n\r\n  b\r\n  c`,
+  mixed: 'a\r\nb\r\nc\nd\r\n',
+  latin: 'caf\xe9\nb\n',
+  whole: `${BOM}old\r\ntext\n`,
+  utf16: '\xff\xfea\0\n\0',
+};
+const NUMBERED = Array.from({ length: 30 }, (_, index) => `    line ${index + 1};\n`).join('');
+const END = { text: 'Finished.' };
+const PATCH = `*** Begin Patch
+*** Update File: crlf
+@@
+-  b
++  B
+*** Delete File: mixed
+*** Add File: whole
++replaced
+*** Add File: 新 file
++made
+*** Update File: from
+*** Move to: to
+@@
+-    line 9;
++    nine;
+*** End Patch`;
+
+describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
+  let world;
+  let call;
+  let folders = 0;
+  beforeAll(async () => {
+    world = await createWorld(generation);
+    call = world.call;
+    // OpenCode gives its patch tool to models of this name only, in place of edit and write.
+    const file = join(world.sandbox.home, '.config/opencode/opencode.json');
+    const { provider } = JSON.parse(readFileSync(file, 'utf8'));
+    provider.local.models['gpt-5'] = provider.local.models.scripted;
+    const agent = { patcher: { mode: 'subagent', description: 'Patches', model: 'local/gpt-5' } };
+    world.sandbox.useModel(world.model.url, { provider, agent });
+    // Keeps the server running between the tests' windows.
+    await world.window().source.prepare(world.sandbox.folder('idle'));
+  });
+  const opened = [];
+  afterEach(() => Promise.all(opened.splice(0).map(({ source }) => source.dispose())));
+  afterAll(() => world.end());
+
+  function folderWith(files) {
+    const folder = world.sandbox.folder(`project ${++folders}`);
+    for (const [name, bytes] of Object.entries(files)) putBytes(join(folder, name), bytes);
+    const contents = (names = Object.keys(files)) =>
+      Object.fromEntries(names.map((name) => [name, bytesAt(join(folder, name))]));
+    return { folder, contents, at: (name) => join(folder, name) };
+  }
+
+  function open({ isWatching = true } = {}) {
+    const window = world.window();
+    opened.push(window);
+    return { ...window, ...(isWatching && watchChanges(window.host, window.source)) };
+  }
+
+  const listed = (files) =>
+    files.map(({ path, kind, added, removed }) => `${basename(path)} ${kind} +${added} -${removed}`);
+
+  it('gives back the exact bytes of what was edited and overwritten, without git', async () => {
+    const { folder, contents, at } = folderWith({ ...AWKWARD, 'made.txt': null });
+    chmodSync(at('crlf'), 0o750);
+    const [original, { mode }] = [contents(), statSync(at('crlf'))];
+    const window = open();
+    const session = await window.start(folder, [
+      { tools: Object.keys(AWKWARD).map(call.read) },
+      {
+        tools: [
+          call.edit('crlf', '  b', '  B\n  BB'),
+          call.edit('crlf', '  c', '  C'),
+          call.edit('mixed', 'b', 'B'),
+        ],
+      },
+      { tools: [call.edit('latin', 'b', 'B'), call.write('whole', 'new\n'), call.write('utf16', 'b\n')] },
+      call.write('made.txt', 'made\n'),
+      END,
+    ]);
+    expect(await window.ending(session)).toBe('done');
+    expect(listed(await window.files(session))).toEqual([
+      'crlf modified +3 -2',
+      'latin modified +2 -2',
+      'made.txt added +1 -0',
+      'mixed modified +1 -1',
+      'utf16 modified +0 -0',
+      'whole modified +1 -2',
+    ]);
+    const edited = contents();
+    expect(await window.undo(session)).toMatchObject({ conflicts: [], caveats: [] });
+    expect(contents()).toEqual(original);
+    expect(statSync(at('crlf')).mode).toBe(mode);
+    await window.redo(session);
+    expect(contents()).toEqual(edited);
+  });
+
+  it('shows a subagent’s patch before approval, and takes back its deletions and moves', async () => {
+    const { folder, contents, at } = folderWith({ ...AWKWARD, from: NUMBERED, to: null, '新 file': null });
+    chmodSync(at('mixed'), 0o751);
+    const [original, { mode }] = [contents(), statSync(at('mixed'))];
+    const window = open();
+    const patch = { tool: generation === 1 ? 'apply_patch' : 'patch', args: { patchText: PATCH } };
+    world.sandbox.write(at('opencode.json'), JSON.stringify({ permission: { edit: 'ask' } }));
+    const steps = [call.subagent(script(patch, END), 'patcher'), END];
+    const session = await window.start(folder, steps, { access: 'opencode' });
+    const request = await window.request(session);
+    const proposed = proposalOf(window.store, request);
+    await window.source.reply(request, { kind: 'allow' });
+    expect(await window.ending(session)).toBe('done');
+
+    const text = (bytes) => bytes?.replace(BOM, '') ?? null;
+    expect(proposed.map(({ path, movedTo }) => basename(movedTo ?? path))).toEqual([
+      'crlf',
+      'mixed',
+      'whole',
+      '新 file',
+      'to',
+    ]);
+    for (const { path, movedTo, after } of proposed) expect(text(after)).toBe(text(bytesAt(movedTo ?? path)));
+    expect(await window.undo(session)).toMatchObject({ conflicts: [], caveats: [] });
+    expect(contents()).toEqual(original);
+    expect(statSync(at('mixed')).mode).toBe(mode);
+  });
+
+  it('reviews and undoes each of two tasks in one file alone, from either of two windows', async () => {
+    const { folder, at } = folderWith({ shared: NUMBERED, other: 'untouched\n' });
+    const [window, second] = [open(), open()];
+    await second.source.prepare(folder);
+    const [one, two] = await Promise.all(
+      [2, 10].map((line) =>
+        window.start(folder, [
+          call.edit('shared', `line ${line};`, `task ${line};`),
+          call.write(`by ${line}`),
+          END,
+        ]),
+      ),
+    );
+    for (const each of [window, second])
+      for (const task of [one, two]) expect(await each.ending(task)).toBe('done');
+    putBytes(at('shared'), bytesAt(at('shared')).replace('line 20;', 'mine;'));
+    putBytes(at('other'), 'mine\n');
+    const mine = NUMBERED.replace('line 20;', 'mine;');
+
+    expect(listed(await second.files(one))).toEqual(['by 2 added +1 -0', 'shared modified +1 -1']);
+    expect(await window.side(one, at('shared'), 'before')).toBe(mine.replace('line 10;', 'task 10;'));
+    expect(await window.side(two, at('shared'), 'before')).toBe(mine.replace('line 2;', 'task 2;'));
+    await window.undo(one);
+    expect((await second.undo(one)).written).toEqual([]);
+    expect(['shared', 'by 2', 'by 10'].map(at).map(bytesAt)).toEqual([
+      mine.replace('line 10;', 'task 10;'),
+      null,
+      'written',
+    ]);
+    await second.undo(two);
+    expect(['shared', 'by 10', 'other'].map(at).map(bytesAt)).toEqual([mine, null, 'mine\n']);
+  });
+
+  it('rebuilds what no window saw from OpenCode’s record, and names what is not in it', async () => {
+    const { folder, contents, at } = folderWith({ ...AWKWARD, long: NUMBERED, made: null });
+    const original = contents(['crlf', 'made']);
+    const blind = open({ isWatching: false });
+    const session = await blind.start(folder, [
+      {
+        tools: [
+          call.edit('crlf', '  b', '  B\n  BB'),
+          call.edit('long', '    line 9;\n', ''),
+          call.write('made'),
+        ],
+      },
+      { tools: [call.edit('crlf', 'BB', 'BBB'), call.edit('latin', 'b', 'B'), call.write('whole')] },
+      END,
+    ]);
+    expect(await blind.ending(session)).toBe('done');
+    putBytes(at('long'), `mine\n${bytesAt(at('long'))}`);
+
+    const later = open();
+    await later.source.prepare(folder);
+    await later.changes.catchUp(session, true);
+    expect((await later.undo(session)).caveats).toEqual([
+      { path: at('latin'), caveat: expect.stringContaining('not UTF-8 are lost') },
+      { path: at('whole'), caveat: expect.stringContaining('recorded nowhere') },
+    ]);
+    expect(contents(['crlf', 'made', 'long', 'whole'])).toEqual({
+      ...original,
+      long: `mine\n${NUMBERED}`,
+      whole: `${BOM}written`,
+    });
+  });
+});

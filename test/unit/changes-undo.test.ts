@@ -1,0 +1,218 @@
+import { chmodSync, mkdirSync, readdirSync, statSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import * as fc from 'fast-check';
+import { expect, it, onTestFinished } from 'vitest';
+import { linesOf } from '../../src/changes/bytes.ts';
+import { carryOut } from '../../src/changes/carry-out.ts';
+import { Shelf } from '../../src/changes/shelf.ts';
+import { Store } from '../../src/core/store.ts';
+import { createSandbox } from '../rig/sandbox.ts';
+import { bytesAt, playTurn, putBytes, watchChanges } from './changes-bench.ts';
+import { session as sessionOf } from './core-fixtures.ts';
+
+function useBench(files = {}) {
+  const sandbox = createSandbox();
+  onTestFinished(sandbox.remove);
+  const [folder, storage] = [sandbox.folder('project', files), join(sandbox.root, 'storage')];
+  const [store, unsaved] = [new Store(), new Map()];
+  const session = sessionOf('one', { folder });
+  const at = (name) => join(folder, name);
+  return {
+    ...watchChanges({ store, storage }, undefined, unsaved),
+    ...{ store, storage, session, unsaved, at },
+    turn: (work, of = session) => playTurn(store, of, work),
+    edit: (call, filePath, oldString, newString) =>
+      call('edit', { filePath, oldString, newString }, (put) =>
+        put(filePath, bytesAt(at(filePath)).replace(oldString, newString)),
+      ),
+  };
+}
+
+const write = (call, filePath, content) =>
+  call('write', { filePath, content }, (put) => put(filePath, content));
+
+it('keeps every user edit or reports a conflict, and redo takes undo back exactly', async () => {
+  const bench = useBench();
+  const step = fc.record({ isUser: fc.boolean(), at: fc.nat(30), removes: fc.nat(2), adds: fc.nat(2) });
+  const shape = fc.record({ ending: fc.constantFrom('\n', '\r\n'), blankEvery: fc.constantFrom(2, 5, 99) });
+  const outcomes = { undone: 0, conflicts: 0 };
+  let run = 0;
+  const property = fc.asyncProperty(
+    shape,
+    fc.array(step, { minLength: 2, maxLength: 6 }),
+    async ({ ending, blankEvery }, steps) => {
+      const [name, session] = [`file-${++run}`, { ...bench.session, id: `session-${run}` }];
+      const path = bench.at(name);
+      const original = Array.from({ length: 30 }, (_, n) => (n % blankEvery ? `old ${n}` : '') + ending);
+      putBytes(path, original.join(''));
+      const removedByUser = new Set();
+      const typed = new Set();
+      await bench.turn(async (call) => {
+        for (const [index, { isUser, at, removes, adds }] of steps.entries()) {
+          const lines = linesOf(bytesAt(path));
+          const added = Array.from(
+            { length: adds },
+            (_, n) => `${isUser ? 'user' : 'agent'} ${index}.${n}${ending}`,
+          );
+          const removed = lines.splice(at, removes, ...added);
+          if (isUser) {
+            putBytes(path, lines.join(''));
+            for (const line of added) typed.add(line);
+            for (const line of removed) removedByUser.add(line);
+          } else write(call, name, lines.join(''));
+          await bench.store.changes.upToDate;
+        }
+      }, session);
+
+      const before = bytesAt(path);
+      const { conflicts, caveats } = await bench.undo(session);
+      expect(caveats).toEqual([]);
+      if (conflicts.length > 0) {
+        outcomes.conflicts++;
+        expect(typed.size + removedByUser.size).toBeGreaterThan(0);
+        return void expect(bytesAt(path)).toBe(before);
+      }
+      outcomes.undone++;
+      const expected = [...original, ...typed].filter((line) => line !== ending && !removedByUser.has(line));
+      const lines = linesOf(bytesAt(path));
+      expect(lines.filter((line) => line !== ending).sort()).toEqual(expected.sort());
+      expect(lines.filter((line) => line.startsWith('old'))).toEqual(
+        original.filter((line) => line !== ending && !removedByUser.has(line)),
+      );
+      await bench.redo(session);
+      expect(bytesAt(path)).toBe(before);
+    },
+  );
+  await fc.assert(property, { seed: 20270102, numRuns: 200 });
+  // Reporting a conflict every time would keep every edit too.
+  expect(outcomes.conflicts).toBeGreaterThan(0);
+  expect(outcomes.undone).toBeGreaterThan(outcomes.conflicts * 3);
+}, 60_000);
+
+it('undoes turns from the latest back, and redoes them in order', async () => {
+  const { turn, edit, undo, redo, session, at, files } = useBench({ a: 'one\n' });
+  await turn((call) => edit(call, 'a', 'one', 'two'));
+  await turn((call) => edit(call, 'a', 'two', 'three'));
+  expect(await files(session)).toMatchObject([{ added: 1, removed: 1, state: 'applied' }]);
+  const seen = [];
+  for (const act of [undo, undo, undo, redo, redo, redo])
+    seen.push([(await act(session)).written.length, bytesAt(at('a')).trim()].join(' '));
+  expect(seen).toEqual(['1 two', '1 one', '0 one', '1 two', '1 three', '0 three']);
+});
+
+it('undoes all of several calls that ended in another order than they wrote', async () => {
+  const { turn, undo, session, at } = useBench({ a: '1\n2\n3\n' });
+  await turn((call) => {
+    for (const [line, lateBy] of [
+      ['1', 2000],
+      ['2', 3000],
+      ['3', 1000],
+    ]) {
+      const effect = (put) => put('a', bytesAt(at('a')).replace(line, `line ${line}`));
+      const report = { patch: undefined, receipt: { endedAt: Date.now() + lateBy } };
+      call('edit', { filePath: 'a', oldString: line, newString: `line ${line}` }, effect, report);
+    }
+  });
+  await undo(session);
+  expect(bytesAt(at('a'))).toBe('1\n2\n3\n');
+});
+
+it('undoes one hunk, then the rest, and shows only what is left', async () => {
+  const { turn, undo, side, session, at, files } = useBench({ a: '1\n2\n3\n4\n5\n' });
+  await turn((call) => write(call, 'a', 'one\n2\n3\n5\n'));
+  putBytes(at('a'), 'one\nmine\n3\n5\n');
+  expect(await side(session, at('a'), 'before')).toBe('1\nmine\n3\n4\n5\n');
+  expect((await undo(session, { path: at('a'), line: 1 })).written).toEqual([]);
+  await undo(session, { path: at('a'), line: 3 });
+  expect(bytesAt(at('a'))).toBe('one\nmine\n3\n4\n5\n');
+  await undo(session);
+  expect(bytesAt(at('a'))).toBe('1\nmine\n3\n4\n5\n');
+  expect(await files(session)).toMatchObject([{ state: 'undone' }]);
+});
+
+it('writes no file when one has a conflict, unless told to skip it', async () => {
+  const { turn, edit, undo, session, at } = useBench({ a: 'one\n' });
+  await turn((call) => {
+    edit(call, 'a', 'one', 'two');
+    write(call, 'new', 'made\n');
+  });
+  putBytes(at('new'), 'made\nmine\n');
+  expect(await undo(session)).toMatchObject({ written: [], conflicts: [{ path: at('new') }], heldBack: 1 });
+  expect(bytesAt(at('a'))).toBe('two\n');
+  await undo(session, { skipsConflicts: true });
+  expect([bytesAt(at('a')), bytesAt(at('new'))]).toEqual(['one\n', 'made\nmine\n']);
+});
+
+it('undoes in unsaved typing that has the edit, and on disk if the typing began before it', async () => {
+  const { turn, edit, undo, session, at, unsaved } = useBench({ a: '1\n2\n3\n', b: '1\n2\n3\n' });
+  await turn((call) => ['a', 'b'].map((name) => edit(call, name, '1', 'one')));
+  unsaved.set(at('a'), 'one\n2\nmine\n').set(at('b'), '1\n2\nmine\n');
+  await undo(session);
+  expect([...unsaved.values()]).toEqual(['1\n2\nmine\n', '1\n2\nmine\n']);
+  expect([bytesAt(at('a')), bytesAt(at('b'))]).toEqual(['one\n2\n3\n', '1\n2\n3\n']);
+});
+
+it('puts back what it wrote if a later file has changed since the plan', async () => {
+  const { at } = useBench({ a: 'new\n', b: 'typed just now\n' });
+  chmodSync(at('a'), 0o750);
+  const { mode } = statSync(at('a'));
+  const steps = ['a', 'b'].map((name) => ({ path: at(name), before: 'new\n', after: null }));
+  await expect(carryOut(steps)).rejects.toThrow(/No file was changed, since b .* changed just now/);
+  expect([bytesAt(at('a')), statSync(at('a')).mode, bytesAt(at('b'))]).toEqual([
+    'new\n',
+    mode,
+    'typed just now\n',
+  ]);
+});
+
+it('names what it cannot undo', async () => {
+  const { turn, undo, session, at, files } = useBench({ big: 'x'.repeat(9 * 2 ** 20) });
+  mkdirSync(at('folder'));
+  await turn((call) => {
+    write(call, 'big', 'x'.repeat(9 * 2 ** 20));
+    call('write', '"{\\"filePath\\":\\"cut\\",\\"content\\":\\"a\n…\nz\\"}"', () => {});
+    call('edit', { filePath: 'folder', oldString: 'a', newString: 'b' }, () => {});
+  });
+  expect((await files(session)).map(({ state }) => state)).toEqual(['unknown', 'unknown', 'unknown']);
+  expect(await undo(session)).toMatchObject({
+    written: [],
+    caveats: [
+      { path: at('big'), caveat: expect.stringContaining('limit of 8 MB') },
+      { path: at('cut'), caveat: expect.stringContaining('cut short') },
+      { path: at('folder'), caveat: expect.stringContaining('not a regular file') },
+    ],
+  });
+});
+
+it('keeps its copies private, and writes nothing from one that is damaged', async () => {
+  const { turn, edit, undo, session, at, storage } = useBench({ a: 'one\n' });
+  await turn((call) => edit(call, 'a', 'one', 'two'));
+  const folder = new Shelf(storage).folderOf(session.id);
+  const copies = readdirSync(folder).map((name) => join(folder, name));
+  if (process.platform !== 'win32')
+    expect([folder, ...copies].filter((path) => statSync(path).mode & 0o077)).toEqual([]);
+  putBytes(
+    copies.find((path) => bytesAt(path) === 'one\n'),
+    'on',
+  );
+  expect(await undo(session)).toMatchObject({
+    written: [],
+    caveats: [{ caveat: expect.stringContaining('damaged') }],
+  });
+  expect(bytesAt(at('a'))).toBe('two\n');
+});
+
+it('drops the sessions that are too old, then those past the size limit', async () => {
+  const shelf = new Shelf(useBench().storage);
+  const hoursAgo = { latest: 0, recent: 1, surplus: 2, old: 100 };
+  for (const [id, hours] of Object.entries(hoursAgo)) {
+    mkdirSync(shelf.folderOf(id), { recursive: true });
+    putBytes(join(shelf.folderOf(id), 'copy'), '0123456789');
+    utimesSync(shelf.folderOf(id), 0, Date.now() / 1000 - hours * 3600);
+  }
+  const left = () => Object.keys(hoursAgo).filter((id) => bytesAt(join(shelf.folderOf(id), 'copy')));
+  await shelf.prune({ ageMs: 50 * 3600_000, bytes: 1000 });
+  expect(left()).toEqual(['latest', 'recent', 'surplus']);
+  await shelf.prune({ ageMs: 50 * 3600_000, bytes: 25 });
+  expect(left()).toEqual(['latest', 'recent']);
+});
