@@ -1,0 +1,56 @@
+import * as vscode from 'vscode';
+import { type Bytes, type Content, toBuffer, toBytes } from '../../changes/bytes.ts';
+import { hunksBetween } from '../../changes/hunks.ts';
+import type { Buffers } from '../../changes/plan.ts';
+import { folderKey } from '../../core/folder.ts';
+import { Problem } from '../../core/problem.ts';
+import { realPath } from '../folders.ts';
+
+export const fileDocuments = (): vscode.TextDocument[] =>
+  vscode.workspace.textDocuments.filter(({ uri }) => uri.scheme === 'file');
+
+export const pathOf = ({ uri }: vscode.TextDocument): string => realPath(uri.fsPath);
+
+export const isSamePath = (a: string, b: string): boolean => folderKey(a) === folderKey(b);
+
+export const unsavedDocument = (path: string): vscode.TextDocument | undefined =>
+  fileDocuments().find((document) => document.isDirty && isSamePath(pathOf(document), path));
+
+/** Reads bytes as the editor reads that file, in the encoding that the user chose if it is open. */
+export async function decode(content: Content, uri: vscode.Uri): Promise<string> {
+  const encoding = fileDocuments().find((document) => document.uri.path === uri.path)?.encoding;
+  const data = toBuffer(content ?? '');
+  const text = encoding
+    ? vscode.workspace.decode(data, { encoding })
+    : vscode.workspace.decode(data, { uri: uri.with({ scheme: 'file', query: '' }) });
+  return text.then(undefined, () => `Binary, ${data.length} bytes`);
+}
+
+const encode = async (text: string, { encoding }: vscode.TextDocument): Promise<Bytes> =>
+  toBytes(await vscode.workspace.encode(text, { encoding }));
+
+/** Edits only the lines that differ, so that cursors and folds stay. The editor's own Undo takes it back. */
+export function setText(document: vscode.TextDocument, text: string): Thenable<boolean> {
+  const split = (whole: string) => whole.split(/(?<=\n)/);
+  const edit = new vscode.WorkspaceEdit();
+  for (const { start, end, lines } of hunksBetween(split(document.getText()), split(text)))
+    edit.replace(document.uri, document.validateRange(new vscode.Range(start, 0, end, 0)), lines.join(''));
+  return vscode.workspace.applyEdit(edit);
+}
+
+export const buffers: Buffers = {
+  async read(path) {
+    const document = unsavedDocument(path);
+    return document && encode(document.getText(), document);
+  },
+  async write(path, from, to) {
+    const document = unsavedDocument(path);
+    if (!document) throw new Problem('it was saved or closed just now.');
+    const { version } = document;
+    const text = await decode(to, document.uri);
+    if ((await encode(text, document)) !== to)
+      throw new Problem('its old bytes do not fit the open editor’s encoding. Save it, then try again.');
+    const isAsPlanned = (await encode(document.getText(), document)) === from && document.version === version;
+    if (!isAsPlanned || !(await setText(document, text))) throw new Problem('it changed just now.');
+  },
+};

@@ -1,0 +1,57 @@
+import * as vscode from 'vscode';
+import type { UndoOptions } from '../../changes/ledger.ts';
+import { type ChangeSummary, isApplied, type Scope } from '../../core/changes.ts';
+import { Problem } from '../../core/problem.ts';
+import type { Session } from '../../core/session.ts';
+import type { Patchbay } from '../patchbay.ts';
+import { chooseSession } from '../sessions/choose.ts';
+import type { Reviewer } from './reviewer.ts';
+
+type ChangeTarget = Partial<Scope> & UndoOptions;
+type Command = (patchbay: Patchbay, target: ChangeTarget) => Promise<unknown>;
+
+/** From the palette, sessions known to fit come alone. Others may have edits that nobody has counted yet. */
+const onChanges =
+  (
+    to: string,
+    isLikely: (summary: ChangeSummary) => boolean,
+    act: (reviewer: Reviewer, session: Session, target: ChangeTarget) => Promise<void>,
+  ): Command =>
+  async ({ store, review }, target) => {
+    await store.changes.upToDate;
+    const likely = new Set(store.changes.all.flatMap(([id, summary]) => (isLikely(summary) ? id : [])));
+    const fits = ({ id }: Session) => Boolean(target.sessionId) || likely.size === 0 || likely.has(id);
+    const chosen = await chooseSession(store, target.sessionId, { to, fits });
+    const root = chosen && store.rootOf(chosen.id);
+    if (root) await act(await review.reviewer(), root, target);
+  };
+
+const answerProposal =
+  (answer: 'allow' | 'deny'): Command =>
+  async ({ review }, target) => {
+    const requestId = (await review.reviewer()).proposals.requestIdAt(target);
+    if (!requestId) throw new Problem('No proposed edit is in front of you.');
+    await vscode.commands.executeCommand(`patchbay.${answer}`, { requestId });
+  };
+
+export const CHANGE_COMMANDS: Record<string, Command> = {
+  reviewChanges: onChanges(
+    'reviewed',
+    ({ files }) => files.length > 0,
+    ({ diffs }, session, target) => diffs.show(session, target),
+  ),
+  undoChanges: onChanges(
+    'undone',
+    ({ turns }) => Object.values(turns).some((files) => files.some(isApplied)),
+    ({ undoer }, session, target) => undoer.undo(session, target),
+  ),
+  redoChanges: onChanges(
+    'redone',
+    ({ redoTurnId }) => redoTurnId !== undefined,
+    ({ undoer }, session, target) => undoer.redo(session, target),
+  ),
+  undoChangeAtCursor: async ({ review }) => (await review.reviewer()).undoer.undoAtCursor(),
+  mergeUnsaved: async ({ review }, { path }) => (await review.reviewer()).unsaved.merge(path),
+  allowProposal: answerProposal('allow'),
+  denyProposal: answerProposal('deny'),
+};

@@ -1,0 +1,95 @@
+import { basename } from 'node:path';
+import * as vscode from 'vscode';
+import type { Changes } from '../../changes/index.ts';
+import type { Comparison } from '../../changes/ledger.ts';
+import type { Scope } from '../../core/changes.ts';
+import { Owner } from '../../core/owner.ts';
+import type { Session } from '../../core/session.ts';
+import type { Store } from '../../core/store.ts';
+import { throttle } from '../../core/throttle.ts';
+import { editorUri } from '../folders.ts';
+import { notify } from '../notifications.ts';
+import { quoted } from '../requests/wording.ts';
+import { decode } from './buffers.ts';
+import { openDiff, openDiffs, type Sides } from './open-diff.ts';
+import { SCHEMES } from './schemes.ts';
+import { caveatsIn, shellRemark } from './wording.ts';
+
+/** All that is needed to work a side out again, so that a diff outlives a reload. */
+interface Address extends Scope {
+  readonly side: 'before' | 'after';
+  readonly isLive: boolean;
+}
+
+/**
+ * Shows a session's edits. On the right is the real file, and on the left that same file without the
+ * agent's lines, so that nobody else's changes show as a difference.
+ */
+export class Diffs extends Owner {
+  readonly #stale = new Set<vscode.Uri>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly changes: Changes,
+    redraw: vscode.EventEmitter<vscode.Uri>,
+  ) {
+    super();
+    const refresh = this.own(
+      throttle(200, () => {
+        for (const uri of this.#stale) redraw.fire(uri);
+        this.#stale.clear();
+      }),
+    );
+    const expire = (isAffected: (uri: vscode.Uri) => boolean) => {
+      for (const { uri } of vscode.workspace.textDocuments)
+        if (uri.scheme === SCHEMES.review && isAffected(uri)) this.#stale.add(uri);
+      refresh.schedule();
+    };
+    this.own(store.changes.onChange((id) => expire((uri) => addressOf(uri).sessionId === id)));
+    this.own(
+      vscode.workspace.onDidChangeTextDocument(
+        ({ document }) => document.uri.scheme === 'file' && expire(({ path }) => path === document.uri.path),
+      ),
+    );
+  }
+
+  async show(session: Session, { turnId, path }: Partial<Scope>): Promise<void> {
+    const scope = { sessionId: session.id, turnId, path };
+    if (!path) await this.changes.catchUp(session, turnId === undefined);
+    const comparisons = await this.changes.read(session.id, (ledger) => ledger.compare(scope));
+    const files = comparisons.map((comparison) => sidesOf(scope, comparison));
+    const title = `Changes by ${quoted(session.title)}`;
+    if (path && files[0]) await openDiff(`${basename(path)}: ${title}`, files[0]);
+    else if (files[0]) await openDiffs(title, files);
+
+    const summary = this.store.changes.of(session.id);
+    const listed = (turnId ? summary?.turns[turnId] : summary?.files) ?? [];
+    const unseen = listed.filter((file) => file.state === 'unknown' && file.path === (path ?? file.path));
+    if (unseen.length > 0) void notify('warning', `Not shown: ${caveatsIn(session, unseen)}`);
+    else if (files.length === 0)
+      void notify(
+        'info',
+        `${quoted(session.title)} has no edits to show. ${shellRemark(this.store, session, turnId)}`,
+      );
+  }
+
+  async textOf(uri: vscode.Uri): Promise<string> {
+    const address = addressOf(uri);
+    const content = await this.changes.read(address.sessionId, (ledger) =>
+      ledger.side(address, address.side, address.isLive),
+    );
+    return decode(content, uri);
+  }
+}
+
+const addressOf = (uri: vscode.Uri): Address => JSON.parse(uri.query);
+
+function sidesOf(scope: Scope, { path, missing, isLive }: Comparison): Sides {
+  const file = editorUri(path);
+  const side = (side: Address['side']) =>
+    file.with({
+      scheme: SCHEMES.review,
+      query: JSON.stringify({ ...scope, path, side, isLive } satisfies Address),
+    });
+  return { file, missing, left: side('before'), right: isLive && missing !== 'after' ? file : side('after') };
+}

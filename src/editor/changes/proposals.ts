@@ -1,0 +1,85 @@
+import { basename } from 'node:path';
+import * as vscode from 'vscode';
+import { type ProposedFile, proposalOf } from '../../changes/proposal.ts';
+import { Owner } from '../../core/owner.ts';
+import type { Request } from '../../core/request.ts';
+import type { Store } from '../../core/store.ts';
+import { editorUri } from '../folders.ts';
+import { notify } from '../notifications.ts';
+import { askerOf } from '../requests/wording.ts';
+import { openOneOrAll } from './open-diff.ts';
+import { SCHEMES } from './schemes.ts';
+import type { Snapshots } from './snapshots.ts';
+
+/** Shows what an edit request would do, for as long as the request waits. */
+export class Proposals extends Owner {
+  constructor(
+    private readonly store: Store,
+    private readonly snapshots: Snapshots,
+  ) {
+    super();
+    this.own(store.onRequests(() => this.#closeSettled()));
+    this.own(vscode.window.tabGroups.onDidChangeTabs(() => this.#markActive()));
+    this.own(vscode.window.tabGroups.onDidChangeTabGroups(() => this.#markActive()));
+    // A diff that the editor restores after a reload has lost its contents.
+    void this.#close(() => true);
+  }
+
+  async show(request: Request): Promise<boolean> {
+    const files = proposalOf(this.store, request);
+    if (!files) return false;
+    await this.#close((requestId) => requestId === request.id);
+    const hold = (...what: [path: string, content: ProposedFile['before']]) =>
+      this.snapshots.hold(SCHEMES.proposal, ...what).with({ fragment: request.id });
+    const sides = files.map(({ path, movedTo = path, before, after }) => ({
+      file: editorUri(movedTo),
+      left: hold(path, before),
+      right: hold(movedTo, after),
+    }));
+    const what = files[0] && files.length === 1 ? describe(files[0]) : 'Edits';
+    await openOneOrAll(`${what}: proposed by ${askerOf(this.store, request)}`, sides);
+    this.#closeSettled();
+    if (request.kind === 'permission' && request.note) void notify('warning', request.note);
+    return true;
+  }
+
+  /** The request that a title bar's button is for. Only a diff of one file passes its address. */
+  requestIdAt(address: unknown): string | undefined {
+    return requestIdOf(address) ?? requestIdIn(vscode.window.tabGroups.activeTabGroup.activeTab);
+  }
+
+  #markActive(): void {
+    void vscode.commands.executeCommand(
+      'setContext',
+      'patchbay.isOnProposal',
+      Boolean(this.requestIdAt(undefined)),
+    );
+  }
+
+  #closeSettled(): void {
+    void this.#close((requestId) => !this.store.request(requestId));
+  }
+
+  async #close(isOver: (requestId: string) => boolean): Promise<void> {
+    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+    const over = tabs.filter((tab) => {
+      const requestId = requestIdIn(tab);
+      return requestId !== undefined && isOver(requestId);
+    });
+    if (over.length > 0) await vscode.window.tabGroups.close(over, true);
+  }
+}
+
+function describe({ path, movedTo, before, after }: ProposedFile): string {
+  if (movedTo) return `Move ${basename(path)} to ${basename(movedTo)}`;
+  return `${before === null ? 'Create' : after === null ? 'Delete' : 'Edit'} ${basename(path)}`;
+}
+
+const requestIdOf = (address: unknown) =>
+  address instanceof vscode.Uri && address.scheme === SCHEMES.proposal ? address.fragment : undefined;
+
+function requestIdIn(tab: vscode.Tab | undefined): string | undefined {
+  // The tab of a diff of several files has no declared type.
+  const input = tab?.input as { modified?: unknown; textDiffs?: { modified?: unknown }[] } | undefined;
+  return requestIdOf(input?.modified ?? input?.textDiffs?.[0]?.modified);
+}

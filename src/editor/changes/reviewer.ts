@@ -1,0 +1,68 @@
+import * as vscode from 'vscode';
+import { Changes } from '../../changes/index.ts';
+import { isApplied } from '../../core/changes.ts';
+import { Owner } from '../../core/owner.ts';
+import type { Log } from '../../core/source.ts';
+import type { Store } from '../../core/store.ts';
+import { throttle } from '../../core/throttle.ts';
+import { editorUri } from '../folders.ts';
+import type { Sources } from '../sources.ts';
+import { buffers, fileDocuments, pathOf } from './buffers.ts';
+import { Diffs } from './diffs.ts';
+import { Proposals } from './proposals.ts';
+import { SCHEMES } from './schemes.ts';
+import { Snapshots } from './snapshots.ts';
+import { Undoer } from './undoer.ts';
+import { UnsavedTyping } from './unsaved.ts';
+
+export interface ReviewParts {
+  readonly store: Store;
+  readonly sources: Sources;
+  readonly log: Log;
+  readonly storage: string;
+}
+
+/** Joins the journal of edits to the editor. */
+export class Reviewer extends Owner {
+  readonly diffs: Diffs;
+  readonly proposals: Proposals;
+  readonly undoer: Undoer;
+  readonly unsaved: UnsavedTyping;
+  readonly #snapshots = this.own(new Snapshots());
+
+  constructor({ store, sources, log, storage }: ReviewParts, redraw: vscode.EventEmitter<vscode.Uri>) {
+    super();
+    const changes = this.own(
+      new Changes({
+        store,
+        log,
+        storage,
+        buffers,
+        openFiles: () =>
+          fileDocuments()
+            .map(({ uri }) => uri.fsPath)
+            .reverse(),
+        loadTurns: async (session, page) => (await sources.of(session)).loadTurns(session, page),
+      }),
+    );
+    this.diffs = this.own(new Diffs(store, changes, redraw));
+    this.proposals = this.own(new Proposals(store, this.#snapshots));
+    this.undoer = new Undoer(store, changes, this.#snapshots);
+    this.unsaved = this.own(new UnsavedTyping(changes));
+
+    const listFiles = this.own(throttle(500, () => listChangedFiles(store)));
+    this.own(store.changes.onChange(listFiles.schedule));
+    this.own(vscode.workspace.onDidSaveTextDocument((document) => changes.lookAgain(pathOf(document))));
+  }
+
+  textOf(uri: vscode.Uri): Thenable<string> {
+    return uri.scheme === SCHEMES.review ? this.diffs.textOf(uri) : this.#snapshots.textOf(uri);
+  }
+}
+
+/** For the editor's context menu, which offers to undo a hunk in these files only. */
+function listChangedFiles(store: Store): void {
+  const paths = store.changes.all.flatMap(([, { files }]) => files.filter(isApplied).map(({ path }) => path));
+  const spelled = [...new Set(paths)].map((path) => editorUri(path).fsPath);
+  void vscode.commands.executeCommand('setContext', 'patchbay.changedFiles', spelled);
+}

@@ -1,0 +1,105 @@
+import { basename } from 'node:path';
+import * as vscode from 'vscode';
+import type { Changes } from '../../changes/index.ts';
+import type { Result, UndoOptions } from '../../changes/ledger.ts';
+import type { Step } from '../../changes/plan.ts';
+import { isApplied } from '../../core/changes.ts';
+import { Problem } from '../../core/problem.ts';
+import { isActive, type Session } from '../../core/session.ts';
+import type { Store } from '../../core/store.ts';
+import { editorUri } from '../folders.ts';
+import { type Button, commandButton, notify } from '../notifications.ts';
+import { quoted } from '../requests/wording.ts';
+import { isSamePath, pathOf } from './buffers.ts';
+import { openOneOrAll } from './open-diff.ts';
+import { SCHEMES } from './schemes.ts';
+import type { Snapshots } from './snapshots.ts';
+import { caveatsIn, namesOf, shellRemark } from './wording.ts';
+
+/** Undoes and redoes, and says exactly what came of it. */
+export class Undoer {
+  constructor(
+    private readonly store: Store,
+    private readonly changes: Changes,
+    private readonly snapshots: Snapshots,
+  ) {}
+
+  async undo(session: Session, { turnId, path, skipsConflicts }: UndoOptions): Promise<void> {
+    requireRest(session);
+    if (!path) await this.changes.catchUp(session, false);
+    const result = await this.changes.change(session.id, (ledger) =>
+      ledger.undo({ turnId, path, skipsConflicts }),
+    );
+    const shell = path ? '' : shellRemark(this.store, session, result.turnId ?? turnId);
+    await this.#report('undo', session, result, shell);
+  }
+
+  /** Tries each session that edited the file, the latest first, until one has a hunk at the cursor. */
+  async undoAtCursor(): Promise<void> {
+    const editor = vscode.window.activeTextEditor;
+    if (editor?.document.uri.scheme !== 'file')
+      throw new Problem(
+        'Put the cursor on an agent’s change, in the file itself or on the right of its diff.',
+      );
+    const [here, line] = [pathOf(editor.document), editor.selection.active.line];
+    for (const session of this.store.sessions.sort((a, b) => b.updatedAt - a.updatedAt)) {
+      const files = this.store.changes.of(session.id)?.files;
+      const path = files?.find((file) => isApplied(file) && isSamePath(file.path, here))?.path;
+      if (!path) continue;
+      const result = await this.changes.change(session.id, (ledger) => ledger.undo({ path, line }));
+      if (result.written.length + result.conflicts.length > 0) return this.#report('undo', session, result);
+    }
+    void notify('info', 'No agent’s change is at the cursor.');
+  }
+
+  async redo(session: Session, { skipsConflicts }: UndoOptions): Promise<void> {
+    requireRest(session);
+    await this.#report(
+      'redo',
+      session,
+      await this.changes.change(session.id, (ledger) => ledger.redo(skipsConflicts)),
+    );
+  }
+
+  async #report(verb: 'undo' | 'redo', session: Session, result: Result, shell = ''): Promise<void> {
+    const { written, conflicts, heldBack, caveats, turnId } = result;
+    const [did, done] = verb === 'undo' ? ['Undid', 'undone'] : ['Redid', 'redone'];
+    const unsaved = written.filter(({ isUnsaved }) => isUnsaved);
+    const isEmpty = written.length + conflicts.length + caveats.length === 0;
+    const sentences = [
+      written.length > 0
+        ? `${did} changes by ${quoted(session.title)} in ${namesOf(session, written)}.`
+        : `Nothing was ${done}${isEmpty ? `: ${quoted(session.title)} has no edits left to ${verb}.` : '.'}`,
+      conflicts.length > 0 && `Later edits overlap the agent’s in ${namesOf(session, conflicts)}.`,
+      unsaved.length > 0 && `Save ${namesOf(session, unsaved)} to keep this: it is in your unsaved text.`,
+      caveatsIn(session, caveats),
+      shell,
+    ];
+    const target = { sessionId: session.id, turnId };
+    const buttons: Button[] = [];
+    if (heldBack > 0) {
+      const title = verb === 'undo' ? 'Undo the Other Files' : 'Redo the Other Files';
+      buttons.push(commandButton(title, `patchbay.${verb}Changes`, { ...target, skipsConflicts: true }));
+    }
+    if (written.length > 0 && verb === 'undo')
+      buttons.push(commandButton('Redo', 'patchbay.redoChanges', target));
+    const severity = conflicts.length + caveats.length > 0 ? 'warning' : 'info';
+    void notify(severity, sentences.filter(Boolean).join(' '), ...buttons);
+    if (conflicts.length > 0 && written.length === 0) await this.#showConflicts(verb, conflicts);
+  }
+
+  #showConflicts(verb: string, conflicts: readonly Step[]): Promise<void> {
+    const files = conflicts.map(({ path, before, after }) => ({
+      file: editorUri(path),
+      left: this.snapshots.hold(SCHEMES.conflict, path, before),
+      right: this.snapshots.hold(SCHEMES.conflict, path, after),
+    }));
+    const name = conflicts[0] && conflicts.length === 1 ? `${basename(conflicts[0].path)}: ` : '';
+    return openOneOrAll(`${name}Conflict, now ↔ after ${verb}`, files);
+  }
+}
+
+function requireRest(session: Session): void {
+  if (isActive(session.state))
+    throw new Problem(`${quoted(session.title)} is still at work. Stop it first, or wait until it ends.`);
+}

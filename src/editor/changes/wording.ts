@@ -1,0 +1,28 @@
+import { callsOf } from '../../changes/calls.ts';
+import { shortPath } from '../../core/folder.ts';
+import type { Session } from '../../core/session.ts';
+import type { Store } from '../../core/store.ts';
+import { count } from '../../core/text.ts';
+
+const NAMES_SHOWN = 3;
+
+export function namesOf({ folder }: Session, files: readonly { path: string }[]): string {
+  const names = files.slice(0, NAMES_SHOWN).map(({ path }) => shortPath(folder, path));
+  const rest = files.length > NAMES_SHOWN ? [count(files.length - NAMES_SHOWN, 'more file')] : [];
+  return new Intl.ListFormat('en').format([...names, ...rest]);
+}
+
+/** Each reason once, after the files that it is about. */
+export const caveatsIn = (session: Session, files: readonly { path: string; caveat?: string }[]): string =>
+  [...Map.groupBy(files, ({ caveat }) => caveat)]
+    .map(([caveat, alike]) => `${namesOf(session, alike)} — ${caveat}`)
+    .join(' ');
+
+export function shellRemark(store: Store, session: Session, turnId?: string): string {
+  const commands = callsOf(store, session).filter(
+    (placed) => placed.call.action === 'command' && placed.turnId === (turnId ?? placed.turnId),
+  );
+  return commands.length > 0
+    ? `The effects of ${count(commands.length, 'shell command')} cannot be undone.`
+    : '';
+}

@@ -1,0 +1,86 @@
+import { useState } from 'preact/hooks';
+import { type ChangedFile, isApplied, lineCounts, remarkOn, standing } from '../../core/changes.ts';
+import { shortPath } from '../../core/folder.ts';
+import { isActive } from '../../core/session.ts';
+import { count, revealHidden } from '../../core/text.ts';
+import { post } from '../connection.ts';
+import { overview } from '../state.ts';
+
+const FILES_AT_FIRST = 8;
+
+/** The files that one turn changed, below that turn. */
+export function TurnChanges({ turnId }: { turnId: string }) {
+  const [showsAll, setShowsAll] = useState(false);
+  const { session, changes } = overview.value ?? {};
+  const files = changes?.turns[turnId];
+  if (!session || !files?.length) return null;
+
+  const left = standing(files);
+  const canAct = !isActive(session.state);
+  const act = (command: 'reviewChanges' | 'undoChanges' | 'redoChanges', path?: string) => () =>
+    post({ type: 'changes', command, turnId, path });
+  return (
+    <section class="changes" aria-label="Changed files">
+      <header>
+        <strong>{`${count(left.length || files.length, 'file')} ${left.length ? 'changed' : 'undone'}`}</strong>
+        <Counts files={left} />
+        <span class="actions">
+          <button type="button" class="secondary" onClick={act('reviewChanges')}>
+            Review
+          </button>
+          {canAct && files.some(isApplied) && (
+            <button type="button" class="secondary" onClick={act('undoChanges')}>
+              Undo
+            </button>
+          )}
+          {canAct && changes?.redoTurnId === turnId && (
+            <button type="button" class="secondary" onClick={act('redoChanges')}>
+              Redo
+            </button>
+          )}
+        </span>
+      </header>
+      <ul>
+        {files.slice(0, showsAll ? undefined : FILES_AT_FIRST).map((file) => {
+          const name = revealHidden(shortPath(session.folder, file.path));
+          return (
+            <li key={file.path} class={file.state}>
+              <button type="button" class="link name" onClick={act('reviewChanges', file.path)}>
+                {name}
+              </button>
+              {isApplied(file) && <Counts files={[file]} />}
+              <span class="muted">{remarkOn(file)}</span>
+              {canAct && isApplied(file) && files.length > 1 && (
+                <button
+                  type="button"
+                  class="link undo"
+                  aria-label={`Undo ${name}`}
+                  onClick={act('undoChanges', file.path)}
+                >
+                  Undo
+                </button>
+              )}
+              {file.caveat && <p class="muted">{revealHidden(file.caveat)}</p>}
+            </li>
+          );
+        })}
+        {!showsAll && files.length > FILES_AT_FIRST && (
+          <li>
+            <button type="button" class="link" onClick={() => setShowsAll(true)}>
+              Show {count(files.length - FILES_AT_FIRST, 'more file')}
+            </button>
+          </li>
+        )}
+      </ul>
+    </section>
+  );
+}
+
+function Counts({ files }: { files: readonly ChangedFile[] }) {
+  const [added, removed] = lineCounts(files).split(' ');
+  return (
+    <span class="counts">
+      <span class="plus">{added}</span> <span class="minus">{removed}</span>
+    </span>
+  );
+}
