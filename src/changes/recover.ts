@@ -46,11 +46,14 @@ export function recover(edit: FileEdit, evidence: Evidence): Change[] {
 const newestFirst = (versions: readonly Sighting[]): Present[] =>
   versions.filter((version): version is Present => version.content !== null).reverse();
 
+/** Whether a version was written by the time that the call ended. Only file times have fractions. */
+const isUpTo = ({ endedAt = Number.NaN }: Evidence, { changedAt = Number.NaN }: Sighting) =>
+  Math.floor(changedAt) <= endedAt;
+
 /** What the call left behind, a formatter's work included: seen after its end and untouched since. */
-const leftBy = ({ endedAt = Number.NaN }: Evidence, versions: readonly Sighting[]) =>
+const leftBy = (evidence: Evidence, versions: readonly Sighting[]) =>
   newestFirst(versions).find(
-    // File times have fractions of a millisecond, and the call's time has none.
-    ({ changedAt = Number.NaN, lastSeenAt }) => Math.floor(changedAt) <= endedAt && endedAt <= lastSeenAt,
+    (version) => isUpTo(evidence, version) && version.lastSeenAt >= (evidence.endedAt ?? 0),
   );
 
 function recoverWrite({ path, content, isNewFile }: Edit<'write'>, evidence: Evidence): Change {
@@ -116,12 +119,19 @@ function findUpdate(
     const before = revert(after);
     if (before !== undefined) return { path, before, after, mode, caveat: doubtAbout(before) };
   }
-  // 1.x reports a patch as it was before a formatter ran.
-  const unformatted = sources.filter((version) => version !== left);
-  const before = newestFirst(unformatted).find(({ content }) => reported?.turn(content, 'old') !== undefined);
-  if (left && before) return { path, before: before.content, after: left.content, mode: before.mode };
+  // What the edit wrote was never seen: another edit or a formatter followed at once.
+  for (const version of newestFirst(sources)) {
+    const { content: before, mode } = version;
+    const written = isUpTo(evidence, version) ? reported?.turn(asAgentReads(before), 'old') : undefined;
+    if (written === undefined) continue;
+    const isFormatted = left && wordsOf(left.content) === wordsOf(written);
+    return { path, before, after: isFormatted ? left.content : written, mode };
+  }
   throw new Problem(`${UNSEEN}, and cannot tell where in it the agent's lines are.`);
 }
+
+/** Leaves out all that a formatter is likely to change. */
+const wordsOf = (bytes: Bytes) => bytes.replace(/[ \t\r\n'"`;,()]/g, '');
 
 const REPLACEMENT = utf8('\ufffd');
 

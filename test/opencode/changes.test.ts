@@ -45,7 +45,9 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
     const { provider } = JSON.parse(readFileSync(file, 'utf8'));
     provider.local.models['gpt-5'] = provider.local.models.scripted;
     const agent = { patcher: { mode: 'subagent', description: 'Patches', model: 'local/gpt-5' } };
-    world.sandbox.useModel(world.model.url, { provider, agent });
+    const sign = `require('fs').appendFileSync(process.argv[1], 'formatted\\n')`;
+    const formatter = { sign: { command: [process.execPath, '-e', sign, '$FILE'], extensions: ['.fmt'] } };
+    world.sandbox.useModel(world.model.url, { provider, agent, formatter });
     // Keeps the server running between the tests' windows.
     await world.window().source.prepare(world.sandbox.folder('idle'));
   });
@@ -66,6 +68,12 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
     opened.push(window);
     return { ...window, ...(isWatching && watchChanges(window.host, window.source)) };
   }
+
+  const patching = (patchText) =>
+    call.subagent(
+      script({ tool: generation === 1 ? 'apply_patch' : 'patch', args: { patchText } }, END),
+      'patcher',
+    );
 
   const listed = (files) =>
     files.map(({ path, kind, added, removed }) => `${basename(path)} ${kind} +${added} -${removed}`);
@@ -110,10 +118,8 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
     chmodSync(at('mixed'), 0o751);
     const [original, { mode }] = [contents(), statSync(at('mixed'))];
     const window = open();
-    const patch = { tool: generation === 1 ? 'apply_patch' : 'patch', args: { patchText: PATCH } };
     world.sandbox.write(at('opencode.json'), JSON.stringify({ permission: { edit: 'ask' } }));
-    const steps = [call.subagent(script(patch, END), 'patcher'), END];
-    const session = await window.start(folder, steps, { access: 'opencode' });
+    const session = await window.start(folder, [patching(PATCH), END], { access: 'opencode' });
     const request = await window.request(session);
     const proposed = proposalOf(window.store, request);
     await window.source.reply(request, { kind: 'allow' });
@@ -131,6 +137,46 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
     expect(await window.undo(session)).toMatchObject({ conflicts: [], caveats: [] });
     expect(contents()).toEqual(original);
     expect(statSync(at('mixed')).mode).toBe(mode);
+  });
+
+  it('shows an edit and a write before approval, below a repository’s root', async () => {
+    const folder = join(world.repository('repository', { 'part/file': NUMBERED }), 'part');
+    const path = join(folder, 'file');
+    const window = open();
+    const steps = [call.edit('file', 'line 9;', 'nine;'), call.write('file'), END];
+    const session = await window.start(folder, steps, { access: 'ask' });
+    const edited = NUMBERED.replace('line 9;', 'nine;');
+    for (const [before, after] of [
+      [NUMBERED, edited],
+      [edited, 'written'],
+    ]) {
+      const request = await window.request(session);
+      expect(proposalOf(window.store, request)).toEqual([{ path, before, after }]);
+      await window.source.reply(request, { kind: 'allow' });
+    }
+    expect(await window.ending(session)).toBe('done');
+    await window.undo(session);
+    expect(bytesAt(path)).toBe(NUMBERED);
+  });
+
+  it('takes a formatter’s work back with the edit that set it off', async () => {
+    const { folder, contents } = folderWith({
+      'edited.fmt': NUMBERED,
+      'written.fmt': NUMBERED,
+      'made.fmt': null,
+    });
+    const original = contents();
+    const window = open();
+    const session = await window.start(folder, [
+      call.read('written.fmt'),
+      call.edit('edited.fmt', 'line 2;', 'two;'),
+      { tools: [call.write('written.fmt'), call.write('made.fmt')] },
+      END,
+    ]);
+    expect(await window.ending(session)).toBe('done');
+    for (const bytes of Object.values(contents())) expect(bytes).toContain('formatted');
+    expect(await window.undo(session)).toMatchObject({ conflicts: [], caveats: [] });
+    expect(contents()).toEqual(original);
   });
 
   it('reviews and undoes each of two tasks in one file alone, from either of two windows', async () => {
@@ -167,20 +213,25 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
   });
 
   it('rebuilds what no window saw from OpenCode’s record, and names what is not in it', async () => {
-    const { folder, contents, at } = folderWith({ ...AWKWARD, long: NUMBERED, made: null });
-    const original = contents(['crlf', 'made']);
+    const { folder, contents, at } = folderWith({ ...AWKWARD, long: NUMBERED, made: null, gone: 'a\r\n  b' });
+    const original = contents(['crlf', 'made', 'gone']);
     const blind = open({ isWatching: false });
-    const session = await blind.start(folder, [
-      {
-        tools: [
-          call.edit('crlf', '  b', '  B\n  BB'),
-          call.edit('long', '    line 9;\n', ''),
-          call.write('made'),
-        ],
-      },
-      { tools: [call.edit('crlf', 'BB', 'BBB'), call.edit('latin', 'b', 'B'), call.write('whole')] },
-      END,
-    ]);
+    const session = await blind.start(
+      folder,
+      [
+        {
+          tools: [
+            call.edit('crlf', '  b', '  B\n  BB'),
+            call.edit('long', '    line 9;\n', ''),
+            call.write('made'),
+          ],
+        },
+        { tools: [call.edit('crlf', 'BB', 'BBB'), call.edit('latin', 'b', 'B'), call.write('whole')] },
+        patching('*** Begin Patch\n*** Delete File: gone\n*** End Patch'),
+        END,
+      ],
+      { access: 'opencode' },
+    );
     expect(await blind.ending(session)).toBe('done');
     putBytes(at('long'), `mine\n${bytesAt(at('long'))}`);
 
@@ -188,10 +239,11 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
     await later.source.prepare(folder);
     await later.changes.catchUp(session, true);
     expect((await later.undo(session)).caveats).toEqual([
+      { path: at('gone'), caveat: expect.stringContaining('Its mode') },
       { path: at('latin'), caveat: expect.stringContaining('not UTF-8 are lost') },
       { path: at('whole'), caveat: expect.stringContaining('recorded nowhere') },
     ]);
-    expect(contents(['crlf', 'made', 'long', 'whole'])).toEqual({
+    expect(contents(['crlf', 'made', 'gone', 'long', 'whole'])).toEqual({
       ...original,
       long: `mine\n${NUMBERED}`,
       whole: `${BOM}written`,

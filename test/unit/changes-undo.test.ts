@@ -1,5 +1,6 @@
 import { chmodSync, mkdirSync, readdirSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { createPatch } from 'diff';
 import * as fc from 'fast-check';
 import { expect, it, onTestFinished } from 'vitest';
 import { linesOf } from '../../src/changes/bytes.ts';
@@ -115,6 +116,28 @@ it('undoes all of several calls that ended in another order than they wrote', as
   });
   await undo(session);
   expect(bytesAt(at('a'))).toBe('1\n2\n3\n');
+});
+
+it('tells apart neighbouring edits made at once, when the file between them was never seen', async () => {
+  const [first, between, last] = ['1\n2\n', 'one\n2\n', 'one\ntwo\n'];
+  const { turn, undo, session, at } = useBench({ a: first });
+  const report = (before, after) => ({
+    patch: createPatch('a', before, after),
+    get receipt() {
+      return { endedAt: Date.now() };
+    },
+  });
+  await turn((call) => {
+    call(
+      'edit',
+      { filePath: 'a', oldString: '2', newString: 'two' },
+      (put) => put('a', last),
+      report(between, last),
+    );
+    call('edit', { filePath: 'a', oldString: '1', newString: 'one' }, () => {}, report(first, between));
+  });
+  expect(await undo(session)).toMatchObject({ conflicts: [], caveats: [] });
+  expect(bytesAt(at('a'))).toBe(first);
 });
 
 it('undoes one hunk, then the rest, and shows only what is left', async () => {

@@ -13,7 +13,7 @@ import { quoted } from '../requests/wording.ts';
 import { decode } from './buffers.ts';
 import { openDiff, openDiffs, type Sides } from './open-diff.ts';
 import { SCHEMES } from './schemes.ts';
-import { caveatsIn, shellRemark } from './wording.ts';
+import { caveatsIn, openButton, shellRemark } from './wording.ts';
 
 /** All that is needed to work a side out again, so that a diff outlives a reload. */
 interface Address extends Scope {
@@ -65,11 +65,13 @@ export class Diffs extends Owner {
     const summary = this.store.changes.of(session.id);
     const listed = (turnId ? summary?.turns[turnId] : summary?.files) ?? [];
     const unseen = listed.filter((file) => file.state === 'unknown' && file.path === (path ?? file.path));
-    if (unseen.length > 0) void notify('warning', `Not shown: ${caveatsIn(session, unseen)}`);
+    if (unseen.length > 0)
+      void notify('warning', `Not shown: ${caveatsIn(session, unseen)}`, openButton(session));
     else if (files.length === 0)
       void notify(
         'info',
         `${quoted(session.title)} has no edits to show. ${shellRemark(this.store, session, turnId)}`,
+        openButton(session),
       );
   }
 

@@ -34,10 +34,11 @@ export class Proposals extends Owner {
     const sides = files.map(({ path, movedTo = path, before, after }) => ({
       file: editorUri(movedTo),
       left: hold(path, before),
-      right: hold(movedTo, after),
+      // An empty side would read as a file that is emptied. Without a side, the tab cannot be recognised.
+      right: hold(after === null ? `${path} (deleted)` : movedTo, after),
     }));
     const what = files[0] && files.length === 1 ? describe(files[0]) : 'Edits';
-    await openOneOrAll(`${what}: proposed by ${askerOf(this.store, request)}`, sides);
+    await openOneOrAll(`${what}, proposed by ${askerOf(this.store, request)}`, sides);
     this.#closeSettled();
     if (request.kind === 'permission' && request.note) void notify('warning', request.note);
     return true;

@@ -14,7 +14,7 @@ import { isSamePath, pathOf } from './buffers.ts';
 import { openOneOrAll } from './open-diff.ts';
 import { SCHEMES } from './schemes.ts';
 import type { Snapshots } from './snapshots.ts';
-import { caveatsIn, namesOf, shellRemark } from './wording.ts';
+import { caveatsIn, namesOf, openButton, shellRemark } from './wording.ts';
 
 /** Undoes and redoes, and says exactly what came of it. */
 export class Undoer {
@@ -83,6 +83,8 @@ export class Undoer {
     }
     if (written.length > 0 && verb === 'undo')
       buttons.push(commandButton('Redo', 'patchbay.redoChanges', target));
+    // Without a button, a notification shows its first line only.
+    if (buttons.length === 0) buttons.push(openButton(session));
     const severity = conflicts.length + caveats.length > 0 ? 'warning' : 'info';
     void notify(severity, sentences.filter(Boolean).join(' '), ...buttons);
     if (conflicts.length > 0 && written.length === 0) await this.#showConflicts(verb, conflicts);

@@ -45,11 +45,7 @@ export class UnsavedTyping extends Owner {
         `${name} changed during the merge. Your typing and the agent’s edit are in this new tab.`,
       );
     }
-    if (hasConflict)
-      void notify(
-        'warning',
-        `You and the agent changed the same lines of ${name}. Both are there, between markers.`,
-      );
+    if (hasConflict) void notify('warning', `Resolve the marked conflicts in ${name}.`);
   }
 
   async #offer({ path, before }: FreshEdit): Promise<void> {

@@ -3,8 +3,12 @@ import { shortPath } from '../../core/folder.ts';
 import type { Session } from '../../core/session.ts';
 import type { Store } from '../../core/store.ts';
 import { count } from '../../core/text.ts';
+import { type Button, commandButton } from '../notifications.ts';
 
 const NAMES_SHOWN = 3;
+
+export const openButton = ({ id }: Session): Button =>
+  commandButton('Open Session', 'patchbay.goToSession', { sessionId: id });
 
 export function namesOf({ folder }: Session, files: readonly { path: string }[]): string {
   const names = files.slice(0, NAMES_SHOWN).map(({ path }) => shortPath(folder, path));
