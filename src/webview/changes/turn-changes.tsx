@@ -17,8 +17,8 @@ export function TurnChanges({ turnId }: { turnId: string }) {
 
   const left = standing(files);
   const canAct = !isActive(session.state);
-  const act = (command: 'reviewChanges' | 'undoChanges' | 'redoChanges', path?: string) => () =>
-    post({ type: 'changes', command, turnId, path });
+  const act = (name: 'reviewChanges' | 'undoChanges' | 'redoChanges', path?: string) => () =>
+    post({ type: 'command', name, turnId, path });
   return (
     <section class="changes" aria-label="Changed files">
       <header>
