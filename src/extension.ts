@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { Store } from './core/store.ts';
+import { Review } from './editor/changes/index.ts';
 import { registerCommands } from './editor/commands.ts';
 import { Documents } from './editor/documents.ts';
 import { Drafts } from './editor/drafts.ts';
@@ -32,13 +33,14 @@ export function activate(context: vscode.ExtensionContext): void {
   const parts = { context, log, store, sources, drafts, documents, lastEditor, responder, outbox };
   const panels = new Panels(parts);
   const outcomes = new Outcomes(store, panels, windows);
+  const review = new Review({ store, sources, log, storage });
   const tree = new SessionTree(store, sources);
 
   context.subscriptions.push(
-    ...[log, sources, windows, drafts, documents, lastEditor, panels, outcomes, tree],
+    ...[log, sources, windows, drafts, documents, lastEditor, panels, outcomes, tree, review],
     new Attention(store, tree.view),
     new RequestNotifier(store, windows),
-    ...registerCommands({ ...parts, panels, outcomes, tree }),
+    ...registerCommands({ ...parts, panels, outcomes, tree, review }),
   );
   closeSources = () => sources.close();
   // Loading the sources can wait until the editor has the extension's commands and views.

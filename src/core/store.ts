@@ -1,3 +1,4 @@
+import { ChangeBoard } from './changes.ts';
 import { type Disposable, Emitter } from './emitter.ts';
 import { folderKey } from './folder.ts';
 import type { Request } from './request.ts';
@@ -15,6 +16,7 @@ export interface SessionChange {
 
 /** All that is known about every agent. Sources write it and views read it. */
 export class Store {
+  readonly changes = new ChangeBoard();
   readonly #sessions = new Map<string, Session>();
   readonly #requests = new Map<string, Request>();
   readonly #transcripts = new Map<string, Transcript>();

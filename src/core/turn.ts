@@ -1,3 +1,4 @@
+import type { Receipt } from './edit.ts';
 import type { Outcome } from './session.ts';
 
 interface TextPart {
@@ -24,6 +25,7 @@ export interface ToolCall {
   readonly exitCode?: number;
   /** What an edit changes, as a unified diff. */
   readonly patch?: string;
+  readonly receipt?: Receipt;
   readonly subagentId?: string;
   readonly todos?: readonly { readonly text: string; readonly status: string }[];
 }

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Request } from '../core/request.ts';
 import { canContinue, type Session, takesMessages } from '../core/session.ts';
+import { CHANGE_COMMANDS } from './changes/commands.ts';
 import { delegate } from './delegate/delegate.ts';
 import { sendSelection } from './delegate/send-selection.ts';
 import { diagnose } from './diagnose.ts';
@@ -78,6 +79,8 @@ const COMMANDS: Record<string, Command> = {
   denyWithReason: onRequest(takesReason, requests.denyWithReason),
   answer: onRequest((request) => request.kind === 'question', requests.answer),
   showRequest: onRequest(always, requests.showRequest),
+
+  ...CHANGE_COMMANDS,
 
   loadSessions: sessions.loadSessions,
   async showOlder({ tree }, target) {

@@ -1,5 +1,6 @@
 import type * as vscode from 'vscode';
 import type { Store } from '../core/store.ts';
+import type { Review } from './changes/index.ts';
 import type { Documents } from './documents.ts';
 import type { Drafts } from './drafts.ts';
 import type { LastEditor } from './last-editor.ts';
@@ -24,4 +25,5 @@ export interface Patchbay {
   readonly panels: Panels;
   readonly outcomes: Outcomes;
   readonly tree: SessionTree;
+  readonly review: Review;
 }

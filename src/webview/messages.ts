@@ -1,4 +1,5 @@
 import type { Choice, Model } from '../core/catalog.ts';
+import type { ChangeSummary } from '../core/changes.ts';
 import type { Reply, Request } from '../core/request.ts';
 import type { Hit } from '../core/search.ts';
 import type { Session } from '../core/session.ts';
@@ -25,7 +26,15 @@ export interface Completion {
   readonly description?: string;
 }
 
-export const PAGE_COMMANDS = ['stop', 'continue', 'fork', 'compact'] as const;
+export const PAGE_COMMANDS = [
+  'stop',
+  'continue',
+  'fork',
+  'compact',
+  'reviewChanges',
+  'undoChanges',
+  'redoChanges',
+] as const;
 export const IMAGE_FORMATS = ['png', 'jpeg', 'gif', 'webp'] as const;
 
 /** Everything on the page but the turns. */
@@ -38,6 +47,7 @@ export interface Overview {
   readonly selection?: string;
   readonly images: readonly string[];
   readonly sending: readonly Outgoing[];
+  readonly changes?: ChangeSummary;
   readonly history: 'loading' | 'loaded' | { readonly error: string };
 }
 
@@ -64,7 +74,12 @@ export type ToPage =
 
 export type FromPage =
   | { readonly type: 'ready' | 'load-older' | 'reload' }
-  | { readonly type: 'command'; readonly name: (typeof PAGE_COMMANDS)[number]; readonly turnId?: string }
+  | {
+      readonly type: 'command';
+      readonly name: (typeof PAGE_COMMANDS)[number];
+      readonly turnId?: string;
+      readonly path?: string;
+    }
   | { readonly type: 'send'; readonly text: string; readonly withSelection: boolean }
   | { readonly type: 'take-back'; readonly messageId: string }
   | { readonly type: 'complete'; readonly word: string }

@@ -39,6 +39,7 @@ export class Feed extends Owner {
       }),
     );
     this.own(store.onRequests(this.#renewOverview));
+    this.own(store.changes.onChange(this.#renewOverview));
     this.own(lastEditor.onChange(this.#renewOverview));
     this.own(
       store.onSession(({ before, after }) => (after ?? before)?.id === sessionId && this.#renewOverview()),
@@ -62,6 +63,7 @@ export class Feed extends Owner {
     try {
       if (session) await (await this.parts.sources.of(session)).loadTurns(session, page);
       this.#history = 'loaded';
+      this.parts.store.changes.want(this.sessionId);
     } catch (error) {
       this.#history = { error: messageOf(error) };
     }
@@ -112,6 +114,7 @@ export class Feed extends Owner {
       sending,
       images,
       history: this.#history,
+      changes: store.changes.of(this.sessionId),
     };
   }
 

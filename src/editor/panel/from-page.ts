@@ -11,7 +11,12 @@ const reply = z.discriminatedUnion('kind', [
 
 const message = z.discriminatedUnion('type', [
   z.object({ type: z.literal(['ready', 'load-older', 'reload']) }),
-  z.object({ type: z.literal('command'), name: z.enum(PAGE_COMMANDS), turnId: z.optional(z.string()) }),
+  z.object({
+    type: z.literal('command'),
+    name: z.enum(PAGE_COMMANDS),
+    turnId: z.optional(z.string()),
+    path: z.optional(z.string()),
+  }),
   z.object({ type: z.literal('send'), text: z.string(), withSelection: z.boolean() }),
   z.object({ type: z.literal('take-back'), messageId: z.string() }),
   z.object({ type: z.literal('complete'), word: z.string() }),

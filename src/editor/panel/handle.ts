@@ -26,7 +26,7 @@ export async function handle(
 
   switch (message.type) {
     case 'command':
-      return run(message.name, { turnId: message.turnId });
+      return run(message.name, { turnId: message.turnId, path: message.path });
     case 'open-session':
       return run('goToSession', { sessionId: message.sessionId });
     case 'open-file':

@@ -10,7 +10,8 @@ import { askerOf, summaryOf } from './wording.ts';
 /** What one row of a quick pick shows without cutting. */
 const PICK_ROOM = 64;
 
-export async function showRequest({ store, panels }: Patchbay, request: Request): Promise<void> {
+export async function showRequest({ store, panels, review }: Patchbay, request: Request): Promise<void> {
+  if (await review.showProposal(request)) return;
   const root = store.rootOf(request.sessionId);
   if (root) panels.open(root).show({ type: 'show-request', requestId: request.id });
 }

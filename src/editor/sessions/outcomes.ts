@@ -3,6 +3,7 @@ import { canContinue, isActive, isOutcome, type Session, STATE_LABELS } from '..
 import type { SessionChange, Store } from '../../core/store.ts';
 import { count, excerpt } from '../../core/text.ts';
 import { throttle } from '../../core/throttle.ts';
+import { changesInNews } from '../changes/listing.ts';
 import { commandButton, notify } from '../notifications.ts';
 import type { Panels } from '../panel/panels.ts';
 import { quoted } from '../requests/wording.ts';
@@ -15,7 +16,7 @@ const TOGETHER_MS = 1000;
 export class Outcomes extends Owner {
   readonly #awaited = new Set<string>();
   readonly #news: Session[] = [];
-  readonly #tell = this.own(throttle(TOGETHER_MS, () => this.#notify(this.#news.splice(0))));
+  readonly #tell = this.own(throttle(TOGETHER_MS, () => void this.#notify(this.#news.splice(0))));
 
   constructor(
     private readonly store: Store,
@@ -48,17 +49,20 @@ export class Outcomes extends Owner {
     this.#tell.schedule();
   }
 
-  #notify(sessions: Session[]): void {
+  async #notify(sessions: Session[]): Promise<void> {
+    await this.store.changes.upToDate;
     const states = Map.groupBy(sessions, (session) => session.state);
     const allWell = sessions.every(({ state }) => state === 'done' || state === 'stopped');
     const severity = states.has('failed') ? 'error' : allWell ? 'info' : 'warning';
     const [only, another] = sessions;
     if (only && !another) {
       const target = { sessionId: only.id };
+      const changes = changesInNews(this.store, only.id);
       const gist = excerpt(only.detail ?? this.#answerOf(only), only.detail ? 500 : 120);
       void notify(
         severity,
-        `${STATE_LABELS[only.state]}: ${quoted(only.title)}${gist && ` — ${gist}`}`,
+        `${STATE_LABELS[only.state]}: ${quoted(only.title)}${changes.counts}${gist && ` — ${gist}`}`,
+        ...changes.buttons,
         ...(canContinue(only) ? [commandButton('Continue', 'patchbay.continue', target)] : []),
         commandButton(only.state === 'done' ? 'Open Answer' : 'Open', 'patchbay.goToSession', target),
       );

@@ -5,6 +5,7 @@ import type { Request } from '../../core/request.ts';
 import { canContinue, type Session } from '../../core/session.ts';
 import type { Store } from '../../core/store.ts';
 import { capitalize, revealHidden } from '../../core/text.ts';
+import { changesInRow } from '../changes/listing.ts';
 import { sentenceOf, summaryOf } from '../requests/wording.ts';
 import type { Target } from '../target.ts';
 import { captionOf, iconOf, titleOf } from './appearance.ts';
@@ -44,7 +45,8 @@ export function sessionRow(store: Store, session: Session, subagentsOf: (id: str
   const state = store.stateOf(session);
   const requests = store.rootOf(session.id) === session ? store.requestsUnder(session.id) : [];
   const subagents = subagentsOf(session.id);
-  const [label, caption] = [titleOf(session), captionOf(session, state)];
+  const changes = changesInRow(store, session);
+  const [label, caption] = [titleOf(session), captionOf(session, state) + changes.caption];
   return {
     id: rowId(session.id, requests.length > 0),
     sessionId: session.id,
@@ -53,12 +55,19 @@ export function sessionRow(store: Store, session: Session, subagentsOf: (id: str
     tooltip: [label, caption, revealHidden(session.detail ?? '')].join('\n').trim(),
     accessibilityInformation: { label: `${label}, ${caption}` },
     iconPath: iconOf(state),
-    contextValue: ['session', ...session.can, ...(canContinue(session) ? ['continue'] : [])].join(' '),
+    contextValue: [
+      'session',
+      ...session.can,
+      ...changes.words,
+      ...(canContinue(session) ? ['continue'] : []),
+    ].join(' '),
     command: onClick('patchbay.goToSession', { sessionId: session.id }),
-    collapsibleState: requests.length > 0 ? Expanded : subagents.length > 0 ? Collapsed : None,
+    collapsibleState:
+      requests.length > 0 ? Expanded : subagents.length > 0 || changes.hasRows ? Collapsed : None,
     children: () => [
       ...requests.map((request) => requestRow(store, request)),
       ...subagents.map((subagent) => sessionRow(store, subagent, subagentsOf)),
+      ...changes.rows(),
     ],
   };
 }

@@ -23,7 +23,7 @@ export class SessionTree extends Owner implements vscode.TreeDataProvider<Row> {
     private readonly sources: Sources,
   ) {
     super();
-    for (const subscribe of [store.onSession, store.onRequests, store.onPaging]) {
+    for (const subscribe of [store.onSession, store.onRequests, store.onPaging, store.changes.onChange]) {
       this.own(subscribe(this.#redraw.schedule));
     }
     this.own(vscode.workspace.onDidChangeWorkspaceFolders(this.#redraw.schedule));

@@ -3,6 +3,7 @@ import { useEffect, useMemo, useRef } from 'preact/hooks';
 import type { Hit } from '../../core/search.ts';
 import { revealHidden } from '../../core/text.ts';
 import type { Part, Turn } from '../../core/turn.ts';
+import { TurnChanges } from '../changes/turn-changes.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
 import { hitToShow, revisionOf } from '../state.ts';
 import { Ending } from './ending.tsx';
@@ -32,6 +33,7 @@ export function TurnView({ turn }: { turn: Turn }) {
           isOver={Boolean(outcome) || (part.kind !== 'tool' && index < parts.length - 1)}
         />
       ))}
+      <TurnChanges turnId={id} />
       <Ending turn={turn} />
     </article>
   );

@@ -2,6 +2,7 @@ import type * as Wire from '@opencode-ai/sdk/v2/client';
 import * as z from 'zod/mini';
 import type { Subject } from '../../../core/request.ts';
 import type { Part, ToolCall } from '../../../core/turn.ts';
+import { receiptOf } from '../../edits.ts';
 import { describeTool } from '../../tool-call.ts';
 import { markIn } from '../access/mark.ts';
 import { withoutDefault } from '../choice.ts';
@@ -14,6 +15,7 @@ const ToolMetadata = z.object({
   output: text,
   diff: text,
   sessionId: text,
+  exists: z.catch(z.optional(z.boolean()), undefined),
   exit: z.catch(z.optional(z.number()), undefined),
 });
 const AskMetadata = z.object({
@@ -73,6 +75,7 @@ function toolCallOf(part: Wire.ToolPart): ToolCall {
     id: callIdOf(part),
     exitCode: metadata.exit,
     patch: metadata.diff ?? call.patch,
+    receipt: state.status === 'completed' ? receiptOf(state.time.end, metadata.exists) : undefined,
     subagentId: metadata.sessionId && storeId(metadata.sessionId),
   };
 }

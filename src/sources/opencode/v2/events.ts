@@ -100,7 +100,9 @@ function streamed(event: OpenCodeEvent): ServerEvent[] {
           type: 'call',
           ...call,
           update: (call) =>
-            'input' in data ? beginCall(call.id, call.name, data.input) : advanceCall(call, data),
+            'input' in data
+              ? beginCall(call.id, call.name, data.input)
+              : advanceCall(call, data, event.created),
         },
       ];
     }

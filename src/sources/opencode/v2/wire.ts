@@ -1,6 +1,7 @@
 import type * as Wire from '@opencode/client';
 import * as z from 'zod/mini';
 import type { Part, ToolCall } from '../../../core/turn.ts';
+import { existedBy, receiptOf } from '../../edits.ts';
 import { describeTool } from '../../tool-call.ts';
 import { markIn } from '../access/mark.ts';
 import type { Rule } from '../access/rules.ts';
@@ -68,7 +69,7 @@ interface Progress {
   readonly metadata?: unknown;
 }
 
-export function advanceCall(call: ToolCall, { content, error, metadata }: Progress): ToolCall {
+export function advanceCall(call: ToolCall, { content, error, metadata }: Progress, at?: number): ToolCall {
   const { files, exit, sessionID } = ToolMetadata.parse(metadata ?? {});
   const output = [...(content ?? []).map((each) => each.text), error?.message].filter(Boolean).join('\n');
   return {
@@ -76,6 +77,7 @@ export function advanceCall(call: ToolCall, { content, error, metadata }: Progre
     status: error ? 'failed' : content ? 'done' : call.status,
     output,
     exitCode: exit,
+    receipt: content && at ? receiptOf(at, existedBy(output)) : undefined,
     patch: files.map((file) => file.patch ?? '').join('') || call.patch,
     subagentId: sessionID ? storeId(sessionID) : call.subagentId,
   };
@@ -137,7 +139,7 @@ function partsOf({ id, content }: Wire.SessionMessageAssistant): Part[] {
       return { kind: part.type, id: partIdOf(id, part.type, ordinals[part.type]++), text: part.text };
     const { state } = part;
     if (state.status === 'streaming') return beginCall(partIdOf(id, part.id), part.name);
-    return advanceCall(beginCall(partIdOf(id, part.id), part.name, state.input), state);
+    return advanceCall(beginCall(partIdOf(id, part.id), part.name, state.input), state, part.time.completed);
   });
 }
 
