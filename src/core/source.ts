@@ -26,6 +26,8 @@ export interface Source {
   /** Closes or deletes, whichever the session can do. */
   remove(session: Session): Promise<void>;
   stop?(session: Session): Promise<void>;
+  /** The user is typing to this session. Whatever sending needs can be fetched now. */
+  anticipate?(session: Session): void;
   catalog?(folder: string): Promise<Catalog>;
   /** A new session with this one's turns up to and including that one, at the same access level. */
   fork?(session: Session, turnId?: string): Promise<Session>;

@@ -1,11 +1,16 @@
+import { folderName } from '../core/folder.ts';
 import { revealHidden } from '../core/text.ts';
 
 const LINE_KINDS: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'hunk' };
+const FILE_HEADER = /^Index: (.*)\n=+\n--- .*\n\+\+\+ .*\n/gm;
 
-/** A unified diff from its first hunk on: the file's name is shown beside it already. */
+/** A unified diff. A lone file's name is shown beside it already, so only several are named here. */
 export function Patch({ patch }: { patch: string }) {
-  const hunks = patch.slice(Math.max(patch.search(/^@@/m), 0)).replace(/\n$/, '');
-  const runs = hunks.match(/^(.)[^\n]*(?:\n\1[^\n]*)*\n?|^\n/gm) ?? [];
+  const hasSeveral = (patch.match(FILE_HEADER)?.length ?? 0) > 1;
+  const hunks = patch
+    .replace(FILE_HEADER, (_, path) => (hasSeveral ? `@ ${folderName(path)}\n` : ''))
+    .trimEnd();
+  const runs = hunks.match(/^([^\n])[^\n]*(?:\n\1[^\n]*)*\n?/gm) ?? [];
   return (
     <pre class="patch">
       {runs.map((run, index) => (

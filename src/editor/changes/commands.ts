@@ -4,6 +4,7 @@ import { type ChangeSummary, isApplied, type Scope } from '../../core/changes.ts
 import { Problem } from '../../core/problem.ts';
 import type { Session } from '../../core/session.ts';
 import type { Patchbay } from '../patchbay.ts';
+import { showCard } from '../requests/actions.ts';
 import { chooseSession } from '../sessions/choose.ts';
 import type { Reviewer } from './reviewer.ts';
 
@@ -26,13 +27,16 @@ const onChanges =
     if (root) await act(await review.reviewer(), root, target);
   };
 
+async function proposalIn({ review }: Patchbay, target: ChangeTarget): Promise<string> {
+  const requestId = (await review.reviewer()).proposals.requestIdAt(target);
+  if (requestId) return requestId;
+  throw new Problem('No proposed edit is in front of you.');
+}
+
 const answerProposal =
   (answer: 'allow' | 'deny'): Command =>
-  async ({ review }, target) => {
-    const requestId = (await review.reviewer()).proposals.requestIdAt(target);
-    if (!requestId) throw new Problem('No proposed edit is in front of you.');
-    await vscode.commands.executeCommand(`patchbay.${answer}`, { requestId });
-  };
+  async (patchbay, target) =>
+    vscode.commands.executeCommand(`patchbay.${answer}`, { requestId: await proposalIn(patchbay, target) });
 
 export const CHANGE_COMMANDS: Record<string, Command> = {
   reviewChanges: onChanges(
@@ -54,4 +58,8 @@ export const CHANGE_COMMANDS: Record<string, Command> = {
   mergeUnsaved: async ({ review }, { path }) => (await review.reviewer()).unsaved.merge(path),
   allowProposal: answerProposal('allow'),
   denyProposal: answerProposal('deny'),
+  async showProposalCard(patchbay, target) {
+    const request = patchbay.store.request(await proposalIn(patchbay, target));
+    if (request) showCard(patchbay, request);
+  },
 };

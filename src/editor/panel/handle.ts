@@ -39,7 +39,8 @@ export async function handle(
       return insertCode(lastEditor.editor, message.code);
 
     case 'draft':
-      return drafts.update(sessionId, message.draft);
+      drafts.update(sessionId, message.draft);
+      return message.draft.text && (await sources.of(session)).anticipate?.(session);
     case 'complete':
       return post({
         type: 'completions',

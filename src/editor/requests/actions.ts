@@ -10,8 +10,11 @@ import { askerOf, summaryOf } from './wording.ts';
 /** What one row of a quick pick shows without cutting. */
 const PICK_ROOM = 64;
 
-export async function showRequest({ store, panels, review }: Patchbay, request: Request): Promise<void> {
-  if (await review.showProposal(request)) return;
+export async function showRequest(patchbay: Patchbay, request: Request): Promise<void> {
+  if (!(await patchbay.review.showProposal(request))) showCard(patchbay, request);
+}
+
+export function showCard({ store, panels }: Patchbay, request: Request): void {
   const root = store.rootOf(request.sessionId);
   if (root) panels.open(root).show({ type: 'show-request', requestId: request.id });
 }

@@ -6,13 +6,14 @@ import type { Reply } from '../../core/request.ts';
 import { isActive } from '../../core/session.ts';
 import type { Extras } from '../../core/source.ts';
 import { keepLevel } from './access/keep-level.ts';
-import { agentOf, type Policy, rulesOfLevel } from './access/level.ts';
+import { agentOf, rulesOfLevel } from './access/level.ts';
 import { attachmentOf } from './attachments.ts';
 import { checkedModel, modelRef } from './choice.ts';
 import { STOPPED } from './endings.ts';
-import { realFolder, warm } from './folders.ts';
+import { warm } from './folders.ts';
 import type { Mirror } from './mirror/mirror.ts';
 import type { Tracked } from './mirror/sessions.ts';
+import { markReady, readyForTurn } from './readiness.ts';
 import { type Ask, storeId } from './server.ts';
 
 export interface NewSession extends Choice {
@@ -21,10 +22,6 @@ export interface NewSession extends Choice {
   access: Access;
   kind: 'task' | 'conversation';
 }
-
-/** The policy is read alongside a new session, and serves for a first prompt that follows at once. */
-const freshPolicies = new WeakMap<Tracked, { policy: Policy; at: number }>();
-const FRESH_MS = 1000;
 
 export async function create(mirror: Mirror, session: NewSession): Promise<Tracked> {
   const { folder, title, access, kind } = session;
@@ -37,7 +34,7 @@ export async function create(mirror: Mirror, session: NewSession): Promise<Track
   const [info, fresh] = await Promise.all([mirror.server.create(draft), mirror.server.policy(folder)]);
   const tracked = mirror.known.sessions.put(info);
   tracked.turnId = null;
-  freshPolicies.set(tracked, { policy: fresh, at: Date.now() });
+  markReady(mirror, tracked, Promise.resolve(fresh));
   return tracked;
 }
 
@@ -84,17 +81,6 @@ export async function fork(mirror: Mirror, tracked: Tracked, lastTurnId?: string
 }
 
 const turnsOf = ({ known }: Mirror, { info }: Tracked) => known.store.transcript(storeId(info.id)).turns;
-
-/** Learns the last turn, to tell the next one from it, and the user's rules as they are now. */
-async function readyForTurn({ server, reader }: Mirror, tracked: Tracked): Promise<Policy> {
-  const { id, folder } = tracked.info;
-  const fresh = freshPolicies.get(tracked);
-  freshPolicies.delete(tracked);
-  if (fresh && Date.now() - fresh.at < FRESH_MS) return fresh.policy;
-  await realFolder(folder);
-  const [policy] = await Promise.all([server.policy(folder), reader.read(id), reader.fetch(id)]);
-  return policy;
-}
 
 async function beginTurn({ known }: Mirror, tracked: Tracked, begin: () => Promise<void>): Promise<void> {
   const awaited = { since: Date.now() };

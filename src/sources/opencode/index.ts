@@ -12,6 +12,7 @@ import { catalogOf, realFolder, warm } from './folders.ts';
 import { Known } from './mirror/known.ts';
 import { Mirror } from './mirror/mirror.ts';
 import { rowOf, type Tracked } from './mirror/sessions.ts';
+import { readAhead } from './readiness.ts';
 import { serverId } from './server.ts';
 
 export type { NewSession, OpenCodeOptions };
@@ -62,6 +63,11 @@ export class OpenCodeSource implements Source {
 
   send(session: Session, text: string, extras: Extras = {}): Promise<void> {
     return this.#begin(session, (mirror, tracked) => send(mirror, tracked, text, extras));
+  }
+
+  anticipate({ id }: Session): void {
+    const [mirror, tracked] = [this.#link.current?.follower, this.#known.sessions.get(serverId(id))];
+    if (mirror && tracked && !isActive(tracked.state)) readAhead(mirror, tracked);
   }
 
   compact(session: Session): Promise<void> {

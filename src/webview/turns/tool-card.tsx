@@ -27,7 +27,7 @@ interface Props {
 }
 
 export function ToolCard({ turnId, call, isTurnOver, hasHit }: Props) {
-  const { action, name, subject, status, exitCode, output, patch, todos } = call;
+  const { action, name, status, exitCode, output, patch, todos } = call;
   const folder = overview.peek()?.session?.folder ?? '';
   const state = status === 'running' ? (isTurnOver ? 'incomplete' : 'working') : exitCode ? 'failed' : status;
   const remarks = {
@@ -36,9 +36,7 @@ export function ToolCard({ turnId, call, isTurnOver, hasHit }: Props) {
     incomplete: 'no result',
     failed: exitCode ? `exit ${exitCode}` : 'failed',
   };
-  const shownSubject = revealHidden(
-    excerpt(action === 'command' ? subject : shortPath(folder, subject), 200),
-  );
+  const shownSubject = revealHidden(excerpt(subjectOf(call, folder), 200));
   const link = linkTo(call, shownSubject);
   const isWorthOpening = (action === 'command' && output) || (patch && status === 'done') || todos;
   return (
@@ -56,6 +54,12 @@ export function ToolCard({ turnId, call, isTurnOver, hasHit }: Props) {
       body={() => <ToolBody turnId={turnId} call={call} folder={folder} />}
     />
   );
+}
+
+function subjectOf({ action, subject }: ToolCall, folder: string): string {
+  if (action === 'command') return subject;
+  const patched = action === 'edit' ? subject.match(/(?<=^\*\*\* \w+ File: ).*/gm) : null;
+  return (patched ?? [subject]).map((path) => shortPath(folder, path)).join(', ');
 }
 
 function linkTo({ action, subject, subagentId, patch }: ToolCall, label: string) {
