@@ -29,9 +29,16 @@ export function checkSelection(text: string): void {
 export const linesOf = ({ firstLine, lastLine }: CodeSelection): string =>
   firstLine === lastLine ? `line ${firstLine}` : `lines ${firstLine}-${lastLine}`;
 
-/** The instruction, then the selection's place, exact text and diagnostics. */
-export const promptWithText = (instruction: string, selection: CodeSelection): string =>
-  paragraphs(instruction, `${placeOf(selection)}:\n${fenced(selection)}`, diagnosticsOf(selection));
+/** The instruction, then each selection's place, exact text and diagnostics. */
+export const promptWithText = (instruction: string, ...selections: CodeSelection[]): string =>
+  paragraphs(
+    instruction,
+    ...selections.flatMap((each) => [`${placeOf(each)}:\n${fenced(each)}`, diagnosticsOf(each)]),
+  );
+
+/** For whole files and folders, which the agent reads itself. */
+export const promptWithFiles = (instruction: string, paths: readonly string[]): string =>
+  paragraphs(instruction, paths.length > 0 ? ['This is about:', ...paths].join('\n- ') : '');
 
 /** For a selection too large to send, which the agent reads from disk instead. */
 export const promptWithReference = (instruction: string, selection: CodeSelection): string =>

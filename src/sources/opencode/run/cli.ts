@@ -1,0 +1,50 @@
+import { stripVTControlCharacters } from 'node:util';
+import { execa } from 'execa';
+import { Problem } from '../../../core/problem.ts';
+import type { SourceHost } from '../../../core/source.ts';
+import { forOpenCode, type Program } from '../connection/program.ts';
+import { diagnostic } from './diagnostic.ts';
+
+/** The first command in a folder waits for its plugins. */
+const COMMAND_MS = 120_000;
+
+/** The user's OpenCode program, aimed at one folder. */
+export class Cli {
+  constructor(
+    readonly program: Program,
+    readonly folder: string,
+    private readonly env: SourceHost['env'],
+    readonly signal?: AbortSignal,
+  ) {}
+
+  /** Without this, 2.x would hand the command to its shared service, and start that if need be. */
+  get standalone(): string[] {
+    return this.program.generation === 2 ? ['--standalone'] : [];
+  }
+
+  get options() {
+    // OpenCode trusts PWD over its real working directory.
+    const env = { ...forOpenCode(this.env), PWD: this.folder };
+    return { cwd: this.folder, env, extendEnv: false, reject: false } as const;
+  }
+
+  until(signal: AbortSignal): Cli {
+    return new Cli(this.program, this.folder, this.env, signal);
+  }
+
+  /** What a command prints. That may hold keys, so a failure repeats only its error output. */
+  async ask(...args: string[]): Promise<string> {
+    const options = { stdin: 'ignore', timeout: COMMAND_MS, cancelSignal: this.signal } as const;
+    const result = await execa(this.program.path, args, { ...this.options, ...options });
+    if (!result.failed) return result.stdout;
+    const cause = `${howItEnded(result)} ${stripVTControlCharacters(result.stderr ?? '')}`;
+    throw new Problem(diagnostic(`“opencode ${args[0]}” failed. ${cause}`, this.env), 'diagnose');
+  }
+}
+
+/** Never execa's own message, which repeats the arguments. */
+export function howItEnded(result: { exitCode?: number; signal?: string; code?: string }): string {
+  const { exitCode, signal, code } = result;
+  if (exitCode === undefined && !signal) return `It could not be started (${code}).`;
+  return `It ended with ${signal ?? `exit code ${exitCode}`}.`;
+}

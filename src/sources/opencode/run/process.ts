@@ -1,0 +1,98 @@
+import { stripVTControlCharacters } from 'node:util';
+import { execa } from 'execa';
+import type { Part } from '../../../core/turn.ts';
+import { readLines } from '../../lines.ts';
+import { STOPPED } from '../endings.ts';
+import { sweep, TAG_VARIABLE } from '../keeper/sweep.ts';
+import type { Ending } from '../server.ts';
+import { type Cli, howItEnded } from './cli.ts';
+import { diagnostic } from './diagnostic.ts';
+import { RunStream, refusal } from './stream.ts';
+
+/** How long a process may stay after its last step. OpenCode may still compact, or go on. */
+const LINGER_MS = 5000;
+/** Within the five seconds that a closing window has. */
+const INTERRUPT_MS = 3000;
+const KEPT_OUTPUT = 64 * 1024;
+/** How a run tells of a refusal that is not in its stream, as that of a subagent's request is not. */
+const REFUSAL = /permission requested: (.*); auto-rejecting/;
+
+export interface RunResult extends Ending {
+  readonly parts: readonly Part[];
+}
+
+interface Job {
+  readonly args: readonly string[];
+  readonly prompt: string;
+  /** Marks the process and all that it starts. */
+  readonly tag: string;
+  readonly signal: AbortSignal;
+  onPart(part: Part): void;
+}
+
+/** Runs one `opencode run` to its end, and leaves no process of it behind. Never rejects. */
+export async function runProcess(cli: Cli, { args, prompt, tag, signal, onPart }: Job): Promise<RunResult> {
+  const { env } = cli.options;
+  const lingered = new AbortController();
+  const child = execa(cli.program.path, args, {
+    ...cli.options,
+    env: { ...env, [TAG_VARIABLE]: tag },
+    input: prompt,
+    buffer: false,
+    cancelSignal: AbortSignal.any([signal, lingered.signal]),
+    // After any other signal 2.x leaves the turn open, and its service later resumes it unasked.
+    killSignal: 'SIGINT',
+    forceKillAfterDelay: INTERRUPT_MS,
+    cleanup: false,
+  });
+  const guard = interruptWhenOrphaned(child.pid);
+  // What the run left running would hold its pipes open.
+  const swept = new Promise((resolve) =>
+    child.nodeChildProcess.on('exit', resolve).on('error', resolve),
+  ).then(() => sweep(tag));
+
+  const stream = new RunStream();
+  let stderr = '';
+  let linger: NodeJS.Timeout | undefined;
+  child.stderr.setEncoding('utf8').on('data', (chunk) => {
+    stderr = `${stderr}${chunk}`.slice(-KEPT_OUTPUT);
+  });
+  async function read(): Promise<void> {
+    for await (const line of readLines(child.stdout)) {
+      const part = stream.read(line);
+      if (part) onPart(part);
+      clearTimeout(linger);
+      if (stream.looksOver) linger = setTimeout(() => lingered.abort(), LINGER_MS);
+    }
+  }
+  let beforeInterrupt: Ending | undefined;
+  lingered.signal.addEventListener('abort', () => {
+    beforeInterrupt = stream.ending;
+  });
+  const [exit] = await Promise.all([child, read().catch(() => 'The stream reads as cut.')]);
+  clearTimeout(linger);
+  guard?.kill();
+  if (child.pid) await swept.catch(() => 'Nothing more can be done about them.');
+
+  const said = stripVTControlCharacters(stderr).trim();
+  const { outcome, reason } = beforeInterrupt ?? (exit.isCanceled ? STOPPED : endingOf(stream, exit, said));
+  return { outcome, reason: reason && diagnostic(reason, env), parts: stream.parts };
+}
+
+function endingOf({ ending }: RunStream, exit: { exitCode?: number }, stderr: string): Ending {
+  if (ending.outcome === 'failed') return ending;
+  if (exit.exitCode !== 0)
+    return { outcome: 'failed', reason: `OpenCode did not finish. ${howItEnded(exit)} ${stderr}` };
+  const refused = ending.outcome === 'done' && REFUSAL.exec(stderr)?.[1];
+  return refused ? refusal([refused]) : ending;
+}
+
+/**
+ * A killed window cannot stop its runs, so a shell does once its input closes. On Windows a process
+ * ends with its parent anyway.
+ */
+function interruptWhenOrphaned(pid: number | undefined) {
+  if (!pid || process.platform === 'win32') return undefined;
+  const options = { reject: false, cleanup: false, stdout: 'ignore', stderr: 'ignore' } as const;
+  return execa('/bin/sh', ['-c', 'read -r _; kill -INT "$0"', `${pid}`], options);
+}

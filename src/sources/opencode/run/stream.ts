@@ -1,0 +1,122 @@
+import * as z from 'zod/mini';
+import { excerpt } from '../../../core/text.ts';
+import type { Part, ToolCall } from '../../../core/turn.ts';
+import { type Line, parseJson } from '../../lines.ts';
+import { describeTool } from '../../tool-call.ts';
+import { endingOfFinish } from '../endings.ts';
+import type { Ending } from '../server.ts';
+
+const text = z.catch(z.optional(z.string()), undefined);
+const Details = z.object({ exit: z.catch(z.optional(z.number()), undefined), diff: text });
+const ToolPart = z.object({
+  tool: z.string(),
+  state: z.object({
+    status: z.string(),
+    input: z.optional(z.unknown()),
+    output: text,
+    error: text,
+    /** 2.x keeps the tool's own one level further down. */
+    metadata: z.optional(z.extend(Details, { metadata: z.optional(Details) })),
+  }),
+});
+const Event = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('step_start') }),
+  z.object({ type: z.enum(['text', 'reasoning']), part: z.object({ text: z.string() }) }),
+  z.object({ type: z.literal('tool_use'), part: ToolPart }),
+  z.object({ type: z.literal('step_finish'), part: z.object({ reason: text }) }),
+  z.object({
+    type: z.literal('error'),
+    error: z.catch(
+      z.object({ name: text, message: text, data: z.optional(z.object({ message: text })) }),
+      {},
+    ),
+  }),
+]);
+const KNOWN = /^\{"type":"(?:step_start|text|reasoning|tool_use|step_finish|error)"/;
+
+const AUTO_REJECTED = /^(?:Error: )?(?:The user (?:rejected|dismissed)|This non-interactive run cannot)/;
+const CUT: Ending = { outcome: 'incomplete', reason: 'OpenCode’s output ended before the run did.' };
+
+export const refusal = (calls: readonly string[]): Ending => ({
+  outcome: 'incomplete',
+  reason: `A one-shot run cannot ask you, so OpenCode refused: ${calls.join(', ')}.`,
+});
+
+/** Folds the lines of `opencode run --format json`, which has no line that says that it is over. */
+export class RunStream {
+  readonly parts: Part[] = [];
+  readonly #rejected: string[] = [];
+  readonly #errors = new Set<string>();
+  #lastStep?: Ending;
+  #stepHasCalls = false;
+  #hasGap = false;
+
+  /** Whether the last line so far could be the last of all. */
+  get looksOver(): boolean {
+    return this.#lastStep !== undefined;
+  }
+
+  /** As far as the lines tell. How the process ended can only make it worse. */
+  get ending(): Ending {
+    if (this.#errors.size > 0) return { outcome: 'failed', reason: [...this.#errors].join('\n') };
+    if (this.#rejected.length > 0) return refusal(this.#rejected);
+    if (this.#hasGap) return { ...CUT, reason: 'A part of OpenCode’s output could not be read.' };
+    return this.#lastStep ?? CUT;
+  }
+
+  /** Returns the part that the line adds, if it adds one. */
+  read({ text, cut }: Line): Part | undefined {
+    const event = Event.safeParse(parseJson(text)).data;
+    if (!event) {
+      // Plugins print what they like, and later versions may have other kinds of line.
+      if (cut === 'unfinished') this.#lastStep = undefined;
+      else this.#hasGap ||= KNOWN.test(text);
+      return undefined;
+    }
+    const part = this.#apply(event, `${this.parts.length}`);
+    if (part) this.parts.push(part);
+    return part;
+  }
+
+  #apply(event: z.infer<typeof Event>, id: string): Part | undefined {
+    switch (event.type) {
+      case 'step_start':
+        this.#lastStep = undefined;
+        this.#stepHasCalls = false;
+        return undefined;
+      case 'step_finish': {
+        const { reason = 'unknown' } = event.part;
+        // Some providers say "stop" after a tool call, and OpenCode goes on regardless.
+        this.#lastStep = reason === 'stop' && this.#stepHasCalls ? undefined : endingOfFinish(reason);
+        return undefined;
+      }
+      case 'error': {
+        const { name, message, data } = event.error;
+        this.#errors.add(data?.message ?? message ?? name ?? 'OpenCode reported an error.');
+        return undefined;
+      }
+      case 'tool_use': {
+        const call = callOf(event.part, id);
+        this.#stepHasCalls = true;
+        if (call.status === 'failed' && AUTO_REJECTED.test(call.output))
+          this.#rejected.push(call.subject ? `${call.name} (${excerpt(call.subject, 200)})` : call.name);
+        return call;
+      }
+      default:
+        return { kind: event.type, id, text: event.part.text };
+    }
+  }
+}
+
+function callOf({ tool, state }: z.infer<typeof ToolPart>, id: string): ToolCall {
+  const call = describeTool(tool, state.input ?? {});
+  const details = state.metadata?.metadata ?? state.metadata;
+  return {
+    ...call,
+    id,
+    status: state.status === 'completed' ? 'done' : 'failed',
+    output: state.error ?? state.output ?? '',
+    exitCode: details?.exit,
+    patch: details?.diff ?? call.patch,
+  };
+}

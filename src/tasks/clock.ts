@@ -1,0 +1,37 @@
+/** Beyond this a timer overflows and fires at once. */
+const LONGEST_MS = 2 ** 31 - 1;
+
+/** Counts a task's working time towards its limit. It stands still while the task waits for the user. */
+export class Clock {
+  #counted: number;
+  #running?: { since: number; timer: NodeJS.Timeout };
+
+  constructor(
+    workedMs: number,
+    private readonly limitMs: number,
+    private readonly onTimeUp: () => void,
+  ) {
+    this.#counted = workedMs;
+    this.resume();
+  }
+
+  get workedMs(): number {
+    return this.#counted + (this.#running ? performance.now() - this.#running.since : 0);
+  }
+
+  resume(): void {
+    this.#running ??= {
+      since: performance.now(),
+      timer: setTimeout(this.onTimeUp, Math.min(this.limitMs - this.#counted, LONGEST_MS)).unref(),
+    };
+  }
+
+  /** False if it already stood still. */
+  pause(): boolean {
+    if (!this.#running) return false;
+    this.#counted = this.workedMs;
+    clearTimeout(this.#running.timer);
+    this.#running = undefined;
+    return true;
+  }
+}

@@ -1,0 +1,120 @@
+import { chmodSync, existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { OPENCODE } from '../rig/sandbox.ts';
+import { script } from '../rig/script.ts';
+import { order } from '../unit/tasks-fixtures.ts';
+import { useTaskWorld } from './tasks-world.ts';
+import { GENERATIONS } from './world.ts';
+
+const CONFIG = {
+  permission: { edit: { 'locked.txt': 'deny' } },
+  agent: { secret: { mode: 'primary', hidden: true, description: 'Hidden' } },
+};
+
+describe.each(GENERATIONS)('one-shot runs of OpenCode %i', { timeout: 180_000 }, (generation) => {
+  const world = useTaskWorld(generation, CONFIG);
+  const runs = () => world.processes(/opencode\.exe (run|serve --stdio)|sleep 600/);
+
+  it('sends the prompt whole, holds each level, and tells every outcome truly', async () => {
+    const { sandbox, call } = world;
+    const [elsewhere, folder] = [sandbox.folder('launched here'), world.repository('work 项目')];
+    sandbox.env.PWD = elsewhere;
+    const { perform, tasks, opencode, rows, store } = world.open({ runner: 'cli' });
+    const run = (title, steps, more) =>
+      perform(order(title, { folder, prompt: title + script(...steps), ...more }));
+
+    const edits = [{ ...call.write('made.txt'), text: 'One' }, call.write('locked.txt'), { text: 'Two' }];
+    const prompt = `--Big "a" 'b' %PATH% & $HOME\r\n你好\n${script(...edits)}${'many words\n'.repeat(20_000)}`;
+    const [big, refused, failed] = await Promise.all([
+      run('Big', [], { prompt, agent: 'secret', model: 'local/scripted' }),
+      run('Shell', [call.shell('touch ran')]),
+      run('Reader', [call.write('read.txt'), { status: 401, text: 'Bad key sk-scripted-secret' }], {
+        access: 'read',
+      }),
+    ]);
+    expect(big).toEqual({ outcome: 'done', answer: 'One\n\nTwo' });
+    expect(world.requestsFor('--Big')[0].prompt === prompt).toBe(true);
+    expect(refused).toMatchObject({
+      outcome: 'incomplete',
+      reason: expect.stringMatching(/(bash|shell) \(touch ran\)/),
+    });
+    expect(failed).toMatchObject({ outcome: 'failed', reason: expect.stringContaining('Bad key ***') });
+    expect([readdirSync(folder).sort(), readdirSync(elsewhere)]).toEqual([['.git', 'made.txt'], []]);
+    expect(world.processes(/opencode\.exe/)).toEqual([]);
+
+    const refuses = (choice, message) => expect(run('Typo', [], choice)).rejects.toThrow(message);
+    await Promise.all([
+      refuses({ agent: 'secrte' }, 'no agent named “secrte”'),
+      refuses({ model: 'local/none' }, 'no model named “local/none”'),
+      generation === 1 && refuses({ agent: 'explore' }, 'is a subagent'),
+    ]);
+    expect([world.requestsFor('Typo'), rows('Typo')]).toEqual([[], []]);
+
+    // Continued on a server, it keeps its level, and its neighbours keep their one true row.
+    await tasks.send(rows('Big')[0], script(call.shell('touch later')));
+    await expect.poll(() => store.requests).toHaveLength(1);
+    expect(rows('Big').map(({ source }) => source)).toEqual(['opencode']);
+    expect(rows('Shell').map(({ state }) => state)).toEqual(['incomplete']);
+    await opencode.stop(rows('Big')[0]);
+  });
+
+  it('leaves nothing running and reruns nothing once its window is killed', async () => {
+    const folder = world.sandbox.folder('killed');
+    const prompt = `Orphan${script(world.call.shell('touch began; sleep 600'))}`;
+    const orders = [order('Orphan', { folder, prompt, access: 'opencode' })];
+    const kill = await world.openApart(folder, orders, { runner: 'cli' });
+    await expect.poll(() => existsSync(join(folder, 'began')), { timeout: 60_000 }).toBe(true);
+    await kill();
+    await expect.poll(() => world.processes(/opencode\.exe run/)).toEqual([]);
+
+    const { tasks, task } = world.open({ runner: 'cli' });
+    await tasks.queue.restore(folder);
+    await expect.poll(() => task('Orphan').state).toBe('interrupted');
+    expect([runs(), world.requestsFor('Orphan').length]).toEqual([[], 1]);
+  });
+});
+
+describe('a one-shot run that misbehaves', () => {
+  const world = useTaskWorld(2);
+  const line = (type, part = {}) => JSON.stringify({ type, part });
+  const upTo = (reason) =>
+    [line('step_start'), line('text', { text: 'Hi' }), line('step_finish', { reason })].join('\n');
+
+  it('is never done unless it finished, is ended if it stays, and stands in for a server that cannot start', async () => {
+    // The real program, but with no service, and with a `run` that does what its whole input says.
+    const path = world.sandbox.write(
+      'stub/opencode',
+      `#!/bin/sh\ncase "$1 $2" in run*) eval "$(cat)";; *--service) echo No room >&2; exit 1;; *) exec '${OPENCODE[2]}' "$@";; esac\n`,
+    );
+    chmodSync(path, 0o755);
+    const folder = world.sandbox.folder('stubbed');
+    const { perform, fallbacks, store, task } = world.open({ path, runner: 'auto' });
+    const run = (title, prompt, signal) => perform(order(title, { folder, prompt }), signal);
+    const caller = new AbortController();
+    const results = Promise.all([
+      run('Stays', `echo '${upTo('stop')}'; exec sleep 600`),
+      run('Stopped', `echo '${upTo('tool-calls')}'; exec sleep 600`, caller.signal),
+      run('Cut', `echo '${upTo('tool-calls')}'`),
+      run('Cut mid-line', `printf %s '${upTo('stop').slice(0, -3)}'`),
+      run('Crashes', `echo '${upTo('stop')}'; echo 'Boom token=abcdefghij' >&2; exit 3`),
+    ]);
+    await expect.poll(() => store.transcript(task('Stopped').id).turns[0]?.parts).toHaveLength(2);
+    caller.abort();
+    const cut = {
+      outcome: 'incomplete',
+      reason: 'OpenCode’s output ended before the run did.',
+      answer: 'Hi',
+    };
+    expect(await results).toEqual([
+      { outcome: 'done', answer: 'Hi' },
+      { outcome: 'stopped', answer: 'Hi' },
+      cut,
+      cut,
+      { outcome: 'failed', reason: expect.stringContaining('exit code 3. Boom token=***'), answer: 'Hi' },
+    ]);
+    expect(fallbacks[0]).toContain('No room');
+    expect(world.processes()).toEqual([]);
+    await expect(world.open({ path }).perform(order('Strict', { folder }))).rejects.toThrow('did not start');
+  });
+});
