@@ -9,13 +9,22 @@ const SEVERITIES = ['error', 'warning', 'note', 'hint'];
 /** What was selected when a command began. The user may move on before it is sent. */
 export interface Selected {
   readonly document: vscode.TextDocument;
+  readonly range: vscode.Range;
   /** As an agent that works in `folder` should be told of it. */
   describe(folder: string): CodeSelection;
 }
 
-export function captureSelection(editor = vscode.window.activeTextEditor): Selected {
+export function activeEditor(): vscode.TextEditor {
+  const editor = vscode.window.activeTextEditor;
   if (!editor) throw new Problem('Open a file and select some code first.');
-  const { document, selection } = editor;
+  return editor;
+}
+
+export function captureSelection({ document, selection } = activeEditor()): Selected {
+  return captureRange(document, selection);
+}
+
+export function captureRange(document: vscode.TextDocument, selection: vscode.Range): Selected {
   const text = document.getText(selection);
   checkSelection(text);
 
@@ -32,18 +41,21 @@ export function captureSelection(editor = vscode.window.activeTextEditor): Selec
     }));
   return {
     document,
+    range: selection,
     describe: (folder) => ({
       path: document.uri.scheme === 'file' ? shortPath(folder, realPath(document.uri.fsPath)) : undefined,
       language: document.languageId,
       firstLine: start.line + 1,
-      // Selecting whole lines leaves the cursor at the start of the next, which is not selected.
-      lastLine: end.character === 0 ? end.line : end.line + 1,
+      lastLine: lastLineOf(selection) + 1,
       text,
       isUnsaved: document.isDirty,
       diagnostics,
     }),
   };
 }
+
+/** Selecting whole lines leaves the cursor at the start of the next, which is not selected. */
+export const lastLineOf = ({ end }: vscode.Range): number => (end.character === 0 ? end.line - 1 : end.line);
 
 /** An agent edits the file on disk, so unsaved typing has to be there first. */
 export async function saveForAgent(document: vscode.TextDocument): Promise<void> {

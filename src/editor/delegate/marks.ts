@@ -1,0 +1,76 @@
+import * as vscode from 'vscode';
+import { Owner } from '../../core/owner.ts';
+import { isActive, type Session, STATE_LABELS } from '../../core/session.ts';
+import type { Store } from '../../core/store.ts';
+import { excerpt } from '../../core/text.ts';
+import { throttle } from '../../core/throttle.ts';
+import type { Ledger } from '../../tasks/ledger.ts';
+import { inert } from '../inert.ts';
+import type { Anchors } from './anchors.ts';
+import { lastLineOf } from './selection.ts';
+
+/** Marks the lines of each queued or running task in the editor, with Open and Stop above them. */
+export class Marks extends Owner implements vscode.CodeLensProvider {
+  readonly #changed = this.own(new vscode.EventEmitter<void>());
+  readonly onDidChangeCodeLenses = this.#changed.event;
+  readonly #look = this.own(
+    vscode.window.createTextEditorDecorationType({
+      isWholeLine: true,
+      backgroundColor: new vscode.ThemeColor('editor.rangeHighlightBackground'),
+      borderColor: new vscode.ThemeColor('progressBar.background'),
+      borderStyle: 'solid',
+      borderWidth: '0 0 0 2px',
+      overviewRulerColor: new vscode.ThemeColor('progressBar.background'),
+    }),
+  );
+  #wasMarking = false;
+
+  constructor(
+    private readonly store: Store,
+    private readonly ledger: Ledger,
+    private readonly anchors: Anchors,
+  ) {
+    super();
+    const redraw = this.own(throttle(100, () => this.#redraw()));
+    const causes = [ledger.onChange, store.onRequests, anchors.onMove];
+    for (const subscribe of causes) this.own(subscribe(redraw.schedule));
+    this.own(vscode.window.onDidChangeVisibleTextEditors(redraw.schedule));
+    this.own(vscode.languages.registerCodeLensProvider([{ scheme: 'file' }, { scheme: 'untitled' }], this));
+  }
+
+  provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
+    return this.#marksIn(document).flatMap(({ session, ranges: [range] }) => {
+      if (!range) return [];
+      const state = STATE_LABELS[this.store.stateOf(session)];
+      const lens = (title: string, command: string) =>
+        new vscode.CodeLens(range, { title, command, arguments: [{ sessionId: session.id }] });
+      return [
+        lens(`${state}: ${inert(excerpt(session.title, 40))}`, ''),
+        lens('Open', 'patchbay.goToSession'),
+        lens('Stop', 'patchbay.stop'),
+      ];
+    });
+  }
+
+  #redraw(): void {
+    const editors = vscode.window.visibleTextEditors.map((editor) => ({
+      editor,
+      ranges: this.#marksIn(editor.document).flatMap(({ ranges }) => ranges),
+    }));
+    const isMarking = editors.some(({ ranges }) => ranges.length > 0);
+    if (!isMarking && !this.#wasMarking) return;
+    this.#wasMarking = isMarking;
+    const linesOf = (range: vscode.Range) => new vscode.Range(range.start.line, 0, lastLineOf(range), 0);
+    for (const { editor, ranges } of editors) editor.setDecorations(this.#look, ranges.map(linesOf));
+    this.#changed.fire();
+  }
+
+  #marksIn(document: vscode.TextDocument): { session: Session; ranges: vscode.Range[] }[] {
+    return [...this.anchors.in(document)].flatMap(([taskId, ranges]) => {
+      const task = this.ledger.find(taskId);
+      const session = this.store.session(taskId) ?? this.store.session(task?.sessionId ?? '');
+      if (!task || !session || !isActive(task.state)) return [];
+      return { session, ranges: ranges.filter((range) => range !== undefined) };
+    });
+  }
+}

@@ -1,0 +1,33 @@
+import * as vscode from 'vscode';
+import type { ProfileSettings } from '../../tasks/profiles.ts';
+import type { RunnerChoice } from '../../tasks/runner.ts';
+import { editorUri } from '../folders.ts';
+import { settings } from '../settings.ts';
+
+const configuration = (scope?: vscode.Uri) => vscode.workspace.getConfiguration('patchbay', scope);
+
+function positive(key: string, scope?: vscode.Uri): number {
+  const value = configuration(scope).get(key);
+  const isUsable = typeof value === 'number' && value > 0;
+  return isUsable ? value : Number(configuration().inspect(key)?.defaultValue);
+}
+
+export const concurrency = (): number => Math.ceil(positive('tasks.concurrency'));
+
+export function runner(): RunnerChoice {
+  const choice = configuration().inspect('tasks.runner')?.globalValue;
+  // Whoever names a server wants the work done there, or not at all.
+  return choice === 'cli' ? 'cli' : choice === 'server' || settings.serverUrl() ? 'server' : 'auto';
+}
+
+export function profileSettings(folder: string): ProfileSettings {
+  const uri = editorUri(folder);
+  const profiles = configuration(uri).inspect('profiles');
+  return {
+    own: profiles?.globalValue,
+    shared: [profiles?.workspaceFolderValue, profiles?.workspaceValue],
+    access: settings.access(uri),
+    ceiling: settings.access(uri, 'opencode'),
+    timeoutMinutes: positive('tasks.timeoutMinutes', uri),
+  };
+}

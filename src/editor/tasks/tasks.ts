@@ -1,0 +1,70 @@
+import * as vscode from 'vscode';
+import { isInside } from '../../core/folder.ts';
+import { isActive, isOutcome } from '../../core/session.ts';
+import type { SourceHost } from '../../core/source.ts';
+import type { OpenCodeSource } from '../../sources/opencode/index.ts';
+import type { TaskChange } from '../../tasks/ledger.ts';
+import { TaskSource } from '../../tasks/source.ts';
+import type { Task } from '../../tasks/task.ts';
+import { Webhook } from '../../tasks/webhook.ts';
+import { Anchors } from '../delegate/anchors.ts';
+import { Marks } from '../delegate/marks.ts';
+import { saveForAgent } from '../delegate/selection.ts';
+import { realPath, windowFolders } from '../folders.ts';
+import { commandButton, notify } from '../notifications.ts';
+import { settings } from '../settings.ts';
+import { concurrency, runner } from './settings.ts';
+
+export const WEBHOOK_KEY = 'webhook';
+
+/** The queue as this window has it: with its settings, its folders, its editors and the webhook. */
+export class Tasks extends TaskSource {
+  readonly anchors = this.own(new Anchors(this.ledger));
+  readonly webhook: Webhook;
+  readonly saveFiles = saveFiles;
+
+  constructor(host: SourceHost, secrets: vscode.SecretStorage, opencode: () => Promise<OpenCodeSource>) {
+    let hasFallenBack = false;
+    super(host, {
+      opencode,
+      opencodePath: settings.opencodePath,
+      runner,
+      concurrency,
+      saveFiles,
+      onFallback({ message }) {
+        host.log.warn(`A task runs as a one-shot process. ${message}`);
+        const warning = `Tasks run as one-shot processes, which cannot ask you anything. ${message}`;
+        if (!hasFallenBack) void notify('warning', warning, commandButton('Diagnose', 'patchbay.diagnose'));
+        hasFallenBack = true;
+      },
+    });
+    this.webhook = new Webhook(() => secrets.get(WEBHOOK_KEY), host.log);
+    this.own(new Marks(host.store, this.ledger, this.anchors));
+    this.own(this.ledger.onChange((change) => this.#tellOfEnding(change)));
+    this.own(this.queue.onNeedsUser(({ title }) => void this.webhook.tell(title, 'needs-you')));
+    this.own(
+      vscode.workspace.onDidChangeConfiguration(
+        (change) => change.affectsConfiguration('patchbay.tasks') && this.queue.advance(),
+      ),
+    );
+    const restore = () => {
+      for (const folder of windowFolders()) this.queue.restore(folder).catch(host.report);
+    };
+    this.own(vscode.workspace.onDidChangeWorkspaceFolders(restore));
+    restore();
+  }
+
+  #tellOfEnding({ before, after }: TaskChange): void {
+    if (!before || !after || !isActive(before.state) || !isOutcome(after.state)) return;
+    // Whoever pressed Stop is at the desk.
+    if (after.state !== 'stopped' || after.reason) void this.webhook.tell(after.title, after.state);
+  }
+}
+
+async function saveFiles({ access, files }: Pick<Task, 'access' | 'files'>): Promise<void> {
+  if (access === 'read') return;
+  const unsaved = vscode.workspace.textDocuments.filter(
+    ({ isDirty, uri }) => isDirty && files.some((file) => isInside(file, realPath(uri.fsPath))),
+  );
+  await Promise.all(unsaved.map(saveForAgent));
+}
