@@ -1,7 +1,7 @@
 import { Owner } from '../core/owner.ts';
 import { Problem } from '../core/problem.ts';
 import { isActive, isOutcome, type Session } from '../core/session.ts';
-import type { Source, SourceHost } from '../core/source.ts';
+import type { Extras, Source, SourceHost } from '../core/source.ts';
 import { Ledger } from './ledger.ts';
 import { Queue } from './queue.ts';
 import { Rows } from './rows.ts';
@@ -65,12 +65,12 @@ export class TaskSource extends Owner implements Source {
   }
 
   /** Continues the task as a conversation, which the server takes over. */
-  async send(row: Session, text: string): Promise<void> {
+  async send(row: Session, text: string, extras?: Extras): Promise<void> {
     const { id, sessionId = '' } = this.taskOf(row);
     const opencode = await this.options.opencode();
     await opencode.prepare(row.folder);
     void this.ledger.update(id, { isOneShot: false });
-    await opencode.send({ ...row, id: sessionId }, text);
+    await opencode.send({ ...row, id: sessionId }, text, extras);
   }
 
   stop({ id }: Session): Promise<void> {

@@ -1,0 +1,140 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { toolsOf, useDesk } from './fixture.ts';
+
+const DELEGATE = 'Patchbay: Delegate Selection to OpenCode';
+const SHAPES = 'square\ncircle\n';
+
+describe('delegation', () => {
+  const settings = {
+    'patchbay.profiles': [
+      { name: 'careful', access: 'read' },
+      { name: 'typo', model: 'local/none' },
+    ],
+    'files.autoSave': 'off',
+  };
+  const desk = useDesk({ generation: 2, settings }, ({ sandbox, folder }) => {
+    sandbox.write(join(folder, 'shapes.css'), '.first {\n  color: red;\n}\n\n.second {\n  color: ;\n}\n');
+    sandbox.write(join(folder, 'shapes.txt'), SHAPES);
+  });
+  const { run } = toolsOf(2);
+  const requestFor = async (start) => {
+    const find = () => desk.model.requests.find(({ prompt }) => prompt.startsWith(start));
+    await expect.poll(find).toBeDefined();
+    return find();
+  };
+  async function openInput(file) {
+    await desk.window.openFile(file);
+    for (const keys of ['a', 'k', 'Enter']) await desk.window.page.keyboard.press(`ControlOrMeta+${keys}`);
+    await desk.window.quickRow('Explain').waitFor();
+  }
+
+  it('sends exactly what is typed, though a preset or a profile matches it', async () => {
+    const { keyboard } = desk.window.page;
+    for (const text of ['Review', 'careful']) {
+      await openInput('add.js');
+      await keyboard.press('Enter');
+      await Promise.all([keyboard.insertText(text), keyboard.press('Enter')]);
+      expect((await requestFor(`${text}\n\nThe selected code`)).tools).toContain('edit');
+    }
+    expect(desk.model.requests).toHaveLength(2);
+  });
+
+  it('runs Explain and a read profile without the means to edit, and refuses a wrong model', async () => {
+    const { window } = desk;
+    const sendWith = async (text, profile) => {
+      await openInput('add.js');
+      await window.quickBox.fill(text);
+      await window.quickRow(profile).click();
+    };
+    await openInput('add.js');
+    await window.quickRow('Explain').click();
+    expect((await requestFor('Explain what')).tools).not.toContain('edit');
+    await sendWith('Look only', 'careful · It can only read');
+    expect((await requestFor('Look only')).tools).not.toContain('edit');
+    await sendWith('Wrong model', 'typo · local/none');
+    await window.clickToast('local/none', 'Try Again');
+    await window.waitForQuickInput('Delegate');
+    expect(await window.quickBox.inputValue()).toBe('Wrong model');
+    await window.quickBox.fill('');
+    await window.quickRow('Look only').waitFor();
+    await window.page.keyboard.press('Escape');
+  });
+
+  it('takes the symbol at the cursor, a diagnostic, and files from the Explorer', async () => {
+    const { window } = desk;
+    const { page } = window;
+    await window.openFile('shapes.css');
+    await page.locator('.squiggly-error').first().waitFor();
+    await window.run(DELEGATE);
+    await window.enter('Delegate .first of shapes.css', 'About a symbol');
+    expect((await requestFor('About a symbol')).prompt).toContain('shapes.css, lines 1-3');
+
+    await window.run('Go to Next Problem (Error, Warning, Info)');
+    await page.keyboard.press('ControlOrMeta+.');
+    await page.locator('.action-widget').getByText('Fix with OpenCode').waitFor();
+    await page.keyboard.press('Enter');
+    expect((await requestFor('Fix: property value expected')).prompt).toContain('shapes.css, line 6');
+
+    await window.run('View: Show Explorer');
+    await window.row('add.js').click();
+    await window.row('shapes.txt').click({ modifiers: ['ControlOrMeta'] });
+    await window.clickRowMenu('shapes.txt', 'Delegate Files to OpenCode');
+    await window.enter('Delegate 2 files', 'About files');
+    expect((await requestFor('About files')).prompt).toBe(
+      'About files\n\nThis is about:\n- add.js\n- shapes.txt',
+    );
+    await window.showSessions();
+  });
+
+  it('queues edits to one file, marks their lines, and keeps them through a reload', async () => {
+    const { window, folder } = desk;
+    const lenses = window.page.locator('.codelens-decoration');
+    await window.delegate('shapes.txt', desk.scripted('Hold the file', { hang: true }));
+    await window.delegate('shapes.txt', 'Second in line');
+    await window.delegate('shapes.txt', 'Third in line');
+    await window.statusBar.getByText('1 working, 2 queued').waitFor();
+    await window.clickRowButton('Third in line, Queued', 'Run Task Next');
+    await lenses.filter({ hasText: 'Working: Hold the file' }).waitFor();
+    await window.delegate('shapes.txt', 'Never mind');
+    await window.clickRowButton('Never mind, Queued', 'Stop');
+
+    await window.reload();
+    await window.row('Second in line, Queued').waitFor();
+    await window.openFile('shapes.txt');
+    await window.page.keyboard.press('ControlOrMeta+End');
+    await window.page.keyboard.type('unsaved');
+    await window.clickRowButton('Hold the file, Working', 'Stop');
+    await window.row('Second in line, Done').waitFor();
+    expect(readFileSync(join(folder, 'shapes.txt'), 'utf8')).toBe(`${SHAPES}unsaved`);
+    await window.clickRowButton('Never mind, Stopped', 'Retry Task');
+    await window.row('Never mind, Done').waitFor();
+    const prompts = desk.model.requests.map(({ prompt }) => prompt).slice(-4);
+    expect(prompts.map((prompt) => prompt.split(' ')[0])).toEqual(['Hold', 'Third', 'Second', 'Never']);
+    expect(prompts[1]).toMatch(/read it again first: shapes.txt$/);
+  });
+
+  it('tells a webhook the title and the outcome, and nothing else', async () => {
+    const { window } = desk;
+    const posts = [];
+    const server = createServer(async (request, response) => {
+      posts.push(await json(request));
+      response.end();
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => server.close().closeAllConnections());
+    await window.run('Patchbay: Set Task Webhook');
+    await window.pick('Task Webhook', 'Plain JSON');
+    await window.enter('Webhook URL', `http://127.0.0.1:${server.address().port}/hook`);
+    await window.toast('took the test message').waitFor();
+    await window.delegate('add.js', desk.scripted('While away', run('true'), { text: 'Private answer' }));
+    await window.clickToast('wants to run', 'Allow');
+    await expect
+      .poll(() => posts.slice(1))
+      .toEqual(['needs-you', 'done'].map((state) => ({ version: 1, title: 'While away', state })));
+  });
+});
