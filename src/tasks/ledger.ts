@@ -72,9 +72,8 @@ export class Ledger {
 
   #prune(folder: string): void {
     const tasks = [...this.#tasks.values()].filter((task) => task.folder === folder);
-    const awaited = new Set(tasks.map(({ state, after }) => state === 'queued' && after));
     const ended = tasks.filter(({ state }) => !isActive(state)).sort((a, b) => b.updatedAt - a.updatedAt);
-    for (const { id } of ended.slice(HISTORY)) if (!awaited.has(id)) this.remove(id);
+    for (const { id } of ended.slice(HISTORY)) this.remove(id);
   }
 
   #reportFailure(writing: Promise<void>): void {

@@ -60,10 +60,11 @@ export class Queue {
     return caller.promise.finally(() => this.#callers.delete(task.id));
   }
 
-  /** Carries on with a folder's tasks from where earlier windows left them. */
-  async restore(folder: string): Promise<void> {
-    const again = () => void this.restore(folder).catch(this.host.report);
-    for (const task of await this.ledger.adopt(folder, again)) {
+  /** Carries on with these folders' tasks from where earlier windows left them. */
+  async restore(...folders: string[]): Promise<void> {
+    const again = () => void this.restore(...folders).catch(this.host.report);
+    const adopted = await Promise.all(folders.map((folder) => this.ledger.adopt(folder, again)));
+    for (const task of adopted.flat()) {
       if (task.state !== 'working' || this.#isClosing) continue;
       if (task.sessionId) this.#start(task);
       // The note of its session is not flushed, so after a power cut its absence proves nothing.
@@ -191,5 +192,10 @@ export class Queue {
     const task = this.ledger.tasks.get(id);
     if (!task || isOutcome(task.state)) return;
     void this.ledger.update(id, { state: outcome, reason, answer, updatedAt: Date.now() });
+    // Those that waited for it no longer depend on its record, which may be deleted.
+    const freed = [...this.ledger.tasks.values()].filter(
+      ({ after, state }) => after === id && state === 'queued',
+    );
+    if (outcome === 'done') for (const each of freed) void this.ledger.update(each.id, { after: undefined });
   }
 }

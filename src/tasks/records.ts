@@ -26,9 +26,11 @@ export class Records {
 
   /** Without `fsync` a write outlasts the process, but maybe not a power cut. */
   save(task: Task, { fsync } = { fsync: true }): Promise<void> {
-    return this.#inTurn(task, (file) => {
+    return this.#inTurn(task, async (file) => {
       mkdirSync(this.#directoryOf(task.folder), { recursive: true, mode: 0o700 });
-      return writeFileAtomic(file, JSON.stringify(task), { mode: 0o600, fsync });
+      // Somebody waits for the quick kind, which takes longer in turns of the event loop than in one go.
+      const write = fsync ? writeFileAtomic : writeFileAtomic.sync;
+      await write(file, JSON.stringify(task), { mode: 0o600, fsync });
     });
   }
 

@@ -71,7 +71,7 @@ describe('delegation', () => {
     await window.openFile('shapes.css');
     await page.locator('.squiggly-error').first().waitFor();
     await window.run(DELEGATE);
-    await window.enter('Delegate .first of shapes.css', 'About a symbol');
+    await window.enter('Delegate “.first” of shapes.css', 'About a symbol');
     expect((await requestFor('About a symbol')).prompt).toContain('shapes.css, lines 1-3');
 
     await window.run('Go to Next Problem (Error, Warning, Info)');

@@ -9,7 +9,10 @@ import { GENERATIONS } from './world.ts';
 
 const CONFIG = {
   permission: { edit: { 'locked.txt': 'deny' } },
-  agent: { secret: { mode: 'primary', hidden: true, description: 'Hidden' } },
+  agent: {
+    secret: { mode: 'primary', hidden: true, description: 'Hidden' },
+    general: { permission: { bash: 'ask' } },
+  },
 };
 
 describe.each(GENERATIONS)('one-shot runs of OpenCode %i', { timeout: 180_000 }, (generation) => {
@@ -26,9 +29,10 @@ describe.each(GENERATIONS)('one-shot runs of OpenCode %i', { timeout: 180_000 },
 
     const edits = [{ ...call.write('made.txt'), text: 'One' }, call.write('locked.txt'), { text: 'Two' }];
     const prompt = `--Big "a" 'b' %PATH% & $HOME\r\n你好\n${script(...edits)}${'many words\n'.repeat(20_000)}`;
-    const [big, refused, failed] = await Promise.all([
+    const [big, refused, nested, failed] = await Promise.all([
       run('Big', [], { prompt, agent: 'secret', model: 'local/scripted' }),
       run('Shell', [call.shell('touch ran')]),
+      run('Nested', [call.subagent(script(call.shell('touch nested')))], { access: 'opencode' }),
       run('Reader', [call.write('read.txt'), { status: 401, text: 'Bad key sk-scripted-secret' }], {
         access: 'read',
       }),
@@ -39,6 +43,7 @@ describe.each(GENERATIONS)('one-shot runs of OpenCode %i', { timeout: 180_000 },
       outcome: 'incomplete',
       reason: expect.stringMatching(/(bash|shell) \(touch ran\)/),
     });
+    expect(nested).toMatchObject({ outcome: 'incomplete', reason: expect.stringContaining('touch nested') });
     expect(failed).toMatchObject({ outcome: 'failed', reason: expect.stringContaining('Bad key ***') });
     expect([readdirSync(folder).sort(), readdirSync(elsewhere)]).toEqual([['.git', 'made.txt'], []]);
     expect(world.processes(/opencode\.exe/)).toEqual([]);

@@ -80,8 +80,9 @@ export class Anchors extends Owner {
       end: start + rangeLength,
       text,
     }));
-    // A change of line endings comes with no edits.
-    const hasMoved = this.#move(document, (anchor, now) => (edits.length > 0 ? edits : rewrite(anchor, now)));
+    // A change of line endings comes with no edits, and those of an undo may build on one another.
+    const areApart = edits.length > 0 && edits.every(({ end }, at) => end <= (edits[at - 1]?.start ?? end));
+    const hasMoved = this.#move(document, (anchor, now) => (areApart ? edits : rewrite(anchor, now)));
     if (hasMoved) this.#moved.emit();
   }
 

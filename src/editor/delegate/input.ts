@@ -52,7 +52,9 @@ export function askForWish(question: Question): Promise<Wish | undefined> {
 
   function list(): void {
     wasTyping = pick.value !== '';
-    pick.placeholder = `What should OpenCode do? ${revealHidden(aboutProfile(question.profiles, profile))}`;
+    pick.placeholder = revealHidden(
+      `What should OpenCode do?${profile === DEFAULT_PROFILE ? '' : ` (profile “${profile}”)`}`,
+    );
     pick.items = wasTyping ? waysToSend(question, profile) : thingsToSend(question, profile);
     // With nothing typed and nothing picked, Enter must start nothing.
     if (!wasTyping) pick.activeItems = [];

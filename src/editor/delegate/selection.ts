@@ -9,7 +9,6 @@ const SEVERITIES = ['error', 'warning', 'note', 'hint'];
 /** What was selected when a command began. The user may move on before it is sent. */
 export interface Selected {
   readonly document: vscode.TextDocument;
-  readonly range: vscode.Range;
   /** As an agent that works in `folder` should be told of it. */
   describe(folder: string): CodeSelection;
 }
@@ -41,7 +40,6 @@ export function captureRange(document: vscode.TextDocument, selection: vscode.Ra
     }));
   return {
     document,
-    range: selection,
     describe: (folder) => ({
       path: document.uri.scheme === 'file' ? shortPath(folder, realPath(document.uri.fsPath)) : undefined,
       language: document.languageId,

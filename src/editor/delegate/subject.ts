@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { folderName, shortPath } from '../../core/folder.ts';
-import { count } from '../../core/text.ts';
+import { count, excerpt } from '../../core/text.ts';
 import { checkSelection, linesOf, promptWithFiles, promptWithText } from '../../tasks/prompt.ts';
 import { realPath } from '../folders.ts';
 import { type Anchor, anchorAt } from './anchors.ts';
@@ -43,7 +43,11 @@ export async function codeAsSubject(
 
   const selected = ranges.map((range) => captureRange(document, range));
   const describe = () => selected.map((each) => each.describe(folder));
-  const part = symbol ? symbol.name : ranges[1] ? count(ranges.length, 'selection') : describe().map(linesOf);
+  const part = symbol
+    ? `“${excerpt(symbol.name, 40)}”`
+    : ranges[1]
+      ? count(ranges.length, 'selection')
+      : describe().map(linesOf);
   return {
     name: `${part} of ${folderName(document.fileName)}`,
     files: document.uri.scheme === 'file' ? [realPath(document.uri.fsPath)] : [],

@@ -47,9 +47,7 @@ export class Tasks extends TaskSource {
         (change) => change.affectsConfiguration('patchbay.tasks') && this.queue.advance(),
       ),
     );
-    const restore = () => {
-      for (const folder of windowFolders()) this.queue.restore(folder).catch(host.report);
-    };
+    const restore = () => void this.queue.restore(...windowFolders()).catch(host.report);
     this.own(vscode.workspace.onDidChangeWorkspaceFolders(restore));
     restore();
   }

@@ -7,7 +7,11 @@ import { endingOfFinish } from '../endings.ts';
 import type { Ending } from '../server.ts';
 
 const text = z.catch(z.optional(z.string()), undefined);
-const Details = z.object({ exit: z.catch(z.optional(z.number()), undefined), diff: text });
+const Details = z.object({
+  exit: z.catch(z.optional(z.number()), undefined),
+  diff: text,
+  files: z.catch(z.optional(z.array(z.object({ patch: text }))), undefined),
+});
 const ToolPart = z.object({
   tool: z.string(),
   state: z.object({
@@ -117,6 +121,6 @@ function callOf({ tool, state }: z.infer<typeof ToolPart>, id: string): ToolCall
     status: state.status === 'completed' ? 'done' : 'failed',
     output: state.error ?? state.output ?? '',
     exitCode: details?.exit,
-    patch: details?.diff ?? call.patch,
+    patch: details?.diff ?? details?.files?.map(({ patch }) => patch).join('') ?? call.patch,
   };
 }
