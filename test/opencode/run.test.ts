@@ -1,6 +1,7 @@
 import { chmodSync, existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { kill } from '../rig/processes.ts';
 import { OPENCODE } from '../rig/sandbox.ts';
 import { script } from '../rig/script.ts';
 import { order } from '../unit/tasks-fixtures.ts';
@@ -68,15 +69,23 @@ describe.each(GENERATIONS)('one-shot runs of OpenCode %i', { timeout: 180_000 },
     const folder = world.sandbox.folder('killed');
     const prompt = `Orphan${script(world.call.shell('touch began; sleep 600'))}`;
     const orders = [order('Orphan', { folder, prompt, access: 'opencode' })];
-    const kill = await world.openApart(folder, orders, { runner: 'cli' });
+    const killWindow = await world.openApart(folder, orders, { runner: 'cli' });
     await expect.poll(() => existsSync(join(folder, 'began')), { timeout: 60_000 }).toBe(true);
-    await kill();
+    await killWindow();
     await expect.poll(() => world.processes(/opencode\.exe run/)).toEqual([]);
 
     const { tasks, task } = world.open({ runner: 'cli' });
     await tasks.queue.restore(folder);
     await expect.poll(() => task('Orphan').state).toBe('interrupted');
     expect([runs(), world.requestsFor('Orphan').length]).toEqual([[], 1]);
+    if (generation === 1) return;
+
+    // A service that starts takes up every turn that was left open.
+    const before = world.model.requests.length;
+    kill(world.servers());
+    await expect.poll(world.servers).toEqual([]);
+    await world.open().perform(order('Afterwards', { folder }));
+    expect(world.model.requests).toHaveLength(before + 1);
   });
 });
 

@@ -9,7 +9,7 @@ import { type Cli, howItEnded } from './cli.ts';
 import { diagnostic } from './diagnostic.ts';
 import { RunStream, refusal } from './stream.ts';
 
-/** How long a process may stay after its last step. OpenCode may still compact, or go on. */
+/** How long a process may stay after its last step, to compact the session and to close. */
 const LINGER_MS = 5000;
 /** Within the five seconds that a closing window has. */
 const INTERRUPT_MS = 3000;

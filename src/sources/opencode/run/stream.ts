@@ -55,9 +55,9 @@ export class RunStream {
   #stepHasCalls = false;
   #hasGap = false;
 
-  /** Whether the last line so far could be the last of all. */
+  /** After any other step OpenCode may go on, however long the model takes. */
   get looksOver(): boolean {
-    return this.#lastStep !== undefined;
+    return this.#lastStep?.outcome === 'done';
   }
 
   /** As far as the lines tell. How the process ended can only make it worse. */
