@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { Store } from './core/store.ts';
 import { Review } from './editor/changes/index.ts';
 import { registerCommands } from './editor/commands.ts';
+import { registerLightbulb } from './editor/delegate/lightbulb.ts';
 import { Documents } from './editor/documents.ts';
 import { Drafts } from './editor/drafts.ts';
 import { LastEditor } from './editor/last-editor.ts';
@@ -14,11 +15,12 @@ import { Attention } from './editor/sessions/attention.ts';
 import { Outcomes } from './editor/sessions/outcomes.ts';
 import { SessionTree } from './editor/sessions/tree.ts';
 import { Sources } from './editor/sources.ts';
+import { type Api, createApi, registerTool } from './editor/tasks/api.ts';
 import { Windows } from './editor/windows.ts';
 
 let closeSources: (() => Promise<void>) | undefined;
 
-export function activate(context: vscode.ExtensionContext): void {
+export function activate(context: vscode.ExtensionContext): Api {
   const log = vscode.window.createOutputChannel('Patchbay', { log: true });
   const report = (error: unknown) => showProblem(log, error);
   const storage = context.globalStorageUri.fsPath;
@@ -35,16 +37,20 @@ export function activate(context: vscode.ExtensionContext): void {
   const outcomes = new Outcomes(store, panels, windows);
   const review = new Review({ store, sources, log, storage });
   const tree = new SessionTree(store, sources);
+  const api = createApi(sources);
 
   context.subscriptions.push(
     ...[log, sources, windows, drafts, documents, lastEditor, panels, outcomes, tree, review],
     new Attention(store, tree.view),
     new RequestNotifier(store, windows),
+    registerLightbulb(),
+    registerTool(api),
     ...registerCommands({ ...parts, panels, outcomes, tree, review }),
   );
   closeSources = () => sources.close();
   // Loading the sources can wait until the editor has the extension's commands and views.
   setImmediate(() => Promise.all([windows.announce(), sources.watch()]).catch(report));
+  return api;
 }
 
 export const deactivate = (): Promise<void> | undefined => closeSources?.();

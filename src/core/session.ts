@@ -1,6 +1,6 @@
 import type { Choice } from './catalog.ts';
 
-export type SourceId = 'opencode' | 'hrack' | 'blank';
+export type SourceId = 'opencode' | 'hrack' | 'blank' | 'tasks';
 
 /** How a turn ended. `done` is only for a turn that its source said finished well. */
 export type Outcome = 'done' | 'failed' | 'stopped' | 'interrupted' | 'incomplete';
@@ -15,6 +15,7 @@ export type Ability =
   | 'close'
   | 'delete'
   | 'request-mode'
+  | 'reorder'
   | 'fork'
   | 'compact'
   /** Takes a choice of model and agent, files and commands along with a message. */
@@ -55,6 +56,9 @@ export const isActive = (state: SessionState): boolean =>
   state === 'queued' || state === 'working' || state === 'needs-you';
 
 export const isOutcome = (state: SessionState): state is Outcome => state !== 'idle' && !isActive(state);
+
+export const canRetry = ({ badge, state }: Session): boolean =>
+  badge === 'Task' && isOutcome(state) && state !== 'done';
 
 export const canContinue = (session: Session): boolean =>
   session.state === 'interrupted' && session.can.includes('send');

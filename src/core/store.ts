@@ -20,6 +20,7 @@ export class Store {
   readonly #sessions = new Map<string, Session>();
   readonly #requests = new Map<string, Request>();
   readonly #transcripts = new Map<string, Transcript>();
+  readonly #hidden = new Set<string>();
   readonly #viewers = new Set<{ sessionId: string }>();
   readonly #withOlderSessions = new Map<string, SourceId>();
 
@@ -70,7 +71,16 @@ export class Store {
     return this.requestsUnder(session.id).length > 0 ? 'needs-you' : session.state;
   }
 
+  /** Keeps a session and its subagents out of the store, while another row stands for it. */
+  hide(id: string): Disposable {
+    this.#hidden.add(id);
+    for (const each of this.sessions.filter((session) => this.rootOf(session.id)?.id === id))
+      this.removeSession(each.id);
+    return { dispose: () => void this.#hidden.delete(id) };
+  }
+
   putSession(after: Session): void {
+    if (this.#hidden.has(after.id) || this.#hidden.has(after.parentId ?? '')) return;
     const before = this.#sessions.get(after.id);
     if (JSON.stringify(before) === JSON.stringify(after)) return;
     this.#sessions.set(after.id, after);

@@ -2,7 +2,6 @@ import * as vscode from 'vscode';
 import type { Request } from '../core/request.ts';
 import { canContinue, type Session, takesMessages } from '../core/session.ts';
 import { CHANGE_COMMANDS } from './changes/commands.ts';
-import { delegate } from './delegate/delegate.ts';
 import { sendSelection } from './delegate/send-selection.ts';
 import { diagnose } from './diagnose.ts';
 import { chooseFolder } from './folders.ts';
@@ -16,8 +15,9 @@ import { ableTo, chooseSession, type SessionNeed } from './sessions/choose.ts';
 import { newHrackSession } from './sessions/new-hrack-session.ts';
 import { exportAsMarkdown, searchSession } from './sessions/reading.ts';
 import type { Target } from './target.ts';
+import { TASK_COMMANDS } from './tasks/commands.ts';
 
-type Command = (patchbay: Patchbay, target: Target) => unknown;
+type Command = (patchbay: Patchbay, target: Target, more?: unknown) => unknown;
 
 const onSession =
   (need: SessionNeed, act: (patchbay: Patchbay, session: Session, target: Target) => unknown): Command =>
@@ -44,7 +44,7 @@ const isPermission = (request: Request) => request.kind === 'permission';
 const takesReason = (request: Request) => request.kind === 'permission' && request.takesReason;
 
 const COMMANDS: Record<string, Command> = {
-  delegate,
+  ...TASK_COMMANDS,
   sendSelection,
   newSession: (patchbay, { folder }) => sessions.newSession(patchbay, folder),
   newHrackSession: (patchbay, { folder }) => newHrackSession(patchbay, 'build', folder),
@@ -98,9 +98,9 @@ const COMMANDS: Record<string, Command> = {
 
 export const registerCommands = (patchbay: Patchbay): vscode.Disposable[] =>
   Object.entries(COMMANDS).map(([name, command]) =>
-    vscode.commands.registerCommand(`patchbay.${name}`, async (target?: Target) => {
+    vscode.commands.registerCommand(`patchbay.${name}`, async (target?: Target, more?: unknown) => {
       try {
-        await command(patchbay, target ?? {});
+        await command(patchbay, target ?? {}, more);
       } catch (error) {
         showProblem(patchbay.log, error);
       }

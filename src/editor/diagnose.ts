@@ -20,6 +20,7 @@ export async function diagnose({ context, sources, documents }: Patchbay): Promi
     ],
     OpenCode: opencode,
     HRack: hrack,
+    Tasks: await findings(sources.tasks()),
   };
   const report = Object.entries(sections).map(([name, lines]) => [name, ...lines].join('\n  '));
   await documents.show('Patchbay diagnosis.txt', `${report.join('\n\n')}\n`);

@@ -15,9 +15,9 @@ export const settings = {
   hrackTransport: () => usersOwn<'auto' | 'cli' | 'socket'>('hrack.transport') ?? 'auto',
 
   /** The user's level, which a workspace or folder may narrow but never widen. */
-  access(folder: vscode.Uri): Access {
+  access(folder: vscode.Uri, own?: Access): Access {
     const set = configuration(folder).inspect<unknown>('access');
-    return [set?.globalValue ?? set?.defaultValue, set?.workspaceValue, set?.workspaceFolderValue]
+    return [own ?? set?.globalValue ?? set?.defaultValue, set?.workspaceValue, set?.workspaceFolderValue]
       .filter((value) => value !== undefined)
       .map((value) => ACCESS_LEVELS.find((level) => level === value) ?? 'read')
       .reduce(narrower);

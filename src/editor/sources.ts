@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { Owner } from '../core/owner.ts';
 import type { Session } from '../core/session.ts';
@@ -9,11 +11,13 @@ import { accessIn, requireTrust, windowFolders } from './folders.ts';
 import { showProblem } from './notifications.ts';
 import { serverPassword } from './server-password.ts';
 import { settings } from './settings.ts';
+import type { Tasks } from './tasks/tasks.ts';
 
 /** Loads each source on first use and keeps it in step with the settings and the workspace. */
 export class Sources extends Owner {
   readonly blank: BlankSource;
   #opencode?: Promise<OpenCodeSource>;
+  #tasks?: Promise<Tasks>;
   #hrack?: Promise<HrackSource>;
 
   constructor(
@@ -46,6 +50,14 @@ export class Sources extends Owner {
     return this.#hrack;
   }
 
+  async tasks(): Promise<Tasks> {
+    requireTrust();
+    this.#tasks ??= import('./tasks/tasks.ts').then(
+      ({ Tasks }) => new Tasks(this.host, this.context.secrets, () => this.opencode()),
+    );
+    return this.#tasks;
+  }
+
   async of({ source }: Pick<Session, 'source'>): Promise<Source> {
     return source === 'blank' ? this.blank : this[source]();
   }
@@ -53,7 +65,9 @@ export class Sources extends Owner {
   /** Looks for agents that are already running. Starts none. */
   async watch(): Promise<void> {
     const watchOpenCode = async () => {
-      if (vscode.workspace.isTrusted) (await this.opencode()).watch(windowFolders());
+      if (!vscode.workspace.isTrusted) return;
+      (await this.opencode()).watch(windowFolders());
+      if (existsSync(join(this.host.storage, 'tasks'))) await this.tasks();
     };
     this.own(vscode.workspace.onDidChangeWorkspaceFolders(watchOpenCode));
     this.own(vscode.workspace.onDidGrantWorkspaceTrust(watchOpenCode));
@@ -79,6 +93,7 @@ export class Sources extends Owner {
   }
 
   async close(): Promise<void> {
+    await (await this.#tasks)?.dispose();
     await Promise.all([this.#opencode, this.#hrack].map(async (source) => (await source)?.dispose()));
   }
 

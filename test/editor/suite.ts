@@ -6,6 +6,7 @@ export async function run() {
   mocha.suite.emit('pre-require', globalThis, '', mocha);
   await import('./manifest.test.ts');
   await import('./selection.test.ts');
+  await import('./tasks.test.ts');
   const failures = await new Promise((resolve) => mocha.run(resolve));
   if (failures) throw new Error(`${failures} in-editor tests failed.`);
 }

@@ -30,10 +30,13 @@ export class Attention extends Owner {
     // A source can know that a session waits without being able to say for what.
     const waitingElsewhere = others.filter(({ state }) => state === 'needs-you').length;
     const waiting = store.requests.length + waitingElsewhere;
-    const busy = others.length - waitingElsewhere;
+    const queued = others.filter(({ state }) => state === 'queued').length;
+    const busy = others.length - waitingElsewhere - queued;
 
     const needs = `${waiting} ${waiting === 1 ? 'needs' : 'need'} you`;
-    const words = [waiting > 0 && needs, busy > 0 && `${busy} working`].filter(Boolean).join(', ');
+    const words = [waiting > 0 && needs, busy > 0 && `${busy} working`, queued > 0 && `${queued} queued`]
+      .filter(Boolean)
+      .join(', ');
     this.view.badge = { value: waiting, tooltip: waiting > 0 ? needs : '' };
     this.#item.text = `$(${waiting > 0 ? 'bell-dot' : 'loading~spin'}) ${words}`;
     this.#item.accessibilityInformation = { label: `Patchbay: ${words}` };

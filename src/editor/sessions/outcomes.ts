@@ -1,5 +1,12 @@
 import { Owner } from '../../core/owner.ts';
-import { canContinue, isActive, isOutcome, type Session, STATE_LABELS } from '../../core/session.ts';
+import {
+  canContinue,
+  canRetry,
+  isActive,
+  isOutcome,
+  type Session,
+  STATE_LABELS,
+} from '../../core/session.ts';
 import type { SessionChange, Store } from '../../core/store.ts';
 import { count, excerpt } from '../../core/text.ts';
 import { throttle } from '../../core/throttle.ts';
@@ -11,6 +18,8 @@ import type { Windows } from '../windows.ts';
 
 /** Endings that follow one another this closely share a notification. */
 const TOGETHER_MS = 1000;
+/** The first of them waits this long for the others. */
+const GATHER_MS = 300;
 
 /** Says when work handed off from this window has ended, and when any agent is in trouble. */
 export class Outcomes extends Owner {
@@ -46,7 +55,7 @@ export class Outcomes extends Owner {
     if (this.panels.isVisible(after.id)) return;
     if (!wasAwaited && !(isNews && this.windows.speaksFor(after.folder))) return;
     this.#news.push(after);
-    this.#tell.schedule();
+    setTimeout(() => this.#news[0] && this.#tell.schedule(), GATHER_MS);
   }
 
   async #notify(sessions: Session[]): Promise<void> {
@@ -64,6 +73,9 @@ export class Outcomes extends Owner {
         `${STATE_LABELS[only.state]}: ${quoted(only.title)}${changes.counts}${gist && ` — ${gist}`}`,
         ...changes.buttons,
         ...(canContinue(only) ? [commandButton('Continue', 'patchbay.continue', target)] : []),
+        ...(canRetry(only) && only.state !== 'stopped'
+          ? [commandButton('Retry', 'patchbay.retry', target)]
+          : []),
         commandButton(only.state === 'done' ? 'Open Answer' : 'Open', 'patchbay.goToSession', target),
       );
       return;

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { folderKey, folderName } from '../../core/folder.ts';
 import type { FolderGroup } from '../../core/outline.ts';
 import type { Request } from '../../core/request.ts';
-import { canContinue, type Session } from '../../core/session.ts';
+import { canContinue, canRetry, type Session } from '../../core/session.ts';
 import type { Store } from '../../core/store.ts';
 import { capitalize, revealHidden } from '../../core/text.ts';
 import { changesInRow } from '../changes/listing.ts';
@@ -60,6 +60,7 @@ export function sessionRow(store: Store, session: Session, subagentsOf: (id: str
       ...session.can,
       ...changes.words,
       ...(canContinue(session) ? ['continue'] : []),
+      ...(canRetry(session) ? ['retry'] : []),
     ].join(' '),
     command: onClick('patchbay.goToSession', { sessionId: session.id }),
     collapsibleState:
