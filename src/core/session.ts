@@ -25,8 +25,7 @@ export interface Session {
   /** Unique across sources. */
   readonly id: string;
   readonly source: SourceId;
-  /** A word or two on what this is, such as "Task" or "HRack". */
-  readonly badge?: string;
+  readonly badge?: 'Task' | 'HRack';
   /** Spelled so that this machine can open it. */
   readonly folder: string;
   readonly title: string;
@@ -57,8 +56,10 @@ export const isActive = (state: SessionState): boolean =>
 
 export const isOutcome = (state: SessionState): state is Outcome => state !== 'idle' && !isActive(state);
 
-export const canRetry = ({ badge, state }: Session): boolean =>
-  badge === 'Task' && isOutcome(state) && state !== 'done';
+export const isTask = (session?: Session): boolean => session?.badge === 'Task';
+
+export const canRetry = (session: Session): boolean =>
+  isTask(session) && isOutcome(session.state) && session.state !== 'done';
 
 export const canContinue = (session: Session): boolean =>
   session.state === 'interrupted' && session.can.includes('send');

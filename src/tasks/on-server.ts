@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../core/problem.ts';
-import { isOutcome, type Session } from '../core/session.ts';
+import { isOutcome, isTask, type Session } from '../core/session.ts';
 import type { SourceHost } from '../core/source.ts';
 import type { Store } from '../core/store.ts';
 import type { OpenCodeSource } from '../sources/opencode/index.ts';
@@ -58,8 +58,7 @@ export class OnServer {
   async #removeEmptyTwins({ title, folder, updatedAt }: Session): Promise<void> {
     const { store } = this.host;
     const twins = store.sessions.filter(
-      (each) =>
-        each.badge === 'Task' && each.state === 'idle' && each.title === title && each.folder === folder,
+      (each) => isTask(each) && each.state === 'idle' && each.title === title && each.folder === folder,
     );
     for (const twin of twins.filter((each) => each.updatedAt <= updatedAt))
       if (!(await this.#hasPrompt(twin))) await this.opencode.remove(twin);

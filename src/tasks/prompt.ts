@@ -1,3 +1,4 @@
+import { fenced } from '../core/markdown.ts';
 import { Problem } from '../core/problem.ts';
 
 const MAX_SELECTION_BYTES = 1024 * 1024;
@@ -33,7 +34,10 @@ export const linesOf = ({ firstLine, lastLine }: CodeSelection): string =>
 export const promptWithText = (instruction: string, ...selections: CodeSelection[]): string =>
   paragraphs(
     instruction,
-    ...selections.flatMap((each) => [`${placeOf(each)}:\n${fenced(each)}`, diagnosticsOf(each)]),
+    ...selections.flatMap((each) => [
+      `${placeOf(each)}:\n${fenced(each.text, each.language)}`,
+      diagnosticsOf(each),
+    ]),
   );
 
 /** For whole files and folders, which the agent reads itself. */
@@ -50,12 +54,6 @@ function placeOf(selection: CodeSelection): string {
   if (!selection.path) return 'The selected text, from an editor with no file';
   const caveat = selection.isUnsaved ? ' (unsaved: the file on disk differs)' : '';
   return `The selected code is in ${selection.path}, ${linesOf(selection)}${caveat}`;
-}
-
-function fenced({ text, language }: CodeSelection): string {
-  const longestRun = text.matchAll(/`+/g).reduce((longest, [run]) => Math.max(longest, run.length), 2);
-  const fence = '`'.repeat(longestRun + 1);
-  return `${fence}${language}\n${text}${text.endsWith('\n') ? '' : '\n'}${fence}`;
 }
 
 function diagnosticsOf({ diagnostics }: CodeSelection): string {

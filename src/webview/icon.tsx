@@ -12,6 +12,7 @@ const PATHS = {
   interrupted: TRIANGLE,
   incomplete: TRIANGLE,
   remove: 'M4.5 4.5l7 7M11.5 4.5l-7 7',
+  apply: 'M2.5 5.5h10L10 3M13.5 10.5h-10L6 13',
   insert: 'M2 8h8M7 5l3 3l-3 3M13.5 3v10',
   send: 'M8 13.5v-11M3.5 7L8 2.5L12.5 7',
   copy: 'M5.5 5.5h8v8h-8zM10.5 5.5v-3h-8v8h3',

@@ -86,7 +86,7 @@ export type FromPage =
   | { readonly type: 'choose'; readonly what: keyof Choice }
   | { readonly type: 'paste-image'; readonly format: (typeof IMAGE_FORMATS)[number]; readonly base64: string }
   | { readonly type: 'remove-image'; readonly path: string }
-  | { readonly type: 'insert-code'; readonly code: string }
+  | { readonly type: 'place-code'; readonly code: string; readonly at: 'cursor' | 'task' }
   | { readonly type: 'draft'; readonly draft: Draft }
   | { readonly type: 'reply'; readonly requestId: string; readonly reply: Reply }
   | { readonly type: 'open-file'; readonly path: string; readonly line?: number }

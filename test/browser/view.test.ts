@@ -189,6 +189,26 @@ describe.each([1, 2])('the turn view on OpenCode %i', (generation) => {
     await expect.poll(() => lastRequest().prompt).toBe('Alone');
   });
 
+  it('applies a code block to the delegated selection after that has moved', async () => {
+    const { window } = desk;
+    const lines = () =>
+      window.page
+        .locator('.view-line')
+        .allInnerTexts()
+        .then((all) => all.map((line) => line.replaceAll('\u00a0', ' ')).sort());
+    await window.delegate('add.js', desk.scripted('Rewrite', { text: '```js\nconst sum = 1;\n```' }));
+    await window.toast('Done: “Rewrite”').waitFor();
+    await window.page.keyboard.press('ControlOrMeta+Home');
+    await window.page.keyboard.insertText('// mine\n');
+    await window.clickToast('Done: “Rewrite”', 'Open Answer');
+    await view()
+      .locator('.markdown')
+      .getByRole('button', { name: 'Apply to the delegated selection' })
+      .click();
+    await expect.poll(lines).toEqual(['', '// mine', 'const sum = 1;']);
+    await window.run('File: Revert File');
+  });
+
   it('keeps half-answered questions while its tab is hidden', async () => {
     const { window } = desk;
     await converse(

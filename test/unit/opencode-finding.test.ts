@@ -47,9 +47,7 @@ describe('the program', () => {
 
   test('is missed with the places tried, none of them relative', async () => {
     const problem = await findProgram('no-such-opencode', bare()).catch((error) => error);
-    expect(problem.message).toContain(
-      `in: ${join(sandbox.root, 'empty')}, ~/.opencode/bin, `,
-    );
+    expect(problem.message).toContain(`in: ${join(sandbox.root, 'empty')}, ~/.opencode/bin, `);
     expect(problem.remedies).toEqual(['install-opencode', 'set-opencode-path']);
   });
 

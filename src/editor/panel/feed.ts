@@ -6,6 +6,7 @@ import { messageOf } from '../../core/problem.ts';
 import { throttle } from '../../core/throttle.ts';
 import type { TranscriptChange } from '../../core/transcript.ts';
 import type { Overview, ToPage } from '../../webview/messages.ts';
+import { lastLineOf } from '../delegate/selection.ts';
 import { choiceFor } from './choices.ts';
 import { clipForPage } from './clip.ts';
 import type { PanelParts } from './parts.ts';
@@ -126,7 +127,6 @@ export class Feed extends Owner {
   }
 }
 
-function selectionLabel(file: string, { start, end }: vscode.Range): string {
-  const lastLine = end.character === 0 ? end.line : end.line + 1;
-  return `${folderName(file)}:${[...new Set([start.line + 1, lastLine])].join('-')}`;
+function selectionLabel(file: string, range: vscode.Range): string {
+  return `${folderName(file)}:${[...new Set([range.start.line + 1, lastLineOf(range) + 1])].join('-')}`;
 }

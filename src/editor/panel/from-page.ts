@@ -23,7 +23,7 @@ const message = z.discriminatedUnion('type', [
   z.object({ type: z.literal('choose'), what: z.enum(['model', 'variant', 'agent']) }),
   z.object({ type: z.literal('paste-image'), format: z.enum(IMAGE_FORMATS), base64: z.string() }),
   z.object({ type: z.literal('remove-image'), path: z.string() }),
-  z.object({ type: z.literal('insert-code'), code: z.string() }),
+  z.object({ type: z.literal('place-code'), code: z.string(), at: z.enum(['cursor', 'task']) }),
   z.object({
     type: z.literal('draft'),
     draft: z.object({ text: z.string(), answers: z.record(z.string(), answers) }),

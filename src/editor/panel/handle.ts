@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import { Problem } from '../../core/problem.ts';
 import type { Session } from '../../core/session.ts';
 import type { FromPage, ToPage } from '../../webview/messages.ts';
 import { pickChoice } from './choices.ts';
@@ -8,6 +7,7 @@ import { attachImage } from './images.ts';
 import { composeLetter } from './letter.ts';
 import { openFile, openWhole } from './open.ts';
 import type { PanelParts } from './parts.ts';
+import { placeCode } from './place-code.ts';
 
 type SessionMessage = Exclude<FromPage, { type: 'ready' | 'reload' | 'load-older' }>;
 
@@ -18,7 +18,7 @@ export async function handle(
   message: SessionMessage,
   post: (message: ToPage) => void,
 ): Promise<unknown> {
-  const { store, sources, drafts, outbox, responder, documents, lastEditor } = parts;
+  const { store, sources, drafts, outbox, responder, documents } = parts;
   const { id: sessionId, folder } = session;
   const { images } = drafts.of(sessionId);
   const run = (command: string, target: object = {}) =>
@@ -35,8 +35,8 @@ export async function handle(
       return openWhole(documents, store.transcript(sessionId), message.turnId, message.partId);
     case 'reply':
       return responder.reply({ id: message.requestId }, message.reply);
-    case 'insert-code':
-      return insertCode(lastEditor.editor, message.code);
+    case 'place-code':
+      return placeCode(parts, sessionId, message.code, message.at);
 
     case 'draft':
       drafts.update(sessionId, message.draft);
@@ -60,11 +60,4 @@ export async function handle(
       return letter && run('send', { letter });
     }
   }
-}
-
-async function insertCode(editor: vscode.TextEditor | undefined, code: string): Promise<void> {
-  if (!editor)
-    throw new Problem('Open the file beside this tab and put the cursor where the code should go.');
-  if (!(await editor.edit((edit) => edit.replace(editor.selection, code))))
-    throw new Problem('That file cannot be edited.');
 }

@@ -4,6 +4,7 @@ import {
   canRetry,
   isActive,
   isOutcome,
+  isTask,
   type Session,
   STATE_LABELS,
 } from '../../core/session.ts';
@@ -51,8 +52,9 @@ export class Outcomes extends Owner {
     const hasEndedBadly = hasEnded && (after.state === 'failed' || after.state === 'interrupted');
     const waitsOutOfReach =
       after.state === 'needs-you' && after.detail && !this.store.requestsUnder(after.id)[0];
-    const isNews = hasEndedBadly || waitsOutOfReach || (hasEnded && after.badge === 'Task');
-    if (this.panels.isVisible(after.id)) return;
+    const isNews = hasEndedBadly || waitsOutOfReach || (hasEnded && isTask(after));
+    // A task always reports back. In a conversation that is in sight, that would only cover the message box.
+    if (this.panels.isVisible(after.id) && (wasAwaited || !isTask(after))) return;
     if (!wasAwaited && !(isNews && this.windows.speaksFor(after.folder))) return;
     this.#news.push(after);
     setTimeout(() => this.#news[0] && this.#tell.schedule(), GATHER_MS);

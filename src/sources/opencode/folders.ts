@@ -13,6 +13,12 @@ export async function realFolder(folder: string): Promise<string> {
   return real;
 }
 
+export class NoModel extends Problem {
+  constructor(readonly isServerUnused: boolean) {
+    super('OpenCode has no model to work with. Connect a provider first.', 'connect-model');
+  }
+}
+
 const warmed = new WeakMap<Mirror, Map<string, Promise<Policy>>>();
 
 /** Makes a folder ready for its first prompt, once per connection. Its policy is that of back then. */
@@ -25,10 +31,10 @@ export function warm(mirror: Mirror, folder: string): Promise<Policy> {
 }
 
 async function load(mirror: Mirror, folder: string): Promise<Policy> {
-  const { hasModel } = await mirror.server.warm(folder);
+  const { hasModel, isUnused = false } = await mirror.server.warm(folder);
   const [policy] = await Promise.all([mirror.server.policy(folder), mirror.list(folder)]);
   if (hasModel) return policy;
-  throw new Problem('OpenCode has no model to work with. Connect a provider first.', 'connect-model');
+  throw new NoModel(isUnused);
 }
 
 export async function catalogOf(mirror: Mirror, folder: string): Promise<Catalog> {

@@ -8,7 +8,7 @@ import type { Connection } from './connection/connection.ts';
 import { problemOf } from './connection/endpoint.ts';
 import { Link } from './connection/link.ts';
 import { Locator, type OpenCodeOptions } from './connection/locator.ts';
-import { catalogOf, realFolder, warm } from './folders.ts';
+import { catalogOf, NoModel, realFolder, warm } from './folders.ts';
 import { Known } from './mirror/known.ts';
 import { Mirror } from './mirror/mirror.ts';
 import { rowOf, type Tracked } from './mirror/sessions.ts';
@@ -148,7 +148,11 @@ export class OpenCodeSource implements Source {
   async #prepare(spelled: string) {
     const folder = await realFolder(spelled);
     const mirror = await this.#link.chosen();
-    await warm(mirror, folder);
+    await warm(mirror, folder).catch(async (error) => {
+      // 1.x reads the user's configuration file only as it starts, and they are about to change that file.
+      if (error instanceof NoModel && error.isServerUnused) await this.#link.retire();
+      throw error;
+    });
     this.#prepared.add(folder);
     return { mirror, folder };
   }

@@ -157,7 +157,7 @@ export interface Server extends Composing {
   events(onActivity: () => void): AsyncIterable<ServerEvent>;
 
   /** Loads the folder, so that its first prompt need not. */
-  warm(folder: string): Promise<{ hasModel: boolean }>;
+  warm(folder: string): Promise<{ hasModel: boolean; isUnused?: boolean }>;
   policy(folder: string): Promise<Policy>;
   /** Newest first, subagents included. */
   sessions(folder: string, limit: number): Promise<Page<SessionInfo>>;

@@ -1,7 +1,9 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { isTask } from '../../core/session.ts';
 import { revealHidden } from '../../core/text.ts';
 import { post } from '../connection.ts';
 import { Icon, type IconName } from '../icon.tsx';
+import { overview } from '../state.ts';
 import { watchNearness } from '../turns/near-viewport.tsx';
 import { highlight } from './highlight.ts';
 
@@ -23,17 +25,17 @@ export function CodeBlock({ code, language }: { code: string; language: string }
     setTimeout(() => setCopied(false), 1500);
   }
 
+  const place = (at: 'cursor' | 'task') => () => post({ type: 'place-code', code: shown, at });
   return (
     <div ref={block} class="code">
       {/* The highlighter escapes every character of the code. */}
       {markup ? <pre dangerouslySetInnerHTML={{ __html: markup }} /> : <pre>{shown}</pre>}
       <div class="actions">
         <Action label="Copy code" icon={isCopied ? 'done' : 'copy'} run={copy} />
-        <Action
-          label="Insert at the cursor"
-          icon="insert"
-          run={() => post({ type: 'insert-code', code: shown })}
-        />
+        <Action label="Insert at the cursor" icon="insert" run={place('cursor')} />
+        {isTask(overview.peek()?.session) && (
+          <Action label="Apply to the delegated selection" icon="apply" run={place('task')} />
+        )}
       </div>
     </div>
   );

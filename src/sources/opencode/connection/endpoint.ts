@@ -15,6 +15,8 @@ export interface Endpoint {
   readonly password?: string;
   /** Lets go of a server that lives only while a window holds it. */
   release?(): void;
+  /** Ends such a server now, for every window. */
+  end?(): Promise<void>;
 }
 
 /** What an adapter gives its client. */

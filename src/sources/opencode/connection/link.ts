@@ -91,6 +91,16 @@ export class Link<F extends Follower> {
     });
   }
 
+  /** Ends the server if it is our own. The next command starts another. */
+  retire(): Promise<void> {
+    return this.#steps.add(async () => {
+      const ending = this.#current?.connection.endpoint.end?.();
+      if (!ending) return;
+      this.#drop();
+      await ending;
+    });
+  }
+
   async dispose(): Promise<void> {
     this.#disposed.abort();
     this.#news?.dispose();

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod/mini';
 import type { SourceHost } from '../../../core/source.ts';
@@ -95,7 +96,16 @@ async function join(folder: string, number: number): Promise<Endpoint | undefine
     throw startProblem(stripVTControlCharacters(greeting.error));
   }
   socket.on('close', () => void clearUpIfKilled(record).catch(() => 'The next window to look tries again.'));
-  return { kind: 'keeper', url: greeting.url, password: record.password, release: () => socket.destroy() };
+  return {
+    kind: 'keeper',
+    url: greeting.url,
+    password: record.password,
+    release: () => socket.end(),
+    async end() {
+      socket.write('end');
+      while (await accepts(record.port)) await sleep(20);
+    },
+  };
 }
 
 async function accepts(port: number): Promise<boolean> {

@@ -42,6 +42,8 @@ async function keep(recordFile: string, program: string): Promise<void> {
     socket.once('data', async (challenge) => {
       if (`${challenge}` !== record.challenge) return void socket.destroy();
       windows.add(socket);
+      // The only other thing that a window ever says is "end".
+      socket.once('data', () => unwanted.resolve());
       socket.write(`${record.password}\n`);
       socket.write(`${JSON.stringify(await server.greeting)}\n`);
     });

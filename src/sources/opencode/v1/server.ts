@@ -53,15 +53,6 @@ export function adapt(transport: Transport): Server {
     );
   }
 
-  /** Otherwise the server would never notice the provider that the user is about to set up. */
-  async function forgetConfiguration(directory: string): Promise<void> {
-    const { data: sessions } = await client.experimental.session.list({ limit: 1 }, STRICT);
-    // Only disposing of everything rereads the global file, and that would end any turn in another folder.
-    await (sessions.length === 0
-      ? client.global.dispose(STRICT)
-      : client.instance.dispose({ directory }, STRICT));
-  }
-
   const answer: Server['answer'] = async (...args) => Boolean(await submit(...args).catch(unlessMissing));
 
   return {
@@ -93,8 +84,11 @@ export function adapt(transport: Transport): Server {
         client.file.list({ directory, path: '.' }),
       ]);
       const hasModel = data.providers.some(({ models }) => Object.keys(models).length > 0);
-      if (!hasModel) await forgetConfiguration(directory);
-      return { hasModel };
+      if (hasModel) return { hasModel };
+      // Otherwise the server would never notice the provider that the user is about to connect.
+      await client.instance.dispose({ directory }, STRICT);
+      const { data: anySession } = await client.experimental.session.list({ limit: 1 }, STRICT);
+      return { hasModel, isUnused: anySession.length === 0 };
     },
 
     async policy(directory) {
