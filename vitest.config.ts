@@ -1,7 +1,6 @@
 import { defineConfig } from 'vitest/config';
 
-/** Suites that start real programs run one file at a time: each program wants a core to itself. */
-const realPrograms = { testTimeout: 90_000, hookTimeout: 120_000, fileParallelism: false };
+const realPrograms = { testTimeout: 90_000, hookTimeout: 120_000 };
 
 const suite = (name: string, options = {}) => ({
   test: {
@@ -14,6 +13,8 @@ const suite = (name: string, options = {}) => ({
 
 export default defineConfig({
   test: {
+    // Each file starts real programs, and more than two at once only slow each other down.
+    maxWorkers: 2,
     projects: [
       suite('unit'),
       suite('hrack', { testTimeout: 60_000 }),

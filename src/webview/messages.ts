@@ -43,8 +43,8 @@ export interface Overview {
   readonly session?: Session;
   readonly requests: readonly (Request & { readonly subagent?: string })[];
   readonly model?: Model;
-  /** Names the code that is selected in the editor beside the page. */
-  readonly selection?: string;
+  /** The code that is selected in the editor beside the page. The key changes whenever the selection does. */
+  readonly selection?: { readonly label: string; readonly key: string };
   readonly images: readonly string[];
   readonly sending: readonly Outgoing[];
   readonly changes?: ChangeSummary;

@@ -3,13 +3,13 @@ import type { Hit } from '../core/search.ts';
 import { Transcript, type TranscriptChange } from '../core/transcript.ts';
 import type { Turn } from '../core/turn.ts';
 import { keepForReload, post } from './connection.ts';
-import type { Draft, Overview, ToPage } from './messages.ts';
+import type { Completion, Draft, Overview, ToPage } from './messages.ts';
 
 export const overview = signal<Overview>();
 export const turns = signal<readonly Turn[]>([]);
 export const hasOlder = signal(false);
 export const draft = signal<Draft>({ text: '', answers: {} });
-export const completions = signal<Extract<ToPage, { type: 'completions' }>>();
+export const completions = signal<{ word: string; items: readonly Completion[] }>();
 /** Sending a message takes the reader to the end, where it appears. */
 export const messagesSent = signal(0);
 export const hitToShow = signal<Hit>();
@@ -34,6 +34,11 @@ export function editDraft(edit: Partial<Draft>): void {
   post({ type: 'draft', draft: draft.value });
 }
 
+export function askForCompletions(word: string): void {
+  completions.value = { word, items: [] };
+  post({ type: 'complete', word });
+}
+
 export function receive(message: ToPage): void {
   batch(() => {
     switch (message.type) {
@@ -55,7 +60,8 @@ export function receive(message: ToPage): void {
         editDraft({ text: [message.text, draft.value.text].filter(Boolean).join('\n\n') });
         break;
       case 'completions':
-        completions.value = message;
+        // Answers overtake each other while the user types.
+        if (message.word === completions.value?.word) completions.value = message;
         break;
       case 'show-hit':
         hitToShow.value = message.hit;

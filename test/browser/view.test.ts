@@ -199,13 +199,13 @@ describe.each([1, 2])('the turn view on OpenCode %i', (generation) => {
     await window.delegate('add.js', desk.scripted('Rewrite', { text: '```js\nconst sum = 1;\n```' }));
     await window.toast('Done: “Rewrite”').waitFor();
     await window.page.keyboard.press('ControlOrMeta+Home');
-    await window.page.keyboard.insertText('// mine\n');
+    await window.page.keyboard.insertText('mine();\n');
     await window.clickToast('Done: “Rewrite”', 'Open Answer');
     await view()
       .locator('.markdown')
       .getByRole('button', { name: 'Apply to the delegated selection' })
       .click();
-    await expect.poll(lines).toEqual(['', '// mine', 'const sum = 1;']);
+    await expect.poll(lines).toEqual(['', 'const sum = 1;', 'mine();']);
     await window.run('File: Revert File');
   });
 

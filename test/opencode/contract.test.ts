@@ -36,7 +36,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
         badge: 'Task',
         folder,
         state: 'working',
-        can: ['stop', 'rename', 'delete'],
+        can: ['stop', 'compose', 'rename', 'delete'],
       });
       await expect.poll(() => window.text(session)).toBe('Héllo 世界');
       world.model.release('stream');
@@ -382,7 +382,9 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
         'opencode.json': JSON.stringify(
           generation === 1
             ? { disabled_providers: ['local'] }
-            : { providers: { local: { models: { scripted: { disabled: true } } } } },
+            : {
+                providers: { local: { models: { scripted: { disabled: true }, other: { disabled: true } } } },
+              },
         ),
       });
       await expect(source.prepare(bare)).rejects.toMatchObject({ remedies: ['connect-model'] });

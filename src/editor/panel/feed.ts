@@ -99,7 +99,6 @@ export class Feed extends Owner {
     const lastUsed = store.transcript(this.sessionId).turns.findLast(({ usage }) => usage)?.usage?.model;
     const chosen = session ? choiceFor(session, picked) : {};
     const choice = { ...chosen, model: chosen.model ?? lastUsed };
-    const { document, selection } = lastEditor.editor ?? {};
     if (choice.model) this.#catalog ??= this.#loadModels().catch(() => 'The model goes by its id.');
     return {
       session: session && { ...session, state: store.stateOf(session), choice },
@@ -108,10 +107,7 @@ export class Feed extends Owner {
         ...request,
         subagent: request.sessionId === this.sessionId ? undefined : store.session(request.sessionId)?.title,
       })),
-      selection:
-        document && selection && !selection.isEmpty
-          ? selectionLabel(document.fileName, selection)
-          : undefined,
+      selection: lastEditor.editor && selectionIn(lastEditor.editor),
       sending,
       images,
       history: this.#history,
@@ -127,6 +123,11 @@ export class Feed extends Owner {
   }
 }
 
-function selectionLabel(file: string, range: vscode.Range): string {
-  return `${folderName(file)}:${[...new Set([range.start.line + 1, lastLineOf(range) + 1])].join('-')}`;
+function selectionIn({ document, selection }: vscode.TextEditor): Overview['selection'] {
+  if (selection.isEmpty) return undefined;
+  const lines = new Set([selection.start.line + 1, lastLineOf(selection) + 1]);
+  return {
+    label: `${folderName(document.fileName)}:${[...lines].join('-')}`,
+    key: JSON.stringify([document.fileName, selection.start, selection.end]),
+  };
 }

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { mkdir, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Problem } from '../../core/problem.ts';
@@ -17,7 +18,7 @@ export async function attachImage(
     throw new Problem('The image is over the limit of 20 MB.');
   const draft = drafts.of(sessionId);
   const folder = join(context.globalStorageUri.fsPath, 'images');
-  const file = join(folder, `${crypto.randomUUID()}.${format}`);
+  const file = join(folder, `pasted-${randomBytes(4).toString('hex')}.${format}`);
   await mkdir(folder, { recursive: true });
   await writeFile(file, base64, { encoding: 'base64', mode: 0o600 });
   drafts.update(draft.sessionId, { images: [...draft.images, file] });

@@ -21,10 +21,10 @@ export class Panels extends Owner {
     this.own(vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, { deserializeWebviewPanel }));
   }
 
-  open(session: Session): TurnPanel {
+  open(session: Session, { preserveFocus = false } = {}): TurnPanel {
     const existing = this.#find(session.id);
     existing?.tab.reveal();
-    return existing ?? this.#adopt(this.#createTab(), session.id);
+    return existing ?? this.#adopt(this.#createTab(preserveFocus), session.id);
   }
 
   close(sessionId: string): void {
@@ -41,10 +41,10 @@ export class Panels extends Owner {
   }
 
   /** Turn views share a column beside the code, so that the code stays in sight. */
-  #createTab(): vscode.WebviewPanel {
+  #createTab(preserveFocus: boolean): vscode.WebviewPanel {
     const besideCode = vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
-    const column = [...this.#open].at(-1)?.tab.viewColumn ?? besideCode;
-    return vscode.window.createWebviewPanel(VIEW_TYPE, 'Session', column);
+    const viewColumn = [...this.#open].at(-1)?.tab.viewColumn ?? besideCode;
+    return vscode.window.createWebviewPanel(VIEW_TYPE, 'Session', { viewColumn, preserveFocus });
   }
 
   #adopt(tab: vscode.WebviewPanel, sessionId: string): TurnPanel {

@@ -27,7 +27,10 @@ export async function newHrackSession(
   if (!model) return;
   try {
     const tab = { folder, installationId, model, mode };
-    panels.open(await withProgress('Opening a tab in HRack…', () => hrack.create(tab)));
+    // This takes many seconds, in which the user may have gone back to typing.
+    panels.open(await withProgress('Opening a tab in HRack…', () => hrack.create(tab)), {
+      preserveFocus: true,
+    });
     await context.globalState.update(key, model);
   } catch (error) {
     // The remembered model may be the cause, so the next try asks again.

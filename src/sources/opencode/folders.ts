@@ -14,8 +14,11 @@ export async function realFolder(folder: string): Promise<string> {
 }
 
 export class NoModel extends Problem {
-  constructor(readonly isServerUnused: boolean) {
+  readonly isServerUnused: boolean;
+
+  constructor(isServerUnused: boolean) {
     super('OpenCode has no model to work with. Connect a provider first.', 'connect-model');
+    this.isServerUnused = isServerUnused;
   }
 }
 

@@ -1,8 +1,7 @@
 import type { RefObject } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { revealHidden } from '../../core/text.ts';
-import { post } from '../connection.ts';
-import { completions, draft, editDraft } from '../state.ts';
+import { askForCompletions, completions, draft, editDraft } from '../state.ts';
 
 const MENTION = /(?<!\S)@[^\s"]*$/;
 const COMMAND = /^\/[^\s/]*$/;
@@ -19,7 +18,7 @@ export function useCompletions(box: RefObject<HTMLTextAreaElement | null>, hasCo
 
   useEffect(() => {
     setPosition(0);
-    if (word) post({ type: 'complete', word });
+    if (word) askForCompletions(word);
     else setDismissed(undefined);
   }, [word]);
 

@@ -18,9 +18,8 @@ export function Composer({ session }: { session: Session }) {
   // A selection goes with one message, unless the user takes it off first.
   const [spentSelection, setSpentSelection] = useState<string>();
   const { selection: selected, images = [] } = overview.value ?? {};
-  const selection = selected === spentSelection ? undefined : selected;
+  const selection = selected?.key === spentSelection ? undefined : selected?.label;
   const { text } = draft.value;
-  useEffect(() => setSpentSelection(undefined), [selected]);
 
   useEffect(() => {
     // Only when the user has put the focus in this tab and it has nowhere better to be.
@@ -37,7 +36,7 @@ export function Composer({ session }: { session: Session }) {
     const message = draft.value.text;
     if (!takesMessages(session) || !message.trim()) return;
     editDraft({ text: '' });
-    setSpentSelection(selected);
+    setSpentSelection(selected?.key);
     messagesSent.value++;
     post({ type: 'send', text: message, withSelection: selection !== undefined });
   }
@@ -54,7 +53,11 @@ export function Composer({ session }: { session: Session }) {
   return (
     <div class="composer">
       {completions.list}
-      <Chips selection={selection} images={images} onRemoveSelection={() => setSpentSelection(selected)} />
+      <Chips
+        selection={selection}
+        images={images}
+        onRemoveSelection={() => setSpentSelection(selected?.key)}
+      />
       <textarea
         ref={box}
         rows={1}

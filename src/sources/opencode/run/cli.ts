@@ -7,6 +7,18 @@ import { diagnostic } from './diagnostic.ts';
 
 /** The first command in a folder waits for its plugins. */
 const COMMAND_MS = 120_000;
+const STARTS = 3;
+
+/** When several start at once, a 2.x process can lose its private server. It has then done nothing yet. */
+export async function despiteFalseStarts<T>(
+  attempt: () => Promise<T>,
+  failureOf: (result: T) => string | undefined,
+) {
+  for (let start = 1; ; start++) {
+    const result = await attempt();
+    if (start === STARTS || !failureOf(result)?.includes('exited before reporting readiness')) return result;
+  }
+}
 
 /** The user's OpenCode program, aimed at one folder. */
 export class Cli {
@@ -35,7 +47,10 @@ export class Cli {
   /** What a command prints. That may hold keys, so a failure repeats only its error output. */
   async ask(...args: string[]): Promise<string> {
     const options = { stdin: 'ignore', timeout: COMMAND_MS, cancelSignal: this.signal } as const;
-    const result = await execa(this.program.path, args, { ...this.options, ...options });
+    const result = await despiteFalseStarts(
+      async () => execa(this.program.path, args, { ...this.options, ...options }),
+      ({ failed, stdout, stderr }) => (failed ? `${stdout}${stderr}` : undefined),
+    );
     if (!result.failed) return result.stdout;
     const cause = `${howItEnded(result)} ${stripVTControlCharacters(result.stderr ?? '')}`;
     throw new Problem(diagnostic(`“opencode ${args[0]}” failed. ${cause}`, this.env), 'diagnose');

@@ -5,7 +5,7 @@ import { readLines } from '../../lines.ts';
 import { STOPPED } from '../endings.ts';
 import { sweep, TAG_VARIABLE } from '../keeper/sweep.ts';
 import type { Ending } from '../server.ts';
-import { type Cli, howItEnded } from './cli.ts';
+import { type Cli, despiteFalseStarts, howItEnded } from './cli.ts';
 import { diagnostic } from './diagnostic.ts';
 import { RunStream, refusal } from './stream.ts';
 
@@ -31,7 +31,13 @@ interface Job {
 }
 
 /** Runs one `opencode run` to its end, and leaves no process of it behind. Never rejects. */
-export async function runProcess(cli: Cli, { args, prompt, tag, signal, onPart }: Job): Promise<RunResult> {
+export const runProcess = (cli: Cli, job: Job): Promise<RunResult> =>
+  despiteFalseStarts(
+    () => runOnce(cli, job),
+    ({ reason, parts }) => (parts.length === 0 ? reason : undefined),
+  );
+
+async function runOnce(cli: Cli, { args, prompt, tag, signal, onPart }: Job): Promise<RunResult> {
   const { env } = cli.options;
   const lingered = new AbortController();
   const child = execa(cli.program.path, args, {

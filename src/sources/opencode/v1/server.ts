@@ -104,7 +104,7 @@ export function adapt(transport: Transport): Server {
         agents: agents.data.map(({ name, description, model, variant, mode, hidden, permission }) => ({
           name,
           description,
-          model: model && { providerID: model.providerID, id: model.modelID, variant },
+          model: model && { providerID: model.providerID, id: model.modelID, variant: variant ?? undefined },
           mode,
           hidden: Boolean(hidden),
           rules: permission,
