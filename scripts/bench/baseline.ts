@@ -5,10 +5,11 @@ import { json } from 'node:stream/consumers';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import * as vscode from 'vscode';
+import { throttle } from '../../src/core/throttle.ts';
 
 const APPENDING_PAGE = `<body><main style="white-space: pre-wrap">Bare page</main><script>
   addEventListener('message', ({ data }) => {
-    document.querySelector('main').append(data);
+    document.querySelector('main').append(Object.assign(document.createElement('div'), { textContent: data }));
     scrollTo(0, document.body.scrollHeight);
   });
 </script></body>`;
@@ -34,9 +35,12 @@ const ACTIONS = {
       method: 'POST',
       body: JSON.stringify(request),
     });
+    const unsent: string[] = [];
+    const flush = throttle(16, () => page?.webview.postMessage(unsent.splice(0).join('')));
     for await (const events of body?.pipeThrough(new TextDecoderStream()) ?? []) {
       for (const [, text = ''] of events.matchAll(/"content":("(?:[^"\\]|\\.)*")/g)) {
-        void page?.webview.postMessage(JSON.parse(text));
+        unsent.push(JSON.parse(text));
+        flush.schedule();
       }
     }
   },

@@ -22,7 +22,7 @@ export async function benchBigInput(stand: Stand): Promise<void> {
       await openConversation(stand);
       const message = scripted('Big', { text: `${answerOf(size)}\n\nThe end.`, chunk: 2000, delay: 2 });
       const longestTask = await watchLongTasks(window.page);
-      const took = await timeToShow(window.page, '.markdown > p:last-child', 'The end.', () =>
+      const took = await timeToShow(window.page, '.sheet:last-child > p:last-child', 'The end.', () =>
         sendTimed(stand, message),
       );
       await turnEnded(stand);

@@ -22,7 +22,12 @@ async function measureStream(stand: Stand, start: () => Promise<unknown>) {
     const seenAt: number[] = [];
     const { promise, resolve } = Promise.withResolvers<number[]>();
     function look(): void {
-      const [, newest = -1] = /⟦(\d+)⟧[^⟦]*$/.exec(main.textContent?.slice(-3000) ?? '') ?? [];
+      // Read from the end, so that looking costs the same however long the page is.
+      const texts = document.createTreeWalker(main, NodeFilter.SHOW_ALL);
+      while (texts.lastChild());
+      let tail = texts.currentNode.nodeValue ?? '';
+      while (tail.length < 1500 && texts.previousNode()) tail = (texts.currentNode.nodeValue ?? '') + tail;
+      const [, newest = -1] = /⟦(\d+)⟧[^⟦]*$/.exec(tail) ?? [];
       while (seenAt.length <= Number(newest)) seenAt.push(Date.now());
       if (seenAt.length < blocks) requestAnimationFrame(look);
       else resolve(seenAt);

@@ -35,7 +35,7 @@ export class Feed extends Owner {
     const draft = drafts.of(sessionId);
     this.own(
       transcript.onChange((change) => {
-        this.#changes.push(clipForPage(change));
+        addChange(this.#changes, clipForPage(change));
         this.#flush.schedule();
       }),
     );
@@ -120,6 +120,16 @@ export class Feed extends Owner {
     const catalog = session && (await (await this.parts.sources.of(session)).catalog?.(session.folder));
     this.#models = catalog?.models ?? [];
     this.#renewOverview();
+  }
+}
+
+/** Text that arrives within one frame travels as one change. */
+function addChange(changes: TranscriptChange[], change: TranscriptChange): void {
+  const last = changes.at(-1);
+  if (last?.type === 'append' && change.type === 'append' && last.partId === change.partId) {
+    changes[changes.length - 1] = { ...last, text: last.text + change.text };
+  } else {
+    changes.push(change);
   }
 }
 

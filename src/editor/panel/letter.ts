@@ -18,7 +18,7 @@ export async function composeLetter(
   const { drafts, lastEditor } = parts;
   const { images } = drafts.of(session.id);
   let letter: Letter | undefined;
-  drafts.update(session.id, { images: [] });
+  drafts.update(session.id, { text: '', images: [] });
   try {
     const selection = withSelection && captureSelection(lastEditor.editor).describe(session.folder);
     const command = await commandIn(parts, session, typed);

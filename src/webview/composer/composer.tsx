@@ -35,7 +35,7 @@ export function Composer({ session }: { session: Session }) {
   function send(): void {
     const message = draft.value.text;
     if (!takesMessages(session) || !message.trim()) return;
-    editDraft({ text: '' });
+    draft.value = { ...draft.value, text: '' };
     setSpentSelection(selected?.key);
     messagesSent.value++;
     post({ type: 'send', text: message, withSelection: selection !== undefined });

@@ -1,7 +1,7 @@
 import { Lexer, type Token } from 'marked';
 
 /** Inline syntax can take quadratic time, so a longer paragraph stays plain text. */
-const MAX_INLINE = 10_000;
+export const MAX_INLINE = 10_000;
 /** An open block longer than this is lexed again only once it has grown by a fraction. */
 const EAGER_TAIL = 8_000;
 const GROWTH = 1.125;

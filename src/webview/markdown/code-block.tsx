@@ -6,6 +6,7 @@ import { Icon, type IconName } from '../icon.tsx';
 import { overview } from '../state.ts';
 import { watchNearness } from '../turns/near-viewport.tsx';
 import { highlight } from './highlight.ts';
+import { LongText } from './long-text.tsx';
 
 export function CodeBlock({ code, language }: { code: string; language: string }) {
   const block = useRef<HTMLDivElement>(null);
@@ -29,7 +30,7 @@ export function CodeBlock({ code, language }: { code: string; language: string }
   return (
     <div ref={block} class="code">
       {/* The highlighter escapes every character of the code. */}
-      {markup ? <pre dangerouslySetInnerHTML={{ __html: markup }} /> : <pre>{shown}</pre>}
+      {markup ? <pre dangerouslySetInnerHTML={{ __html: markup }} /> : <LongText text={shown} />}
       <div class="actions">
         <Action label="Copy code" icon={isCopied ? 'done' : 'copy'} run={copy} />
         <Action label="Insert at the cursor" icon="insert" run={place('cursor')} />

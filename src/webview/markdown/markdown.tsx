@@ -3,26 +3,49 @@ import { type ComponentChild, h } from 'preact';
 import { useState } from 'preact/hooks';
 import { revealHidden } from '../../core/text.ts';
 import { FileLink } from '../file-link.tsx';
-import { BlockStream } from './blocks.ts';
+import { BlockStream, MAX_INLINE } from './blocks.ts';
 import { CodeBlock } from './code-block.tsx';
+import { LongText } from './long-text.tsx';
 
 /** A path with a folder or a line number: `src/a.ts`, `a.ts:12`. */
 const FILE_REFERENCE = /^(?=.*[/:])((?:[\w.@-]+\/)*[\w.@-]+\.[a-z]\w*)(?::(\d+)(?:[:-]\d+)?)?$/i;
 const WEB_ADDRESS = /^https?:\/\//i;
 
-/** Preact skips a node that it has seen before, so settled blocks cost nothing to draw again. */
+/** Blocks are drawn in sheets, which the browser skips while they are out of sight. */
+const BLOCKS_PER_SHEET = 24;
+
+/** Preact skips a node that it has seen before, so settled blocks and sheets cost nothing to draw again. */
 const drawnBlocks = new WeakMap<Token, ComponentChild>();
+const drawnSheets = new WeakMap<Token, ComponentChild>();
 
 export function Markdown({ text, isComplete }: { text: string; isComplete: boolean }) {
   const [stream] = useState(() => new BlockStream());
   const { blocks, unlexed } = stream.read(text.replaceAll('\r', ''), isComplete);
-  for (const block of blocks) if (!drawnBlocks.has(block)) drawnBlocks.set(block, draw(block));
+  const sheets = Array.from({ length: Math.ceil(blocks.length / BLOCKS_PER_SHEET) }, (_, index) =>
+    drawSheet(blocks.slice(index * BLOCKS_PER_SHEET, (index + 1) * BLOCKS_PER_SHEET)),
+  );
   return (
     <div class="markdown">
-      {blocks.map((block) => drawnBlocks.get(block))}
-      {unlexed && <pre>{revealHidden(unlexed)}</pre>}
+      {sheets}
+      {unlexed && <LongText text={revealHidden(unlexed)} />}
     </div>
   );
+}
+
+function drawnOnce(
+  drawn: WeakMap<Token, ComponentChild>,
+  key: Token,
+  drawIt: () => ComponentChild,
+): ComponentChild {
+  if (!drawn.has(key)) drawn.set(key, drawIt());
+  return drawn.get(key);
+}
+
+/** A sheet's last block is a new object whenever any block before it has changed. */
+function drawSheet(blocks: Token[]): ComponentChild {
+  const last = blocks.at(-1);
+  const drawBlocks = () => blocks.map((block) => drawnOnce(drawnBlocks, block, () => draw(block)));
+  return last && drawnOnce(drawnSheets, last, () => <div class="sheet">{drawBlocks()}</div>);
 }
 
 const drawAll = (tokens: Token[]): ComponentChild[] => tokens.map(draw);
@@ -35,7 +58,11 @@ function draw(anyToken: Token): ComponentChild {
     case 'def':
       return null;
     case 'paragraph':
-      return <p>{drawAll(token.tokens)}</p>;
+      return token.text.length > MAX_INLINE ? (
+        <LongText text={revealHidden(token.text)} />
+      ) : (
+        <p>{drawAll(token.tokens)}</p>
+      );
     case 'heading':
       return h(token.depth <= 2 ? 'h2' : 'h3', null, drawAll(token.tokens));
     case 'blockquote':
