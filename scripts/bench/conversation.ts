@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { callsOn } from '../../test/rig/calls.ts';
 import { startHrack } from '../../test/rig/hrack/index.ts';
 import { script } from '../../test/rig/script.ts';
 import { bareClient } from './bare-client.ts';
@@ -63,10 +64,7 @@ export async function benchConversation(stand: Stand): Promise<void> {
   report(`Send to first token on ${generation}.x`, 'ms', ...tokens);
 
   async function request(round: number): Promise<number> {
-    const message = scripted(`Ask ${round}`, {
-      tool: generation === 1 ? 'bash' : 'shell',
-      args: { command: `echo ${round}` },
-    });
+    const message = scripted(`Ask ${round}`, callsOn(generation).shell(`echo ${round}`));
     const took = await timeToast(stand, `echo ${round}`, async () => {
       const asked = client.nextRequest();
       await sendTimed(stand, message);

@@ -1,4 +1,5 @@
 import { availableParallelism, cpus } from 'node:os';
+import { benchChanges } from './changes.ts';
 import { benchConversation, benchHrack } from './conversation.ts';
 import { benchDelegation } from './delegate.ts';
 import { benchFootprint } from './footprint.ts';
@@ -23,6 +24,7 @@ const GROUPS: Record<string, () => Promise<unknown>> = {
   new: benchNewSession,
   footprint: benchFootprint,
   big: () => on([1], benchBigInput),
+  changes: () => on([1], benchChanges),
   crowd: () => on([1], benchCrowd),
 };
 

@@ -5,7 +5,7 @@ import { Composer } from './composer/composer.tsx';
 import { post } from './connection.ts';
 import { Icon } from './icon.tsx';
 import { RequestCards } from './requests/cards.tsx';
-import { overview } from './state.ts';
+import { draft, overview } from './state.ts';
 import { TurnList } from './turns/list.tsx';
 
 export function App() {
@@ -75,6 +75,11 @@ function Absent() {
       <button type="button" onClick={() => post({ type: 'reload' })}>
         Load OpenCode Sessions
       </button>
+      {draft.value.text && (
+        <div class="composer">
+          <textarea readOnly aria-label="Your unsent message" value={draft.value.text} />
+        </div>
+      )}
     </main>
   );
 }

@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import { afterAll, expect, it } from 'vitest';
+import { callsOn } from '../rig/calls.ts';
 import { startHrack } from '../rig/hrack/index.ts';
 import { script } from '../rig/script.ts';
 import { bytesAt, putBytes } from '../unit/changes-bench.ts';
-import { toolsOf, useDesk } from './fixture.ts';
+import { useDesk } from './fixture.ts';
 
-const { edit, write } = toolsOf(2);
+const { edit, write } = callsOn(2);
 const CART = `export function total(items) {
   let sum = 0;
   for (const item of items) sum += item.price;
@@ -107,7 +108,7 @@ it('merges an edit with unsaved typing, and undoes it there', async () => {
 
 it('opens a proposed edit from HRack as a diff, which closes once it is answered', async () => {
   const { window } = desk;
-  const { edit, write } = toolsOf(1);
+  const { edit, write } = callsOn(1);
   const hrackTab = hrack.openTab({ folder: desk.folder, name: 'Asker' });
   await window.row('Asker, Idle').waitFor();
   hrackTab.type(script(edit('asked.js', '== 0', '=== 0'), write('asked.js', 'gone\n'), END));

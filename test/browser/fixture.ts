@@ -25,23 +25,6 @@ export function useDesk(options = {}, prepare = (_desk) => {}) {
   return desk;
 }
 
-/** Steps for the scripted model, under the names that a generation of OpenCode gives its tools. */
-export function toolsOf(generation) {
-  const [shell, subagent, path] =
-    generation === 1 ? ['bash', 'task', 'filePath'] : ['shell', 'subagent', 'path'];
-  return {
-    run: (command) => ({ tool: shell, args: { command, description: 'Run it' } }),
-    read: (file) => ({ tool: 'read', args: { [path]: file } }),
-    write: (file, content) => ({ tool: 'write', args: { [path]: file, content } }),
-    edit: (file, oldString, newString) => ({ tool: 'edit', args: { [path]: file, oldString, newString } }),
-    ask: (...questions) => ({ tool: 'question', args: { questions } }),
-    spawn: (prompt) => ({
-      tool: subagent,
-      args: { description: 'Side job', prompt, [generation === 1 ? 'subagent_type' : 'agent']: 'general' },
-    }),
-  };
-}
-
 export const question = (text, labels, multiple = false) => ({
   header: text.slice(0, 12),
   question: text,

@@ -1,10 +1,11 @@
 import { afterAll, expect, it } from 'vitest';
+import { callsOn } from '../rig/calls.ts';
 import { HOST } from '../rig/hrack/app.ts';
 import { startHrack } from '../rig/hrack/index.ts';
 import { script } from '../rig/script.ts';
-import { BUGGY, question, toolsOf, useDesk } from './fixture.ts';
+import { BUGGY, question, useDesk } from './fixture.ts';
 
-const { run, ask } = toolsOf(1);
+const { shell: run, question: ask } = callsOn(1);
 const WSL = { installationId: 'opencode:df0c33939889e565', runtime: { kind: 'wsl', distro: 'Ubuntu' } };
 
 let hrack;
@@ -92,6 +93,19 @@ it('says that a mode was only requested, and keeps turns over a reload', async (
   await window.reload();
   await window.row('Refactor').click();
   await window.view.locator('strong', { hasText: 'green' }).waitFor();
+});
+
+it('still shows a follow-up whose tab went away', async () => {
+  const { window } = desk;
+  const doomed = hrack.openTab({ folder: desk.folder, name: 'Doomed' });
+  void doomed.type(script({ hang: true }));
+  await window.row('Doomed, Working').click();
+  await window.sendInView('Keep this');
+  await window.view.getByText('Sent when this turn ends').waitFor();
+  doomed.close();
+  await expect
+    .poll(() => window.view.getByRole('textbox', { name: 'unsent' }).inputValue())
+    .toBe('Keep this');
 });
 
 it('renames the tab, and closes it once that is confirmed', async () => {

@@ -1,11 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { BUGGY, toolsOf, useDesk } from './fixture.ts';
+import { callsOn } from '../rig/calls.ts';
+import { BUGGY, useDesk } from './fixture.ts';
 
 describe.each([1, 2])('on OpenCode %i', (generation) => {
   const desk = useDesk({ generation });
-  const { run, read, edit } = toolsOf(generation);
+  const { shell: run, read, edit } = callsOn(generation);
   const servers = () => desk.processes(/opencode\.exe serve/);
   const exists = (name) => existsSync(join(desk.folder, name));
 

@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { callsOn } from '../rig/calls.ts';
 import { script } from '../rig/script.ts';
-import { question, toolsOf, useDesk } from './fixture.ts';
+import { question, useDesk } from './fixture.ts';
 
 const desk = useDesk();
-const { run, read, ask, spawn } = toolsOf(1);
+const { shell: run, read, question: ask, subagent: spawn } = callsOn(1);
 const exists = (name) => existsSync(join(desk.folder, name));
 const lastResult = () => desk.model.requests.at(-1).results.at(-1);
 const buttonsOf = (toast) => toast.locator('.monaco-button').allInnerTexts();
@@ -110,7 +111,7 @@ it("surfaces a subagent's request under its root, and takes no focus from typing
   await window.clickToast('start a subagent', 'Allow');
   await window.toast(/A subagent of .* wants to/).waitFor();
   await window.view.getByText('From the subagent').waitFor();
-  await window.row(/Side job.*Needs you/).waitFor();
+  await window.row(/Help out.*Needs you/).waitFor();
   await window.clickToast('A subagent of', 'Deny');
   await window.view.getByText('From the subagent').waitFor({ state: 'detached' });
 });

@@ -4,7 +4,8 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { toolsOf, useDesk } from './fixture.ts';
+import { callsOn } from '../rig/calls.ts';
+import { useDesk } from './fixture.ts';
 
 const DELEGATE = 'Patchbay: Delegate Selection to OpenCode';
 const SHAPES = 'square\ncircle\n';
@@ -21,7 +22,7 @@ describe('delegation', () => {
     sandbox.write(join(folder, 'shapes.css'), '.first {\n  color: red;\n}\n\n.second {\n  color: ;\n}\n');
     sandbox.write(join(folder, 'shapes.txt'), SHAPES);
   });
-  const { run } = toolsOf(2);
+  const { shell: run } = callsOn(2);
   const requestFor = async (start) => {
     const find = () => desk.model.requests.find(({ prompt }) => prompt.startsWith(start));
     await expect.poll(find).toBeDefined();
@@ -116,6 +117,19 @@ describe('delegation', () => {
     const prompts = desk.model.requests.map(({ prompt }) => prompt).slice(-4);
     expect(prompts.map((prompt) => prompt.split(' ')[0])).toEqual(['Hold', 'Third', 'Second', 'Never']);
     expect(prompts[1]).toMatch(/read it again first: shapes.txt$/);
+  });
+
+  it('tells of results that arrive together in one notification', async () => {
+    const { window, model } = desk;
+    await window.delegate('add.js', desk.scripted('One of two', { text: 'A', holdUntil: 'together' }));
+    await window.delegate('shapes.txt', desk.scripted('Two of two', { text: 'B', holdUntil: 'together' }));
+    await Promise.all(['One of two', 'Two of two'].map(requestFor));
+    model.release('together');
+    await window
+      .toast(/2 sessions: 2 done|Done: “(One|Two) of two”/)
+      .first()
+      .waitFor();
+    expect(await window.toast('of two”').count()).toBe(0);
   });
 
   it('tells a webhook the title and the outcome, and nothing else', async () => {

@@ -2,8 +2,9 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { callsOn } from '../rig/calls.ts';
 import { importSession } from '../rig/long-session.ts';
-import { BUGGY, question, toolsOf, useDesk } from './fixture.ts';
+import { BUGGY, question, useDesk } from './fixture.ts';
 
 const PIXEL =
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==';
@@ -15,7 +16,7 @@ describe.each([1, 2])('the turn view on OpenCode %i', (generation) => {
       command: { greet: { template: 'Say hello to $ARGUMENTS', description: 'Greets' } },
     });
   });
-  const { run, read, edit, ask } = toolsOf(generation);
+  const { shell: run, read, edit, question: ask } = callsOn(generation);
   const view = () => desk.window.view;
   const box = () => view().getByRole('textbox', { name: 'Message' });
   const status = (state) => view().getByRole('status').getByText(state, { exact: true }).waitFor();

@@ -111,6 +111,10 @@ describe('a one-shot run that misbehaves', () => {
       run('Stopped', `echo '${upTo('tool-calls')}'; exec sleep 600`, caller.signal),
       run('Cut', `echo '${upTo('tool-calls')}'`),
       run('Cut mid-line', `printf %s '${upTo('stop').slice(0, -3)}'`),
+      run(
+        'Loses a race',
+        `if mkdir raced; then echo exited before reporting readiness >&2; exit 1; fi; echo '${upTo('stop')}'`,
+      ),
       run('Crashes', `echo '${upTo('stop')}'; echo 'Boom token=abcdefghij' >&2; exit 3`),
     ]);
     await expect.poll(() => store.transcript(task('Stopped').id).turns[0]?.parts).toHaveLength(2);
@@ -125,6 +129,7 @@ describe('a one-shot run that misbehaves', () => {
       { outcome: 'stopped', answer: 'Hi' },
       cut,
       cut,
+      { outcome: 'done', answer: 'Hi' },
       { outcome: 'failed', reason: expect.stringContaining('exit code 3. Boom token=***'), answer: 'Hi' },
     ]);
     expect(fallbacks[0]).toContain('No room');

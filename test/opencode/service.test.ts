@@ -1,18 +1,12 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { kill } from '../rig/processes.ts';
 import { OPENCODE } from '../rig/sandbox.ts';
 import { script } from '../rig/script.ts';
+import { typeInTerminal } from '../rig/terminal.ts';
 import { createWorld } from './world.ts';
-
-/** Runs a program in a terminal of a usable size, joined to this process's pipes. */
-const IN_TERMINAL = `
-import os, pty, sys
-pty.spawn(['sh', '-c', 'stty rows 40 cols 160; exec "$0"', sys.argv[1]])
-`;
 
 let world;
 let folder;
@@ -27,19 +21,8 @@ test('a session typed into the terminal appears, and is approved from the editor
   const window = world.window({ path: '/nowhere' });
   window.source.watch([world.sandbox.folder('another-project')]);
 
-  const env = { ...world.sandbox.env, TERM: 'xterm-256color', PWD: folder };
-  const terminal = spawn('python3', ['-c', IN_TERMINAL, OPENCODE[2]], { cwd: folder, env });
-  let screen = '';
-  terminal.stdout.on('data', (chunk) => {
-    screen += chunk;
-  });
-  const shown = () => stripVTControlCharacters(screen);
-  await expect.poll(shown, { timeout: 60_000 }).toContain('Scripted');
-  terminal.stdin.write(
-    `\x1b[200~${script(world.call.shell('touch typed.txt'), { text: 'Zanzibar' })}\x1b[201~`,
-  );
-  await expect.poll(shown).toMatch(/b64|Pasted/);
-  terminal.stdin.write('\r');
+  const steps = script(world.call.shell('touch typed.txt'), { text: 'Zanzibar' });
+  const shown = await typeInTerminal(world.sandbox, folder, steps);
 
   await expect.poll(() => window.store.sessions).toMatchObject([{ folder, state: 'working' }]);
   const [session] = window.store.sessions;

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 import { expect, vi } from 'vitest';
 import { authorization } from '../../src/sources/opencode/connection/authorization.ts';
+import { callsOn } from '../rig/calls.ts';
 import { startModel } from '../rig/model.ts';
 import { freePort } from '../rig/ports.ts';
 import { kill, processesOf } from '../rig/processes.ts';
@@ -117,23 +118,6 @@ export async function callServer({ serverUrl, password }, method, path, body, si
   const text = await response.text();
   expect(response.ok, text).toBe(true);
   return text && JSON.parse(text);
-}
-
-/** Scripted tool calls in each generation's words. */
-function callsOn(generation) {
-  const [shell, subagent, path, agent] =
-    generation === 1 ? ['bash', 'task', 'filePath', 'subagent_type'] : ['shell', 'subagent', 'path', 'agent'];
-  return {
-    shell: (command, more = {}) => ({ tool: shell, args: { command, ...more } }),
-    read: (file) => ({ tool: 'read', args: { [path]: file } }),
-    write: (file, content = 'written') => ({ tool: 'write', args: { [path]: file, content } }),
-    edit: (file, oldString, newString) => ({ tool: 'edit', args: { [path]: file, oldString, newString } }),
-    subagent: (prompt, name = 'general') => ({
-      tool: subagent,
-      args: { description: 'Help out', prompt, [agent]: name },
-    }),
-    question: (...questions) => ({ tool: 'question', args: { questions } }),
-  };
 }
 
 export const COLOUR = {
