@@ -49,7 +49,12 @@ export function activate(context: vscode.ExtensionContext): Api {
   );
   closeSources = () => sources.close();
   // Loading the sources can wait until the editor has the extension's commands and views.
-  setImmediate(() => Promise.all([windows.announce(), sources.watch()]).catch(report));
+  setImmediate(() =>
+    sources
+      .watch()
+      .then(() => windows.announce())
+      .catch(report),
+  );
   return api;
 }
 

@@ -11,9 +11,7 @@ const arrival = async ({ model }: Stand, prompt: string) =>
 
 async function delegate(stand: Stand, instruction: string, typingMs: number): Promise<number> {
   const { window } = stand;
-  await window.openFile('notes.txt');
-  await window.page.keyboard.press('ControlOrMeta+a');
-  await stand.baseline('run', 'patchbay.delegate');
+  for (const key of ['k', 'Enter']) await window.page.keyboard.press(`ControlOrMeta+${key}`);
   await window.waitForQuickInput('Delegate');
   await Promise.all([window.quickBox.fill(instruction), sleep(typingMs)]);
   const pressedAt = Date.now();
@@ -42,6 +40,9 @@ export async function benchDelegation(generation: 1 | 2): Promise<void> {
     const stand = await setUpStand(generation);
     // OpenCode sets up its database on its very first run, which a user has long behind them.
     await coldRun(stand, 'Set up');
+    await stand.window.openFile('notes.txt');
+    await stand.window.page.keyboard.press('ControlOrMeta+a');
+    await stand.window.statusBar.getByText('selected').waitFor();
     first.push(await delegate(stand, 'First task', TYPING_MS));
     const [ours = 0, theirs = 0] = await alternate(
       3,

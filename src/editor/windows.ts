@@ -1,7 +1,6 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import writeFileAtomic from 'write-file-atomic';
 import { isInside } from '../core/folder.ts';
 import { Owner } from '../core/owner.ts';
 import { windowFolders } from './folders.ts';
@@ -17,12 +16,9 @@ export class Windows extends Owner {
     this.own({ dispose: () => rmSync(this.#fileOf(process.pid), { force: true }) });
   }
 
-  async announce(): Promise<void> {
+  announce(): void {
     mkdirSync(this.#directory, { recursive: true });
-    await writeFileAtomic(this.#fileOf(process.pid), windowFolders().join('\0'), {
-      mode: 0o600,
-      fsync: false,
-    });
+    writeFileSync(this.#fileOf(process.pid), windowFolders().join('\0'), { mode: 0o600 });
   }
 
   /** True for this window's folders, and for those that no window has open. */

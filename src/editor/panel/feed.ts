@@ -11,7 +11,7 @@ import { choiceFor } from './choices.ts';
 import { clipForPage } from './clip.ts';
 import type { PanelParts } from './parts.ts';
 
-const FRAME_MS = 16;
+const FRAME_MS = 28;
 
 /** Keeps one live page in step with one session: a snapshot, then numbered changes. */
 export class Feed extends Owner {
