@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
@@ -17,7 +16,7 @@ const PATH = process.env.PATH?.split(delimiter)
 const usersEnv = { ...process.env, PATH };
 const sandbox = createSandbox();
 const folder = sandbox.folder('sample', SAMPLE_PROJECT);
-const interrupted = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+const interrupted = new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
 
 async function chooseStage(): Promise<Stage> {
   const program = process.argv.includes('--demo')
@@ -56,6 +55,7 @@ async function openInBrowser({ env, settings }: Stage): Promise<void> {
 }
 
 const stage = await chooseStage();
+stage.settings = { ...stage.settings, 'workbench.startupEditor': 'readme' };
 try {
   const desktop = (await which('code', { path: PATH, nothrow: true })) ?? (await obtainDesktop());
   await (desktop ? openOnDesktop(desktop, stage) : openInBrowser(stage));

@@ -1,4 +1,12 @@
 export const SAMPLE_PROJECT = {
+  'README.md': `# Try Patchbay
+
+1. Open [cart.js](cart.js) and select the function.
+2. Press Ctrl+K Ctrl+Enter (Cmd on macOS), type "Fix the total" and press Enter.
+3. Answer the agent from the notifications, or from Patchbay in the activity bar.
+
+This folder is deleted when the editor ends.
+`,
   'cart.js': `// Select the function below and run "Delegate Selection to OpenCode" (Ctrl+K Ctrl+Enter).
 export function total(items) {
   let sum = 0;
