@@ -6,14 +6,14 @@ const suite = (name: string, options = {}) => ({
   test: {
     name,
     include: [`test/${name}/**/*.test.ts`],
-    expect: { poll: { timeout: 30_000, interval: 20 } },
+    expect: { poll: { timeout: 30_000, interval: 50 } },
     ...options,
   },
 });
 
 export default defineConfig({
   test: {
-    // Each file starts real programs, and more than two at once only slow each other down.
+    // Each file starts real programs, and more at once would only slow each other down.
     maxWorkers: 2,
     projects: [
       suite('unit'),

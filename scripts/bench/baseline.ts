@@ -7,7 +7,9 @@ import { runInNewContext } from 'node:vm';
 import * as vscode from 'vscode';
 import { throttle } from '../../src/core/throttle.ts';
 
-const APPENDING_PAGE = `<body><main style="white-space: pre-wrap">Bare page</main><script>
+const APPENDING_PAGE = `<body><main style="white-space: pre-wrap">Bare page</main><input><script>
+  const editor = acquireVsCodeApi();
+  addEventListener('keydown', ({ key }) => key === 'Enter' && editor.postMessage(document.querySelector('input').value));
   addEventListener('message', ({ data }) => {
     document.querySelector('main').append(Object.assign(document.createElement('div'), { textContent: data }));
     scrollTo(0, document.body.scrollHeight);
@@ -27,6 +29,7 @@ const ACTIONS = {
       enableScripts: true,
     });
     page.webview.html = APPENDING_PAGE;
+    page.webview.onDidReceiveMessage((text) => page?.webview.postMessage(text));
   },
 
   async streamToPage(modelUrl: string, content: string): Promise<void> {

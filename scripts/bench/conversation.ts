@@ -80,6 +80,17 @@ export async function benchConversation(stand: Stand): Promise<void> {
   );
 }
 
+/** What any webview pays on top of the bare client: the way to the host and back. */
+export async function benchEcho({ window, baseline }: Stand): Promise<void> {
+  await baseline('openPage');
+  const echo = async (round: number) => {
+    await window.view.locator('input').fill(`Echo ${round}`);
+    await sleep(300);
+    return timeToShow(window.page, 'main', `Echo ${round}`, () => window.page.keyboard.press('Enter'));
+  };
+  report('A bare webview, key press to an echo from the host', 'ms', ...(await alternate(9, echo)));
+}
+
 export async function benchHrack(stand: Stand): Promise<void> {
   const hrack = await startHrack(stand.sandbox);
   const tab = hrack.openTab({ folder: stand.folder, name: 'Tab' });

@@ -1,6 +1,6 @@
 import { availableParallelism, cpus } from 'node:os';
 import { benchChanges } from './changes.ts';
-import { benchConversation, benchHrack } from './conversation.ts';
+import { benchConversation, benchEcho, benchHrack } from './conversation.ts';
 import { benchDelegation } from './delegate.ts';
 import { benchFootprint } from './footprint.ts';
 import { benchBigInput, benchCrowd } from './load.ts';
@@ -17,7 +17,7 @@ async function on(generations: (1 | 2)[], bench: (stand: Stand) => Promise<void>
 
 const GROUPS: Record<string, () => Promise<unknown>> = {
   delegate: () => benchDelegation(1).then(() => benchDelegation(2)),
-  conversation: () => on([1, 2], benchConversation),
+  conversation: () => on([1, 2], benchConversation).then(() => on([1], benchEcho)),
   hrack: () => on([1], benchHrack),
   stream: () => on([1, 2], benchStream),
   long: () => on([1], benchLongSessions),

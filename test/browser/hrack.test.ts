@@ -95,6 +95,36 @@ it('says that a mode was only requested, and keeps turns over a reload', async (
   await window.view.locator('strong', { hasText: 'green' }).waitFor();
 });
 
+it('shows at most one notification while the window is unfocused', async () => {
+  const { window } = desk;
+  const setFocus = (isFocused) =>
+    window.page.evaluate((focused) => {
+      document.hasFocus = () => focused;
+      dispatchEvent(new Event(focused ? 'focus' : 'blur'));
+    }, isFocused);
+  await setFocus(false);
+  await window.page.locator('.part.titlebar.inactive').waitFor();
+  void tab.type(script(run('echo away'), run('echo later')));
+  await window.toast('echo away').waitFor();
+  tab.answer('allow');
+  await window.row('wants to run: echo later').waitFor();
+  expect(await window.toast('echo later').count()).toBe(0);
+  await setFocus(true);
+  await window.clickToast('echo later', 'Deny');
+});
+
+it('pages in the rows beyond the first 25', async () => {
+  const { window } = desk;
+  const tabs = Array.from({ length: 26 }, (_, index) =>
+    hrack.openTab({ folder: desk.folder, name: `Crowd ${index}` }),
+  );
+  const siblings = () => window.row('Crowd').getAttribute('aria-setsize');
+  await window.row('Show older sessions').click();
+  await expect.poll(siblings).toBe('27');
+  for (const each of tabs) each.close();
+  await window.row('Crowd').waitFor({ state: 'detached' });
+});
+
 it('still shows a follow-up whose tab went away', async () => {
   const { window } = desk;
   const doomed = hrack.openTab({ folder: desk.folder, name: 'Doomed' });

@@ -39,7 +39,7 @@ describe.each([1, 2])('on OpenCode %i', (generation) => {
       .locator('.part.activitybar')
       .getByRole('tab', { name: /1 needs you/ })
       .waitFor();
-    expect(model.requests[0].prompt).toContain(`add.js, line 1:\n\`\`\`javascript\n${BUGGY}\`\`\``);
+    expect(model.requests[0].prompt).toContain(`add.js, line 1:\n\`\`\`plaintext\n${BUGGY}\`\`\``);
     expect(readFileSync(join(folder, 'add.js'), 'utf8')).toContain('a + b');
     expect(exists('ran')).toBe(false);
 

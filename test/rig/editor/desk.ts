@@ -18,6 +18,10 @@ export async function setUpDesk({ generation = 1, ...options }: EditorOptions & 
   sandbox.write('home/.config/opencode/service.json', JSON.stringify({ port: await freePort() }));
   const settings = {
     'workbench.reduceMotion': 'on',
+    // The built-in JavaScript server would take a core from every new window.
+    'files.associations': { '*.js': 'plaintext' },
+    'editor.cursorBlinking': 'solid',
+    'editor.minimap.enabled': false,
     'window.dialogStyle': 'custom',
     'patchbay.opencode.path': OPENCODE[generation],
     ...options.settings,
