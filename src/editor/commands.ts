@@ -6,7 +6,7 @@ import { sendSelection } from './delegate/send-selection.ts';
 import { diagnose } from './diagnose.ts';
 import { chooseFolder } from './folders.ts';
 import { notify, showProblem } from './notifications.ts';
-import type { Patchbay } from './patchbay.ts';
+import type { Command, Patchbay } from './patchbay.ts';
 import * as requests from './requests/actions.ts';
 import { chooseRequest } from './requests/choose.ts';
 import { askServerPassword } from './server-password.ts';
@@ -16,8 +16,6 @@ import { newHrackSession } from './sessions/new-hrack-session.ts';
 import { exportAsMarkdown, searchSession } from './sessions/reading.ts';
 import type { Target } from './target.ts';
 import { TASK_COMMANDS } from './tasks/commands.ts';
-
-type Command = (patchbay: Patchbay, target: Target, more?: unknown) => unknown;
 
 const onSession =
   (need: SessionNeed, act: (patchbay: Patchbay, session: Session, target: Target) => unknown): Command =>

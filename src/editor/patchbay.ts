@@ -10,6 +10,7 @@ import type { Responder } from './requests/responder.ts';
 import type { Outcomes } from './sessions/outcomes.ts';
 import type { SessionTree } from './sessions/tree.ts';
 import type { Sources } from './sources.ts';
+import type { Target } from './target.ts';
 
 /** The long-lived parts, as commands see them. */
 export interface Patchbay {
@@ -27,3 +28,6 @@ export interface Patchbay {
   readonly tree: SessionTree;
   readonly review: Review;
 }
+
+/** The Explorer passes all that is selected as a second argument. */
+export type Command<On = Target> = (patchbay: Patchbay, target: On, more?: unknown) => unknown;

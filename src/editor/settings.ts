@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
 import { ACCESS_LEVELS, type Access, narrower } from '../core/access.ts';
 
-const configuration = (scope?: vscode.Uri) => vscode.workspace.getConfiguration('patchbay', scope);
+export const configuration = (scope?: vscode.Uri) => vscode.workspace.getConfiguration('patchbay', scope);
 
 /** What decides which program runs, or where code is sent, never comes from a workspace. */
-const usersOwn = <T>(key: string) => configuration().inspect<T>(key)?.globalValue;
+export const usersOwn = <T>(key: string) => configuration().inspect<T>(key)?.globalValue;
 
 const text = (key: string) => usersOwn<string>(key)?.trim() || undefined;
 

@@ -3,13 +3,12 @@ import type { UndoOptions } from '../../changes/ledger.ts';
 import { type ChangeSummary, isApplied, type Scope } from '../../core/changes.ts';
 import { Problem } from '../../core/problem.ts';
 import type { Session } from '../../core/session.ts';
-import type { Patchbay } from '../patchbay.ts';
+import type { Command, Patchbay } from '../patchbay.ts';
 import { showCard } from '../requests/actions.ts';
 import { chooseSession } from '../sessions/choose.ts';
 import type { Reviewer } from './reviewer.ts';
 
 type ChangeTarget = Partial<Scope> & UndoOptions;
-type Command = (patchbay: Patchbay, target: ChangeTarget) => Promise<unknown>;
 
 /** From the palette, sessions known to fit come alone. Others may have edits that nobody has counted yet. */
 const onChanges =
@@ -17,7 +16,7 @@ const onChanges =
     to: string,
     isLikely: (summary: ChangeSummary) => boolean,
     act: (reviewer: Reviewer, session: Session, target: ChangeTarget) => Promise<void>,
-  ): Command =>
+  ): Command<ChangeTarget> =>
   async ({ store, review }, target) => {
     await store.changes.upToDate;
     const likely = new Set(store.changes.all.flatMap(([id, summary]) => (isLikely(summary) ? id : [])));
@@ -34,11 +33,11 @@ async function proposalIn({ review }: Patchbay, target: ChangeTarget): Promise<s
 }
 
 const answerProposal =
-  (answer: 'allow' | 'deny'): Command =>
+  (answer: 'allow' | 'deny'): Command<ChangeTarget> =>
   async (patchbay, target) =>
     vscode.commands.executeCommand(`patchbay.${answer}`, { requestId: await proposalIn(patchbay, target) });
 
-export const CHANGE_COMMANDS: Record<string, Command> = {
+export const CHANGE_COMMANDS: Record<string, Command<ChangeTarget>> = {
   reviewChanges: onChanges(
     'reviewed',
     ({ files }) => files.length > 0,

@@ -1,6 +1,4 @@
-import type { Patchbay } from '../patchbay.ts';
-
-type Command = (patchbay: Patchbay, target: { readonly sessionId?: string }, more?: unknown) => unknown;
+import type { Command } from '../patchbay.ts';
 
 const delegation = () => import('../delegate/delegate.ts');
 const actions = () => import('./actions.ts');

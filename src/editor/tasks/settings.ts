@@ -1,10 +1,8 @@
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
 import type { ProfileSettings } from '../../tasks/profiles.ts';
 import type { RunnerChoice } from '../../tasks/runner.ts';
 import { editorUri } from '../folders.ts';
-import { settings } from '../settings.ts';
-
-const configuration = (scope?: vscode.Uri) => vscode.workspace.getConfiguration('patchbay', scope);
+import { configuration, settings, usersOwn } from '../settings.ts';
 
 function positive(key: string, scope?: vscode.Uri): number {
   const value = configuration(scope).get(key);
@@ -15,7 +13,7 @@ function positive(key: string, scope?: vscode.Uri): number {
 export const concurrency = (): number => Math.ceil(positive('tasks.concurrency'));
 
 export function runner(): RunnerChoice {
-  const choice = configuration().inspect('tasks.runner')?.globalValue;
+  const choice = usersOwn('tasks.runner');
   // Whoever names a server wants the work done there, or not at all.
   return choice === 'cli' ? 'cli' : choice === 'server' || settings.serverUrl() ? 'server' : 'auto';
 }
