@@ -1,57 +1,57 @@
-import { globSync, readFileSync } from 'node:fs';
+import { EventEmitter, once } from 'node:events';
 import { OpenCode } from '@opencode/client';
 import { createOpencodeClient } from '@opencode-ai/sdk/v2/client';
-import type { Stand } from './stand.ts';
 
-/** OpenCode's own client with nothing on top, on the server that Patchbay is using. */
-export async function bareClient(stand: Stand) {
-  const { generation, folder: directory } = stand;
-  const transport = await addressOf(stand);
-  const listeners = new Map<string, (at: number) => void>();
-  const next = (type: string) => new Promise<number>((resolve) => listeners.set(type, resolve));
-  const listen = async <T>(events: AsyncIterable<T>, typeOf: (event: T) => string) => {
-    for await (const event of events) listeners.get(typeOf(event))?.(Date.now());
-  };
-  const connected = next('server.connected');
+export interface Address {
+  readonly generation: 1 | 2;
+  readonly directory: string;
+  readonly baseUrl: string;
+  readonly headers: Record<string, string>;
+}
 
-  if (generation === 1) {
-    const client = createOpencodeClient(transport);
-    const { stream } = await client.global.event({ sseMaxRetryAttempts: 1 });
-    listen(stream, ({ payload }) => payload.type).catch(() => {});
-    await connected;
-    const create = async () => (await client.session.create({ directory, title: 'Bare' })).data?.id ?? '';
-    const prompt = (sessionID: string, text: string) =>
-      client.session.promptAsync({ sessionID, directory, parts: [{ type: 'text', text }] });
-    return {
-      create,
-      prompt,
-      nextRequest: () => next('permission.asked'),
-      nextToken: () => next('message.part.delta'),
-    };
-  }
-  const client = OpenCode.make(transport);
-  listen(client.event.subscribe(), ({ type }) => type).catch(() => {});
-  await connected;
-  const create = async () => (await client.session.create({ location: { directory }, title: 'Bare' })).id;
-  const prompt = (sessionID: string, text: string) => client.session.prompt({ sessionID, text });
+type Heard = EventEmitter<{
+  'server.connected': [];
+  'permission.asked': [];
+  text: [text: string, sessionId: string];
+}>;
+
+/** OpenCode's own client with nothing on top. */
+export async function bareClient(address: Address) {
+  const heard: Heard = new EventEmitter();
+  const { listen, ...calls } = address.generation === 1 ? onV1(address, heard) : onV2(address, heard);
+  listen().catch(() => 'The server has ended.');
+  await once(heard, 'server.connected');
+  const next = (event: 'text' | 'permission.asked') => once(heard, event).then(() => Date.now());
+  return { ...calls, heard, next };
+}
+
+function onV1({ directory, baseUrl, headers }: Address, heard: Heard) {
+  const client = createOpencodeClient({ baseUrl, headers });
   return {
-    create,
-    prompt,
-    nextRequest: () => next('permission.asked'),
-    nextToken: () => next('session.text.delta'),
+    create: async () => (await client.session.create({ directory, title: 'Bare' })).data?.id ?? '',
+    prompt: (sessionID: string, text: string): Promise<unknown> =>
+      client.session.promptAsync({ sessionID, directory, parts: [{ type: 'text', text }] }),
+    async listen() {
+      for await (const { payload } of (await client.global.event({ sseMaxRetryAttempts: 1 })).stream) {
+        if (payload.type === 'message.part.delta')
+          heard.emit('text', payload.properties.delta, payload.properties.sessionID);
+        if (payload.type === 'server.connected' || payload.type === 'permission.asked')
+          heard.emit(payload.type);
+      }
+    },
   };
 }
 
-async function addressOf({ generation, sandbox, baseline, window }: Stand) {
-  const record =
-    generation === 1 ? 'editor/data/**/keeper/*.json' : 'home/.local/state/opencode/service.json';
-  const [file = ''] = globSync(`${sandbox.root}/${record}`);
-  const { password } = JSON.parse(readFileSync(file, 'utf8'));
-  await baseline('run', 'patchbay.diagnose');
-  const line = await window.page.locator('.view-line', { hasText: /Connected.to/ }).innerText();
-  await baseline('run', 'workbench.action.closeActiveEditor');
+function onV2({ directory, baseUrl, headers }: Address, heard: Heard) {
+  const client = OpenCode.make({ baseUrl, headers });
   return {
-    baseUrl: /http\S+/.exec(line)?.[0] ?? '',
-    headers: { authorization: `Basic ${btoa(`opencode:${password}`)}` },
+    create: async () => (await client.session.create({ location: { directory }, title: 'Bare' })).id,
+    prompt: (sessionID: string, text: string): Promise<unknown> => client.session.prompt({ sessionID, text }),
+    async listen() {
+      for await (const event of client.event.subscribe()) {
+        if (event.type === 'session.text.delta') heard.emit('text', event.data.delta, event.data.sessionID);
+        if (event.type === 'server.connected' || event.type === 'permission.asked') heard.emit(event.type);
+      }
+    },
   };
 }

@@ -6,8 +6,9 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import * as vscode from 'vscode';
 import { throttle } from '../../src/core/throttle.ts';
+import { type Address, bareClient } from './bare-client.ts';
 
-const APPENDING_PAGE = `<body><main style="white-space: pre-wrap">Bare page</main><input><script>
+const APPENDING_PAGE = `<body><main style="white-space: pre-wrap">Bare page</main><input aria-label="Message"><script>
   const editor = acquireVsCodeApi();
   addEventListener('keydown', ({ key }) => key === 'Enter' && editor.postMessage(document.querySelector('input').value));
   addEventListener('message', ({ data }) => {
@@ -18,18 +19,34 @@ const APPENDING_PAGE = `<body><main style="white-space: pre-wrap">Bare page</mai
 
 const blocking = monitorEventLoopDelay({ resolution: 5 });
 let page: vscode.WebviewPanel | undefined;
+let onEnter: ((text: string) => unknown) | undefined;
+
+const unsent: string[] = [];
+const flush = throttle(16, () => page?.webview.postMessage(unsent.splice(0).join('')));
+function append(text: string): void {
+  unsent.push(text);
+  flush.schedule();
+}
 
 const ACTIONS = {
   pid: () => process.pid,
   run: (command: string, target?: object) => void vscode.commands.executeCommand(command, target),
   notify: (text: string) => void vscode.window.showWarningMessage(text, 'Allow', 'Deny', 'Details'),
 
-  openPage(): void {
-    page = vscode.window.createWebviewPanel('bare', 'Bare', vscode.ViewColumn.Active, {
+  openPage(column: 'Active' | 'Beside' = 'Active'): void {
+    page = vscode.window.createWebviewPanel('bare', 'Bare', vscode.ViewColumn[column], {
       enableScripts: true,
     });
     page.webview.html = APPENDING_PAGE;
-    page.webview.onDidReceiveMessage((text) => page?.webview.postMessage(text));
+    page.webview.onDidReceiveMessage((text) => onEnter?.(text));
+  },
+
+  /** Makes the page the least that an OpenCode extension can be: Enter sends, and the answer is appended. */
+  async connectPage(address: Address): Promise<void> {
+    const client = await bareClient(address);
+    const own = await client.create();
+    onEnter = (text) => client.prompt(own, text);
+    client.heard.on('text', (text, sessionId) => sessionId === own && append(text));
   },
 
   async streamToPage(modelUrl: string, content: string): Promise<void> {
@@ -38,13 +55,8 @@ const ACTIONS = {
       method: 'POST',
       body: JSON.stringify(request),
     });
-    const unsent: string[] = [];
-    const flush = throttle(16, () => page?.webview.postMessage(unsent.splice(0).join('')));
     for await (const events of body?.pipeThrough(new TextDecoderStream()) ?? []) {
-      for (const [, text = ''] of events.matchAll(/"content":("(?:[^"\\]|\\.)*")/g)) {
-        unsent.push(JSON.parse(text));
-        flush.schedule();
-      }
+      for (const [, text = ''] of events.matchAll(/"content":("(?:[^"\\]|\\.)*")/g)) append(JSON.parse(text));
     }
   },
 

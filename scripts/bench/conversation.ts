@@ -1,24 +1,25 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { FrameLocator } from 'playwright-core';
 import { callsOn } from '../../test/rig/calls.ts';
 import { startHrack } from '../../test/rig/hrack/index.ts';
 import { script } from '../../test/rig/script.ts';
 import { bareClient } from './bare-client.ts';
 import { alternate, report } from './report.ts';
 import { timeToShow } from './screen.ts';
-import type { Stand } from './stand.ts';
+import { addressOf, type Stand } from './stand.ts';
 
 const TOAST = '.notification-toast';
 
-export async function sendTimed({ window }: Stand, message: string): Promise<number> {
-  await window.view.getByRole('textbox', { name: 'Message' }).fill(message);
+export async function sendTimed({ window }: Stand, message: string, view = window.view): Promise<number> {
+  await view.getByRole('textbox', { name: 'Message' }).fill(message);
   await sleep(300);
   const pressedAt = Date.now();
   await window.page.keyboard.press('Enter');
   return pressedAt;
 }
 
-export const turnEnded = ({ window }: Stand) =>
-  window.view.getByRole('status').getByText('Done', { exact: true }).waitFor({ timeout: 120_000 });
+export const turnEnded = ({ window }: Stand, view = window.view) =>
+  view.getByRole('status').getByText('Done', { exact: true }).waitFor({ timeout: 120_000 });
 
 export async function openConversation(stand: Stand): Promise<void> {
   await stand.window.tidy();
@@ -41,32 +42,37 @@ const bareToast = (stand: Stand) => (round: number) =>
 export async function benchConversation(stand: Stand): Promise<void> {
   const { generation, window, scripted } = stand;
   await openConversation(stand);
-  const client = await bareClient(stand);
+  const address = await addressOf(stand);
+  const client = await bareClient(address);
   const bareSession = await client.create();
 
-  const tokens = await alternate(
-    9,
-    async (round) => {
-      const message = scripted(`Say ${round}`, { text: `Token ${round}.` });
-      const took = await timeToShow(window.page, '.markdown', `Token ${round}.`, () =>
-        sendTimed(stand, message),
-      );
-      await turnEnded(stand);
-      return took;
-    },
+  await stand.baseline('openPage', 'Beside');
+  await stand.baseline('connectPage', address);
+  const [turnView, barePage] = [window.viewAt(0), window.viewAt(1)];
+
+  const firstToken = (view: FrameLocator, selector: string, token: string) =>
+    timeToShow(window.page, selector, token, () =>
+      sendTimed(stand, scripted(`Say ${token}`, { text: token }), view),
+    );
+  const [ours, floor, bare] = await alternate(
+    25,
+    (round) => firstToken(turnView, '.markdown', `Token ${round}.`).finally(() => turnEnded(stand, turnView)),
+    (round) => firstToken(barePage, 'main', `Bare ${round}.`),
     async () => {
       await sleep(300);
-      const [sentAt, token] = [Date.now(), client.nextToken()];
+      const [sentAt, token] = [Date.now(), client.next('text')];
       await client.prompt(bareSession, 'Say something');
       return (await token) - sentAt;
     },
   );
-  report(`Send to first token on ${generation}.x`, 'ms', ...tokens);
+  report(`Send to first token on ${generation}.x`, 'ms', ours, bare);
+  report(`Floor of the first token on ${generation}.x: a bare page on the bare client`, 'ms', floor, bare);
+  await openConversation(stand);
 
   async function request(round: number): Promise<number> {
     const message = scripted(`Ask ${round}`, callsOn(generation).shell(`echo ${round}`));
     const took = await timeToast(stand, `echo ${round}`, async () => {
-      const asked = client.nextRequest();
+      const asked = client.next('permission.asked');
       await sendTimed(stand, message);
       return asked;
     });
@@ -78,17 +84,6 @@ export async function benchConversation(stand: Stand): Promise<void> {
     'ms',
     ...(await alternate(7, request, bareToast(stand))),
   );
-}
-
-/** What any webview pays on top of the bare client: the way to the host and back. */
-export async function benchEcho({ window, baseline }: Stand): Promise<void> {
-  await baseline('openPage');
-  const echo = async (round: number) => {
-    await window.view.locator('input').fill(`Echo ${round}`);
-    await sleep(300);
-    return timeToShow(window.page, 'main', `Echo ${round}`, () => window.page.keyboard.press('Enter'));
-  };
-  report('A bare webview, key press to an echo from the host', 'ms', ...(await alternate(9, echo)));
 }
 
 export async function benchHrack(stand: Stand): Promise<void> {

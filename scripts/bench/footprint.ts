@@ -38,7 +38,7 @@ export async function benchFootprint(): Promise<void> {
     await stand.window.reload();
     await sleep(5000);
     ours.push(await activationOf(stand, /Patchbay for/));
-    empty.push(await activationOf(stand, /baseline/));
+    empty.push(await activationOf(stand, /empty/));
   }
   report('Activation', 'ms', median(ours), median(empty));
   report('Size of the .vsix', 'KB', statSync(VSIX).size / 1024);

@@ -2,7 +2,7 @@ import { bareClient } from './bare-client.ts';
 import { openConversation, sendTimed, turnEnded } from './conversation.ts';
 import { report } from './report.ts';
 import { timeToShow, watchLongTasks } from './screen.ts';
-import { type Stand, until } from './stand.ts';
+import { addressOf, type Stand, until } from './stand.ts';
 
 const MEGABYTE = 1_000_000;
 
@@ -48,7 +48,7 @@ export async function benchBigInput(stand: Stand): Promise<void> {
 export async function benchCrowd(stand: Stand): Promise<void> {
   const { window, baseline, model, scripted } = stand;
   await openConversation(stand);
-  const client = await bareClient(stand);
+  const client = await bareClient(await addressOf(stand));
   await window.showSessions();
   const sessions: string[] = [];
   const allIdle = () => window.statusBar.getByText('working').waitFor({ state: 'hidden', timeout: 300_000 });

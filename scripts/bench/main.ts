@@ -1,11 +1,11 @@
 import { availableParallelism, cpus } from 'node:os';
 import { benchChanges } from './changes.ts';
-import { benchConversation, benchEcho, benchHrack } from './conversation.ts';
+import { benchConversation, benchHrack } from './conversation.ts';
 import { benchDelegation } from './delegate.ts';
 import { benchFootprint } from './footprint.ts';
 import { benchBigInput, benchCrowd } from './load.ts';
 import { benchLongSessions, benchNewSession } from './opening.ts';
-import { packageBaseline, type Stand, setUpStand } from './stand.ts';
+import { packageExtension, type Stand, setUpStand } from './stand.ts';
 import { benchStream } from './stream.ts';
 
 async function on(generations: (1 | 2)[], bench: (stand: Stand) => Promise<void>): Promise<void> {
@@ -17,7 +17,7 @@ async function on(generations: (1 | 2)[], bench: (stand: Stand) => Promise<void>
 
 const GROUPS: Record<string, () => Promise<unknown>> = {
   delegate: () => benchDelegation(1).then(() => benchDelegation(2)),
-  conversation: () => on([1, 2], benchConversation).then(() => on([1], benchEcho)),
+  conversation: () => on([1, 2], benchConversation),
   hrack: () => on([1], benchHrack),
   stream: () => on([1, 2], benchStream),
   long: () => on([1], benchLongSessions),
@@ -32,7 +32,8 @@ const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(GRO
 const unknown = wanted.find((name) => !GROUPS[name]);
 if (unknown) throw new Error(`There is no group "${unknown}". There are: ${Object.keys(GROUPS).join(', ')}.`);
 
-await packageBaseline();
+await packageExtension('baseline');
+await packageExtension('empty');
 console.log(`\n${availableParallelism()} cores of ${cpus()[0]?.model}\n`);
 console.log('| Measure | Patchbay | Baseline | Ratio |\n|---|---|---|---|');
 for (const name of wanted) await GROUPS[name]?.();

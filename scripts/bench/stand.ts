@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { globSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createVSIX } from '@vscode/vsce';
@@ -6,42 +6,45 @@ import { build } from 'esbuild';
 import { setUpDesk, VSIX } from '../../test/rig/editor/desk.ts';
 import { freePort } from '../../test/rig/ports.ts';
 import { PROJECT_ROOT } from '../../test/rig/sandbox.ts';
+import type { Address } from './bare-client.ts';
 import type { BaselineActions } from './baseline.ts';
 
-const BASELINE = join(PROJECT_ROOT, '.cache/baseline');
+const placeOf = (extension: string) => join(PROJECT_ROOT, '.cache', extension);
 /** Long enough for the editor's own start-up work to be over. */
 const SETTLE_MS = 4000;
 
 export type Stand = Awaited<ReturnType<typeof setUpStand>>;
 
-export async function packageBaseline(): Promise<void> {
+/** Makes an extension of a file in this folder. */
+export async function packageExtension(name: 'baseline' | 'empty'): Promise<void> {
+  const place = placeOf(name);
   const manifest = {
-    name: 'baseline',
+    name,
     publisher: 'patchbay',
     version: '0.0.0',
     engines: { vscode: '^1.101.0' },
-    main: 'baseline.cjs',
-    files: ['baseline.cjs'],
+    main: 'main.cjs',
+    files: ['main.cjs'],
     activationEvents: ['onStartupFinished'],
   };
-  mkdirSync(BASELINE, { recursive: true });
-  writeFileSync(join(BASELINE, 'package.json'), JSON.stringify(manifest));
-  const entryPoints = [join(import.meta.dirname, 'baseline.ts')];
+  mkdirSync(place, { recursive: true });
+  writeFileSync(join(place, 'package.json'), JSON.stringify(manifest));
+  const entryPoints = [join(import.meta.dirname, `${name}.ts`)];
   await build({
     entryPoints,
-    outfile: join(BASELINE, manifest.main),
+    outfile: join(place, manifest.main),
     bundle: true,
     platform: 'node',
     external: ['vscode'],
   });
   const lenient = { dependencies: false, allowMissingRepository: true, skipLicense: true };
-  await createVSIX({ cwd: BASELINE, packagePath: `${BASELINE}.vsix`, ...lenient });
+  await createVSIX({ cwd: place, packagePath: `${place}.vsix`, ...lenient });
 }
 
 /** A fresh editor with Patchbay and the baseline extension, open on a small project. */
 export async function setUpStand(generation: 1 | 2, { hasPatchbay = true } = {}) {
   const port = await freePort();
-  const vsix = [...(hasPatchbay ? [VSIX] : []), `${BASELINE}.vsix`];
+  const vsix = [...(hasPatchbay ? [VSIX] : []), `${placeOf('empty')}.vsix`, `${placeOf('baseline')}.vsix`];
   const desk = await setUpDesk({ generation, vsix, env: { BASELINE_PORT: `${port}` } });
   const folder = desk.sandbox.folder('project', { 'notes.txt': 'export const add = (a, b) => a - b;\n' });
   const window = await desk.openWindow(folder);
@@ -60,6 +63,23 @@ export async function setUpStand(generation: 1 | 2, { hasPatchbay = true } = {})
   await until(() => baseline('pid').catch(() => undefined));
   await sleep(SETTLE_MS);
   return { ...desk, generation, folder, window, baseline };
+}
+
+/** The server that Patchbay is using. */
+export async function addressOf({ generation, folder, sandbox, baseline, window }: Stand): Promise<Address> {
+  const record =
+    generation === 1 ? 'editor/data/**/keeper/*.json' : 'home/.local/state/opencode/service.json';
+  const [file = ''] = globSync(`${sandbox.root}/${record}`);
+  const { password } = JSON.parse(readFileSync(file, 'utf8'));
+  await baseline('run', 'patchbay.diagnose');
+  const line = await window.page.locator('.view-line', { hasText: /Connected.to/ }).innerText();
+  await baseline('run', 'workbench.action.closeActiveEditor');
+  return {
+    generation,
+    directory: folder,
+    baseUrl: /http\S+/.exec(line)?.[0] ?? '',
+    headers: { authorization: `Basic ${btoa(`opencode:${password}`)}` },
+  };
 }
 
 export async function until<T>(probe: () => T | Promise<T>): Promise<NonNullable<T>> {

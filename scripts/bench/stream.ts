@@ -2,7 +2,7 @@ import type { Step } from '../../test/rig/script.ts';
 import { openConversation, sendTimed, turnEnded } from './conversation.ts';
 import { median, quantile, report } from './report.ts';
 import { watchLongTasks } from './screen.ts';
-import type { Stand } from './stand.ts';
+import { addressOf, type Stand } from './stand.ts';
 
 const BLOCKS = 233;
 
@@ -48,21 +48,29 @@ async function measureStream(stand: Stand, start: () => Promise<unknown>) {
 export async function benchStream(stand: Stand): Promise<void> {
   const step: Step = { text: ANSWER, chunk: 100, delay: 5 };
   const prompt = stand.scripted('Stream', step);
-  const rounds = [];
-  for (let round = 0; round < 3; round++) {
-    await openConversation(stand);
-    const ours = await measureStream(stand, () => sendTimed(stand, prompt));
-    await turnEnded(stand);
+  async function onBarePage(start: () => Promise<unknown>) {
     await stand.window.tidy();
     await stand.baseline('openPage');
+    return measureStream(stand, start);
+  }
+
+  await openConversation(stand);
+  await stand.baseline('connectPage', await addressOf(stand));
+  const rounds: Record<'ours' | 'floor' | 'bare', Awaited<ReturnType<typeof measureStream>>>[] = [];
+  for (let round = 0; round < 3; round++) {
+    await openConversation(stand);
     rounds.push({
-      ours,
-      bare: await measureStream(stand, () => stand.baseline('streamToPage', stand.model.url, prompt)),
+      ours: await measureStream(stand, () => sendTimed(stand, prompt)).finally(() => turnEnded(stand)),
+      floor: await onBarePage(() => sendTimed(stand, prompt)),
+      bare: await onBarePage(() => stand.baseline('streamToPage', stand.model.url, prompt)),
     });
   }
   const names = { median: 'median lag', p95: 'p95 lag', longest: 'longest task over 50 ms' } as const;
   for (const figure of ['median', 'p95', 'longest'] as const) {
-    const [ours, bare] = [rounds.map((each) => each.ours[figure]), rounds.map((each) => each.bare[figure])];
-    report(`200 KB stream on ${stand.generation}.x, ${names[figure]}`, 'ms', median(ours), median(bare));
+    const of = (way: 'ours' | 'floor' | 'bare') => median(rounds.map((each) => each[way][figure]));
+    const name = `200 KB stream on ${stand.generation}.x, ${names[figure]}`;
+    report(name, 'ms', of('ours'), of('bare'));
+    if (figure !== 'longest')
+      report(`Floor of the ${name}: the bare page through OpenCode`, 'ms', of('floor'), of('bare'));
   }
 }

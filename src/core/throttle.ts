@@ -2,6 +2,8 @@ import type { Disposable } from './emitter.ts';
 
 export interface Throttled extends Disposable {
   schedule(): void;
+  /** Like `schedule`, without waiting for the interval to pass. */
+  hurry(): void;
 }
 
 /** Runs `work` as soon as the current burst of calls is over, then at most once per interval. */
@@ -11,16 +13,23 @@ export function throttle(intervalMs: number, work: () => void): Throttled {
   let isDisposed = false;
 
   function run(): void {
-    resting = undefined;
     if (!isDue || isDisposed) return;
     isDue = false;
-    resting = setTimeout(run, intervalMs);
+    clearTimeout(resting);
+    resting = setTimeout(() => {
+      resting = undefined;
+      run();
+    }, intervalMs);
     work();
   }
 
   return {
     schedule() {
       if (!isDue && !resting) queueMicrotask(run);
+      isDue = true;
+    },
+    hurry() {
+      queueMicrotask(run);
       isDue = true;
     },
     dispose() {

@@ -4,10 +4,16 @@ import { post } from './connection.ts';
 import type { ToPage } from './messages.ts';
 import { receive } from './state.ts';
 
-// However many messages arrive within a frame, the page is drawn once.
-const inbox: ToPage[] = [];
+// A message is drawn at once. Those that follow within the same frame are drawn together.
+let backlog: ToPage[] | undefined;
 window.addEventListener('message', ({ data }) => {
-  if (inbox.push(data) === 1) requestAnimationFrame(() => inbox.splice(0).forEach(receive));
+  if (backlog) return void backlog.push(data);
+  backlog = [];
+  receive(data);
+  requestAnimationFrame(() => {
+    backlog?.forEach(receive);
+    backlog = undefined;
+  });
 });
 render(<App />, document.body);
 post({ type: 'ready' });

@@ -11,7 +11,7 @@ import { choiceFor } from './choices.ts';
 import { clipForPage } from './clip.ts';
 import type { PanelParts } from './parts.ts';
 
-const FRAME_MS = 28;
+const FRAME_MS = 16;
 
 /** Keeps one live page in step with one session: a snapshot, then numbered changes. */
 export class Feed extends Owner {
@@ -23,6 +23,7 @@ export class Feed extends Owner {
   #models: Catalog['models'] = [];
   #mayHaveNewOverview = false;
   #postedOverview = '';
+  #streamingPartId?: string;
 
   constructor(
     private readonly sessionId: string,
@@ -36,7 +37,11 @@ export class Feed extends Owner {
     this.own(
       transcript.onChange((change) => {
         addChange(this.#changes, clipForPage(change));
-        this.#flush.schedule();
+        if (change.type !== 'append' || change.partId === this.#streamingPartId)
+          return this.#flush.schedule();
+        // The first words of an answer are what the user is waiting for.
+        this.#streamingPartId = change.partId;
+        this.#flush.hurry();
       }),
     );
     this.own(store.onRequests(this.#renewOverview));

@@ -112,7 +112,7 @@ export type SessionEvent = { readonly sessionId: string } & (
   | { readonly type: 'changed'; readonly info?: SessionInfo }
   | { readonly type: 'deleted' }
   /** Only a reason to look: status events come early, late and twice. */
-  | { readonly type: 'status'; readonly status: 'running' | 'unsure'; readonly ending?: Ending }
+  | { readonly type: 'status'; readonly status: 'started' | 'running' | 'unsure'; readonly ending?: Ending }
   | { readonly type: 'prompt'; readonly prompt: Prompt }
   | { readonly type: 'part'; readonly part: Part }
   | { readonly type: 'append'; readonly partId: string; readonly text: string }

@@ -51,11 +51,16 @@ export class Workbench {
     return this.page.locator('.part.statusbar');
   }
 
-  /** The turn view that is in sight. It lies two frames down. */
+  /** The turn view that is in sight. */
   get view() {
+    return this.viewAt(-1);
+  }
+
+  /** One of the webviews in sight, in the order in which they opened. It lies two frames down. */
+  viewAt(index: number) {
     return this.page
       .locator('iframe.webview.ready:visible')
-      .last()
+      .nth(index)
       .contentFrame()
       .frameLocator('#active-frame');
   }

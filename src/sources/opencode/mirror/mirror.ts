@@ -77,9 +77,10 @@ export class Mirror {
         break;
       case 'status': {
         if (tracked && (isActive(tracked.state) || tracked.awaited)) tracked.hinted ??= event.ending;
-        const isNoNews =
-          event.status === 'running' && tracked?.state === 'working' && !tracked.detail && !tracked.awaited;
-        if (!isNoNews) this.persist(() => this.reader.read(sessionId));
+        const isNoNews = event.status === 'running' && tracked?.state === 'working' && !tracked.detail;
+        // A turn that this window began is already shown, and a reading now would delay its first words.
+        if (tracked?.awaited && event.status !== 'unsure') this.reader.readSoon(sessionId);
+        else if (!isNoNews) this.persist(() => this.reader.read(sessionId));
         break;
       }
       case 'prompt':

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { isActive } from '../../../core/session.ts';
 import type { Turn } from '../../../core/turn.ts';
 import { type Ask, type Ending, type Retry, type Server, type SessionInfo, storeId } from '../server.ts';
@@ -17,7 +16,7 @@ export class Reader {
   readonly #known: Known;
   readonly #persist: Persist;
   readonly #readings = new Map<string, { again: boolean; done: Promise<void> }>();
-  readonly #lookingAgain = new Set<string>();
+  readonly #later = new Map<string, NodeJS.Timeout>();
 
   constructor(server: Server, known: Known, persist: Persist) {
     this.#server = server;
@@ -64,6 +63,12 @@ export class Reader {
     return done;
   }
 
+  /** Reads in a moment, unless something else has by then. */
+  readSoon(id: string): void {
+    if (this.#later.has(id)) return;
+    this.#later.set(id, setTimeout(() => this.#persist(() => this.read(id)), DOUBT_MS / 2).unref());
+  }
+
   /** Learns how a listed session ended from its last messages alone. */
   async peek(tracked: Tracked): Promise<void> {
     const last = (await this.#server.messages(tracked.info, 2)).items.at(-1);
@@ -102,6 +107,8 @@ export class Reader {
   }
 
   async #readOnce(id: string): Promise<void> {
+    clearTimeout(this.#later.get(id));
+    this.#later.delete(id);
     const tracked = await this.find(id);
     if (!tracked) return;
     const asked = this.#known.asks.of(id);
@@ -139,7 +146,7 @@ export class Reader {
     const verdict = verdictOn(tracked, last, Date.now());
     if (verdict.kind === 'look-again') {
       if (verdict.doubting) tracked.doubtedSince ??= Date.now();
-      this.#lookAgain(id);
+      this.readSoon(id);
       return;
     }
 
@@ -167,15 +174,6 @@ export class Reader {
     if (!info.mark || (outcome !== 'stopped' && outcome !== 'failed')) return;
     const mark = { ...info.mark, ending: { turnId, outcome, reason } };
     this.#persist(async () => (await this.find(info.id)) && this.#server.setMark(info, mark));
-  }
-
-  #lookAgain(id: string): void {
-    if (this.#lookingAgain.has(id)) return;
-    this.#lookingAgain.add(id);
-    void sleep(DOUBT_MS / 2).then(() => {
-      this.#lookingAgain.delete(id);
-      this.#persist(() => this.read(id));
-    });
   }
 }
 

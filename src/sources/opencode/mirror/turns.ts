@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Store } from '../../../core/store.ts';
 import type { Transcript } from '../../../core/transcript.ts';
 import type { Part, ToolCall, Turn, TurnHead } from '../../../core/turn.ts';
@@ -10,6 +11,7 @@ export class Turns {
   readonly #store: Store;
   /** Keyed weakly, so that a transcript that the store drops starts again from its newest page. */
   #older = new WeakMap<Transcript, Page<Turn>['older']>();
+  readonly #lastRead = new WeakMap<Transcript, readonly Turn[]>();
   readonly #notices = new Map<string, string>();
 
   constructor(store: Store) {
@@ -61,7 +63,17 @@ export class Turns {
         ? { ...turn, outcome: undefined, reason: undefined }
         : ended(turn, transcript),
     );
-    transcript.apply({ type: 'page', turns, hasOlder: joins ? undefined : Boolean(older) });
+    // Each reading brings the same earlier turns again, which a view would have to take in and draw anew.
+    const before = this.#lastRead.get(transcript)?.slice(0, -1) ?? [];
+    const news = turns.filter(
+      (turn) =>
+        !isDeepStrictEqual(
+          turn,
+          before.find(({ id }) => id === turn.id),
+        ),
+    );
+    this.#lastRead.set(transcript, turns);
+    transcript.apply({ type: 'page', turns: news, hasOlder: joins ? undefined : Boolean(older) });
   }
 
   async loadOlder(sessionId: string): Promise<void> {

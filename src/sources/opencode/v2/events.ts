@@ -38,6 +38,7 @@ export function translator(): (event: OpenCodeEvent) => ServerEvent[] {
       case 'session.step.started':
         return [{ type: 'status', sessionId: event.data.sessionID, status: 'running' }];
       case 'session.execution.started':
+        return [{ type: 'status', sessionId: event.data.sessionID, status: 'started' }];
       case 'session.retry.scheduled':
         return [{ type: 'status', sessionId: event.data.sessionID, status: 'unsure' }];
       case 'session.execution.succeeded':

@@ -1,0 +1,2 @@
+/** The least that an extension can be. */
+export function activate(): void {}
