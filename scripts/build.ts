@@ -1,56 +1,40 @@
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { build, type Metafile, transform } from 'esbuild';
+import { rmSync, writeFileSync } from 'node:fs';
+import { bundle as bundleStyles } from 'lightningcss';
+import { build, type OutputOptions } from 'rolldown';
 import { noticesFor } from './notices.ts';
 
 const isForDebugging = process.argv.includes('--debug');
-const output = { minify: !isForDebugging, sourcemap: isForDebugging && 'inline', charset: 'utf8' } as const;
-const common = { ...output, bundle: true, metafile: true, logLevel: 'warning' } as const;
-const forNode = {
-  ...common,
-  platform: 'node',
-  target: 'node22',
-  outdir: 'dist',
-  outExtension: { '.js': '.cjs' },
-} as const;
+const output: OutputOptions = {
+  minify: !isForDebugging,
+  sourcemap: isForDebugging && 'inline',
+  comments: false,
+};
 
-/**
- * Activation reads only the code that it runs, so the rest goes into chunks. esbuild splits only
- * ES modules, and the editor starts CommonJS sooner, so each chunk is converted afterwards.
- */
-async function buildExtension(): Promise<{ metafile: Metafile }> {
-  const result = await build({
-    ...forNode,
-    entryPoints: ['src/extension.ts'],
+/** The entry holds what activation runs, in one file. Each `import()` becomes a chunk that is read on first use. */
+const forNode = (name: string, entry: string) =>
+  build({
+    input: { [name]: entry },
+    platform: 'node',
     external: ['vscode'],
-    format: 'esm',
-    splitting: true,
-    chunkNames: 'chunks/[hash]',
-    write: false,
+    preserveEntrySignatures: 'allow-extension',
+    output: {
+      ...output,
+      format: 'cjs',
+      dynamicImportInCjs: false,
+      dir: 'dist',
+      entryFileNames: '[name].cjs',
+      chunkFileNames: 'chunks/[name].cjs',
+    },
   });
-  mkdirSync('dist/chunks', { recursive: true });
-  for (const { path, text } of result.outputFiles) {
-    const toCommonJs = { format: 'cjs', platform: 'node', supported: { 'dynamic-import': false } } as const;
-    writeFileSync(path, (await transform(text, { ...output, ...toCommonJs })).code);
-  }
-  return result;
-}
 
 rmSync('dist', { recursive: true, force: true });
-const results = await Promise.all([
-  buildExtension(),
-  build({
-    ...forNode,
-    entryPoints: { keeper: 'src/sources/opencode/keeper/main.ts', install: 'src/install.ts' },
-  }),
-  build({
-    ...common,
-    entryPoints: [
-      { in: 'src/webview/main.tsx', out: 'webview' },
-      { in: 'src/webview/styles/index.css', out: 'webview' },
-    ],
-    outdir: 'media',
-    target: 'chrome134',
-  }),
+const bundles = await Promise.all([
+  forNode('extension', 'src/extension.ts'),
+  forNode('keeper', 'src/sources/opencode/keeper/main.ts'),
+  forNode('install', 'src/install.ts'),
+  build({ input: 'src/webview/main.tsx', output: { ...output, format: 'iife', file: 'media/webview.js' } }),
 ]);
 
-writeFileSync('dist/third-party-notices.txt', noticesFor(results.map(({ metafile }) => metafile)));
+const styles = bundleStyles({ filename: 'src/webview/styles/index.css', minify: !isForDebugging });
+writeFileSync('media/webview.css', styles.code);
+writeFileSync('dist/third-party-notices.txt', noticesFor(bundles));

@@ -1,14 +1,14 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Metafile } from 'esbuild';
+import type { RolldownOutput } from 'rolldown';
 
-const PACKAGE_FOLDER = /.*node_modules\/(?:@[^/]+\/)?[^/]+/;
+const PACKAGE_FOLDER = /.*node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/;
 
 /** The licence of every package of which something is in the bundles. */
-export function noticesFor(metafiles: readonly Metafile[]): string {
-  const inputs = metafiles.flatMap(({ outputs }) =>
-    Object.values(outputs).flatMap(({ inputs }) => Object.keys(inputs)),
-  );
+export function noticesFor(bundles: readonly RolldownOutput[]): string {
+  const inputs = bundles
+    .flatMap(({ output }) => output)
+    .flatMap((file) => (file.type === 'chunk' ? file.moduleIds : []));
   const folders = new Set(inputs.flatMap((input) => PACKAGE_FOLDER.exec(input) ?? []));
   const notices = [...folders].sort().map((folder) => {
     const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));

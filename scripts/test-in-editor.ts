@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { runTests } from '@vscode/test-electron';
-import { build } from 'esbuild';
+import { bundle } from '../test/rig/bundle.ts';
 import { startCodeServer, writeSettings } from '../test/rig/editor/code-server.ts';
 import { obtainDesktop } from '../test/rig/editor/obtain.ts';
 import { launchBrowser } from '../test/rig/editor/workbench.ts';
@@ -60,13 +60,7 @@ async function runInCodeServer(): Promise<number> {
 }
 
 try {
-  await build({
-    entryPoints: ['test/editor/suite.ts'],
-    outfile: SUITE,
-    bundle: true,
-    platform: 'node',
-    external: ['vscode', 'mocha'],
-  });
+  await bundle('test/editor/suite.ts', SUITE);
   const desktop = await obtainDesktop();
   process.exitCode = await (desktop ? runOnDesktop(desktop) : runInCodeServer());
 } finally {

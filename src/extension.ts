@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import { Store } from './core/store.ts';
 import { Review } from './editor/changes/index.ts';
-import { registerCommands } from './editor/commands.ts';
 import { registerLightbulb } from './editor/delegate/lightbulb.ts';
 import { Documents } from './editor/documents.ts';
 import { Drafts } from './editor/drafts.ts';
@@ -9,6 +8,7 @@ import { LastEditor } from './editor/last-editor.ts';
 import { showProblem } from './editor/notifications.ts';
 import { Outbox } from './editor/outbox.ts';
 import { Panels } from './editor/panel/panels.ts';
+import { registerCommands } from './editor/register-commands.ts';
 import { RequestNotifier } from './editor/requests/notifier.ts';
 import { Responder } from './editor/requests/responder.ts';
 import { Attention } from './editor/sessions/attention.ts';

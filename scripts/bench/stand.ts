@@ -2,7 +2,7 @@ import { globSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createVSIX } from '@vscode/vsce';
-import { build } from 'esbuild';
+import { bundle } from '../../test/rig/bundle.ts';
 import { setUpDesk, VSIX } from '../../test/rig/editor/desk.ts';
 import { freePort } from '../../test/rig/ports.ts';
 import { PROJECT_ROOT } from '../../test/rig/sandbox.ts';
@@ -29,14 +29,7 @@ export async function packageExtension(name: 'baseline' | 'empty'): Promise<void
   };
   mkdirSync(place, { recursive: true });
   writeFileSync(join(place, 'package.json'), JSON.stringify(manifest));
-  const entryPoints = [join(import.meta.dirname, `${name}.ts`)];
-  await build({
-    entryPoints,
-    outfile: join(place, manifest.main),
-    bundle: true,
-    platform: 'node',
-    external: ['vscode'],
-  });
+  await bundle(join(import.meta.dirname, `${name}.ts`), join(place, manifest.main));
   const lenient = { dependencies: false, allowMissingRepository: true, skipLicense: true };
   await createVSIX({ cwd: place, packagePath: `${place}.vsix`, ...lenient });
 }

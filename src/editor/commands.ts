@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
 import type { Request } from '../core/request.ts';
-import { canContinue, type Session, takesMessages } from '../core/session.ts';
+import { canContinue, canRetry, type Session, takesMessages } from '../core/session.ts';
 import { CHANGE_COMMANDS } from './changes/commands.ts';
+import { delegate, delegateFiles } from './delegate/delegate.ts';
 import { sendSelection } from './delegate/send-selection.ts';
 import { diagnose } from './diagnose.ts';
 import { chooseFolder } from './folders.ts';
-import { notify, showProblem } from './notifications.ts';
+import { notify } from './notifications.ts';
 import type { Command, Patchbay } from './patchbay.ts';
 import * as requests from './requests/actions.ts';
 import { chooseRequest } from './requests/choose.ts';
@@ -15,7 +16,9 @@ import { ableTo, chooseSession, type SessionNeed } from './sessions/choose.ts';
 import { newHrackSession } from './sessions/new-hrack-session.ts';
 import { exportAsMarkdown, searchSession } from './sessions/reading.ts';
 import type { Target } from './target.ts';
-import { TASK_COMMANDS } from './tasks/commands.ts';
+import * as tasks from './tasks/actions.ts';
+import { newProfile } from './tasks/new-profile.ts';
+import { setWebhook } from './tasks/set-webhook.ts';
 
 const onSession =
   (need: SessionNeed, act: (patchbay: Patchbay, session: Session, target: Target) => unknown): Command =>
@@ -37,12 +40,21 @@ const onRequest =
     if (request) await act(patchbay, request);
   };
 
+const IN_QUEUE = ableTo('reorder', 'moved in the queue');
 const always = () => true;
 const isPermission = (request: Request) => request.kind === 'permission';
 const takesReason = (request: Request) => request.kind === 'permission' && request.takesReason;
 
-const COMMANDS: Record<string, Command> = {
-  ...TASK_COMMANDS,
+/** Every command of the manifest, without its prefix. */
+export const COMMANDS: Record<string, Command> = {
+  delegate,
+  delegateFiles,
+  runNext: onSession(IN_QUEUE, tasks.runNext),
+  runAfter: onSession(IN_QUEUE, tasks.runAfter),
+  retry: onSession({ to: 'retried', fits: canRetry }, tasks.retry),
+  newProfile,
+  setWebhook,
+
   sendSelection,
   newSession: (patchbay, { folder }) => sessions.newSession(patchbay, folder),
   newHrackSession: (patchbay, { folder }) => newHrackSession(patchbay, 'build', folder),
@@ -93,14 +105,3 @@ const COMMANDS: Record<string, Command> = {
   diagnose,
   showLog: ({ log }) => log.show(),
 };
-
-export const registerCommands = (patchbay: Patchbay): vscode.Disposable[] =>
-  Object.entries(COMMANDS).map(([name, command]) =>
-    vscode.commands.registerCommand(`patchbay.${name}`, async (target?: Target, more?: unknown) => {
-      try {
-        await command(patchbay, target ?? {}, more);
-      } catch (error) {
-        showProblem(patchbay.log, error);
-      }
-    }),
-  );

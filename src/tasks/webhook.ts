@@ -12,6 +12,8 @@ const Target = z.object({
   url: z.string(),
 });
 
+export const WEBHOOK_KEY = 'webhook';
+
 /** Kept in secret storage as JSON, because the URL is all that it takes to post. */
 export type WebhookTarget = z.infer<typeof Target>;
 

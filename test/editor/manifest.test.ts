@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
+import { COMMANDS } from '../../src/editor/commands.ts';
 import { settings } from '../../src/editor/settings.ts';
 
 const extension = vscode.extensions.getExtension('patchbay.opencode-patchbay');
@@ -8,10 +9,16 @@ const { contributes } = extension.packageJSON;
 describe('the extension', () => {
   before(() => extension.activate());
 
-  it('registers exactly the commands of its manifest', async () => {
+  it('has code for exactly the commands of its manifest, and registers them', async () => {
     const isOurs = (id) => id.startsWith('patchbay.') && !id.startsWith('patchbay.sessions.');
-    const registered = (await vscode.commands.getCommands()).filter(isOurs);
-    assert.deepEqual(registered.sort(), contributes.commands.map(({ command }) => command).sort());
+    const declared = contributes.commands.map(({ command }) => command).sort();
+    assert.deepEqual(
+      Object.keys(COMMANDS)
+        .map((name) => `patchbay.${name}`)
+        .sort(),
+      declared,
+    );
+    assert.deepEqual((await vscode.commands.getCommands()).filter(isOurs).sort(), declared);
   });
 
   it('lets a folder narrow the access level, never widen it', () => {

@@ -1,8 +1,8 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { build } from 'esbuild';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { bundle } from '../rig/bundle.ts';
 import { createHost } from '../rig/host.ts';
 import { OPENCODE } from '../rig/sandbox.ts';
 import { openTasks } from './tasks-window.ts';
@@ -23,8 +23,7 @@ export function useTaskWorld(generation, config) {
   /** Resolves, once the orders are in its queue, to a way to kill it. */
   world.openApart = async (folder, orders, more) => {
     const outfile = join(world.sandbox.root, 'host.cjs');
-    const entryPoints = [join(import.meta.dirname, 'tasks-host.ts')];
-    await build({ entryPoints, outfile, bundle: true, platform: 'node', logLevel: 'error' });
+    await bundle(join(import.meta.dirname, 'tasks-host.ts'), outfile);
     const child = fork(outfile, { env: world.sandbox.env, execArgv: [] });
     child.send({ storage: createHost(world.sandbox).storage, folder, orders, ...settings(more) });
     await once(child, 'message');

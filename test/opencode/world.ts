@@ -1,9 +1,9 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { build } from 'esbuild';
 import { expect, vi } from 'vitest';
 import { authorization } from '../../src/sources/opencode/connection/authorization.ts';
+import { bundle } from '../rig/bundle.ts';
 import { callsOn } from '../rig/calls.ts';
 import { startModel } from '../rig/model.ts';
 import { freePort } from '../rig/ports.ts';
@@ -25,8 +25,7 @@ export async function createWorld(generation, config = {}) {
   sandbox.useModel(model.url, config);
   sandbox.write('home/.config/opencode/service.json', JSON.stringify({ port: await freePort() }));
   const keeperScript = join(sandbox.root, 'keeper.cjs');
-  const entryPoints = [join(PROJECT_ROOT, 'src/sources/opencode/keeper/main.ts')];
-  await build({ entryPoints, outfile: keeperScript, bundle: true, platform: 'node', logLevel: 'error' });
+  await bundle(join(PROJECT_ROOT, 'src/sources/opencode/keeper/main.ts'), keeperScript);
 
   const windows = [];
   const readJson = (...path) => JSON.parse(readFileSync(join(...path), 'utf8'));

@@ -6,7 +6,7 @@ import type { OpenCodeSource } from '../../sources/opencode/index.ts';
 import type { TaskChange } from '../../tasks/ledger.ts';
 import { TaskSource } from '../../tasks/source.ts';
 import type { Task } from '../../tasks/task.ts';
-import { Webhook } from '../../tasks/webhook.ts';
+import { WEBHOOK_KEY, Webhook } from '../../tasks/webhook.ts';
 import { Anchors } from '../delegate/anchors.ts';
 import { Marks } from '../delegate/marks.ts';
 import { saveForAgent } from '../delegate/selection.ts';
@@ -14,8 +14,6 @@ import { realPath, windowFolders } from '../folders.ts';
 import { commandButton, notify } from '../notifications.ts';
 import { settings } from '../settings.ts';
 import { concurrency, runner } from './settings.ts';
-
-export const WEBHOOK_KEY = 'webhook';
 
 /** The queue as this window has it: with its settings, its folders, its editors and the webhook. */
 export class Tasks extends TaskSource {

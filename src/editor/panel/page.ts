@@ -1,0 +1,60 @@
+import * as vscode from 'vscode';
+import type { Disposable } from '../../core/emitter.ts';
+import type { ToPage } from '../../webview/messages.ts';
+import { Feed } from './feed.ts';
+import { parseFromPage } from './from-page.ts';
+import { handle } from './handle.ts';
+import type { PanelParts } from './parts.ts';
+
+export type Pointer = Extract<ToPage, { type: 'show-request' | 'show-hit' }>;
+
+/** The extension's end of the talk with a tab's page. A hidden tab has no page, and is fed nothing. */
+export class Page implements Disposable {
+  #feed?: Feed;
+  #toShow?: Pointer;
+
+  constructor(
+    private readonly sessionId: () => string,
+    private readonly post: (message: ToPage) => void,
+    private readonly parts: PanelParts,
+  ) {}
+
+  /** Points the page at something, as soon as there is a page. */
+  show(pointer: Pointer): void {
+    if (this.#feed) this.post(pointer);
+    else this.#toShow = pointer;
+  }
+
+  receive(data: unknown): unknown {
+    const message = parseFromPage(data);
+    const session = this.parts.store.session(this.sessionId());
+    switch (message.type) {
+      case 'ready':
+        return this.#startFeed();
+      case 'reload':
+        return session ? this.#feed?.load('newest') : vscode.commands.executeCommand('patchbay.loadSessions');
+      case 'load-older':
+        return this.#feed?.load('older');
+      default:
+        return session && handle(this.parts, session, message, this.post);
+    }
+  }
+
+  /** For when the tab has come to show another session. */
+  startOver(): void {
+    if (this.#feed) this.#startFeed();
+  }
+
+  /** Feeds nothing until a page next says that it is ready. */
+  dispose(): void {
+    this.#feed?.dispose();
+    this.#feed = undefined;
+  }
+
+  #startFeed(): void {
+    this.dispose();
+    this.#feed = new Feed(this.sessionId(), this.post, this.parts);
+    if (this.#toShow) this.post(this.#toShow);
+    this.#toShow = undefined;
+  }
+}

@@ -1,0 +1,19 @@
+import * as vscode from 'vscode';
+import { showProblem } from './notifications.ts';
+import type { Patchbay } from './patchbay.ts';
+import type { Target } from './target.ts';
+
+/** Registers the manifest's commands. Their code loads when the first one runs. */
+export function registerCommands(patchbay: Patchbay): vscode.Disposable[] {
+  const declared: { command: string }[] = patchbay.context.extension.packageJSON.contributes.commands;
+  return declared.map(({ command }) =>
+    vscode.commands.registerCommand(command, async (target?: Target, more?: unknown) => {
+      try {
+        const { COMMANDS } = await import('./commands.ts');
+        await COMMANDS[command.slice('patchbay.'.length)]?.(patchbay, target ?? {}, more);
+      } catch (error) {
+        showProblem(patchbay.log, error);
+      }
+    }),
+  );
+}
