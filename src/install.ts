@@ -1,7 +1,8 @@
 #!/usr/bin/env node
-import { spawnSync } from 'node:child_process';
 // The `opencode-patchbay` command of the npm package: installs the .vsix that comes with it into an editor.
-import { join } from 'node:path';
+
+import { spawnSync } from 'node:child_process';
+import { dirname, join, resolve } from 'node:path';
 import which from 'which';
 
 const EDITORS = ['code', 'code-insiders', 'codium', 'cursor', 'windsurf', 'code-server'];
@@ -14,7 +15,10 @@ function install([named, ...options]: string[]): number {
     return named === '--help' ? 0 : 2;
   }
   const candidates = named ? [named] : [...EDITORS, MAC_APP];
-  const editor = candidates.map((name) => which.sync(name, { nothrow: true })).find(Boolean);
+  const editor = candidates
+    .flatMap((name) => which.sync(name, { nothrow: true, all: true }) ?? [])
+    // On Windows the current folder is searched first, and may be anyone's repository.
+    .find((found) => named || dirname(resolve(found)) !== process.cwd());
   if (!editor) {
     console.error(`No editor was found. Looked for: ${candidates.join(', ')}.\n${USAGE}`);
     return 1;

@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { isInside } from '../core/folder.ts';
+import { requireLocal } from '../core/folder.ts';
 import { Problem } from '../core/problem.ts';
 import { type Content, toBuffer, toBytes } from './bytes.ts';
 
@@ -26,9 +26,7 @@ export interface Version {
 
 /** One spelling for each file, also for one that is not there. */
 export function locate(folder: string, path: string): string {
-  const file = resolve(folder, path);
-  // Merely looking at a network path makes Windows log in to that host.
-  if (file.startsWith('\\\\') && !isInside(folder, file)) throw new Problem(`${file} is on another machine.`);
+  const file = requireLocal(folder, resolve(folder, path));
   if (existsSync(file)) return realpathSync.native(file);
   return dirname(file) === file ? file : join(locate(folder, dirname(file)), basename(file));
 }

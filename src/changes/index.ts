@@ -7,10 +7,10 @@ import type { Part } from '../core/turn.ts';
 import type { Content } from './bytes.ts';
 import { callsOf, type LoadTurns, loadFamily } from './calls.ts';
 import { Journal } from './journal.ts';
-import { Ledger } from './ledger.ts';
 import { Lookout } from './lookout.ts';
 import type { Buffers } from './plan.ts';
 import { record } from './record.ts';
+import { SessionEdits } from './session-edits.ts';
 import { Shelf } from './shelf.ts';
 import { Sightings } from './sightings.ts';
 import { Summarizer } from './summary.ts';
@@ -76,13 +76,13 @@ export class Changes extends Owner {
     await this.#inTurn(() => this.#record(root.id));
   }
 
-  read<T>(sessionId: string, work: (ledger: Ledger) => Promise<T>): Promise<T> {
-    return this.#inTurn(() => work(new Ledger(this.#bookOf(sessionId).journal, this.#host.buffers)));
+  read<T>(sessionId: string, work: (edits: SessionEdits) => Promise<T>): Promise<T> {
+    return this.#inTurn(() => work(new SessionEdits(this.#bookOf(sessionId).journal, this.#host.buffers)));
   }
 
   /** Like `read`, for work after which the counts may differ. */
-  change<T>(sessionId: string, work: (ledger: Ledger) => Promise<T>): Promise<T> {
-    return this.read(sessionId, (ledger) => work(ledger).finally(() => this.#publish(sessionId)));
+  change<T>(sessionId: string, work: (edits: SessionEdits) => Promise<T>): Promise<T> {
+    return this.read(sessionId, (edits) => work(edits).finally(() => this.#publish(sessionId)));
   }
 
   #follow(before?: Session, after?: Session): void {

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod/mini';
 import { Problem } from '../core/problem.ts';
+import { readChecked } from '../sources/json.ts';
 import { type Content, toBuffer, toBytes } from './bytes.ts';
 import type { Change } from './recover.ts';
 import { fileNameOf, PRIVATE } from './shelf.ts';
@@ -114,9 +115,7 @@ export class Journal {
 
   /** A record that is damaged, or that another window has just removed, is as good as none. */
   #read<T>(name: string, schema: z.ZodMiniType<T>): Promise<T | undefined> {
-    return readFile(join(this.#directory, name), 'utf8')
-      .then((json) => schema.parse(JSON.parse(json)))
-      .catch(() => undefined);
+    return readChecked(join(this.#directory, name), schema);
   }
 }
 

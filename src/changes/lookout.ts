@@ -2,6 +2,7 @@ import type { Disposable } from '../core/emitter.ts';
 import { isInside } from '../core/folder.ts';
 import type { Session } from '../core/session.ts';
 import type { Store } from '../core/store.ts';
+import { throttle } from '../core/throttle.ts';
 import type { Part } from '../core/turn.ts';
 import { editsOf } from '../sources/edits.ts';
 import { locate } from './disk.ts';
@@ -17,6 +18,8 @@ export class Lookout implements Disposable {
   readonly #likely: () => string[];
   readonly #following: Disposable;
   readonly #announced = new Set<string>();
+  /** Hundreds of calls can be announced at once, and one look serves them all. */
+  readonly #lookAgain = throttle(20, () => this.#lookAtLikely());
 
   constructor(store: Store, session: Session, sightings: Sightings, openFiles: () => string[]) {
     const transcript = store.transcript(session.id);
@@ -40,6 +43,7 @@ export class Lookout implements Disposable {
 
   dispose(): void {
     this.#following.dispose();
+    this.#lookAgain.dispose();
   }
 
   #see(part: Part): void {
@@ -50,7 +54,7 @@ export class Lookout implements Disposable {
     if (part.action === 'read') this.#lookInside(part.subject);
     if (part.action !== 'edit') return;
     // A call is announced before the model has written which file it is for.
-    if (!part.subject) this.#lookAtLikely();
+    if (!part.subject) this.#lookAgain.schedule();
     for (const edit of editsOf(part)) {
       this.#look(edit.path);
       if (edit.kind === 'update' && edit.movedTo) this.#look(edit.movedTo);

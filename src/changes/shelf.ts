@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { readdir, readFile, rm, stat } from 'node:fs/promises';
+import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod/mini';
 import type { ChangeSummary } from '../core/changes.ts';
+import { readChecked } from '../sources/json.ts';
 
 const LIMITS = { ageMs: 30 * 24 * 3600_000, bytes: 512 * 2 ** 20 };
 
@@ -42,9 +43,7 @@ export class Shelf {
 
   /** Lets a window show a session's counts without reading its turns. */
   summaryOf(sessionId: string): Promise<ChangeSummary | undefined> {
-    return readFile(join(this.folderOf(sessionId), 'summary'), 'utf8')
-      .then((json) => Summary.parse(JSON.parse(json)))
-      .catch(() => undefined);
+    return readChecked(join(this.folderOf(sessionId), 'summary'), Summary);
   }
 
   keepSummary(sessionId: string, summary: ChangeSummary): Promise<void> {

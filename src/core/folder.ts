@@ -1,3 +1,5 @@
+import { Problem } from './problem.ts';
+
 const WSL_SHARE = /^\/\/wsl(?:\$|\.localhost)\/([^/]+)/i;
 const WINDOWS_PATH = /^(?:[a-z]:(?:[\\/]|$)|\\\\)/i;
 
@@ -20,4 +22,10 @@ export function shortPath(folder: string, path: string): string {
   const prefix = folder.replace(/[\\/]+$/, '');
   const isBelow = path.startsWith(prefix) && /^[\\/]./.test(path.slice(prefix.length));
   return isBelow ? path.slice(prefix.length + 1) : path;
+}
+
+/** Takes an absolute path that an agent named. Merely looking at a network path makes Windows log in to that host. */
+export function requireLocal(folder: string, path: string): string {
+  if (path.startsWith('\\\\') && !isInside(folder, path)) throw new Problem(`${path} is on another machine.`);
+  return path;
 }

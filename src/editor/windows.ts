@@ -1,4 +1,5 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { uptime } from 'node:os';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { isInside } from '../core/folder.ts';
@@ -33,7 +34,9 @@ export class Windows extends Owner {
     return pids.map(Number).flatMap((pid) => {
       try {
         process.kill(pid, 0);
-        return readFileSync(this.#fileOf(pid), 'utf8').split('\0');
+        // After a restart of the machine the id is some other program's.
+        const isStale = statSync(this.#fileOf(pid)).mtimeMs < Date.now() - uptime() * 1000;
+        return isStale ? [] : readFileSync(this.#fileOf(pid), 'utf8').split('\0');
       } catch {
         rmSync(this.#fileOf(pid), { force: true });
         return [];

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import type { FileEdit, Receipt, Swap } from '../core/edit.ts';
 import type { ToolCall } from '../core/turn.ts';
+import { parseJson } from './json.ts';
 
 const text = z.optional(z.string());
 const Input = z.object({
@@ -16,7 +17,7 @@ export const receiptOf = (endedAt: number, existed?: boolean): Receipt => ({
   isNewFile: existed === undefined ? undefined : !existed,
 });
 
-/** 2.x tells only in words whether a write found a file. 1.x says "Wrote" either way. */
+/** 2.x tells only in words whether a write found a file. 1.x says "Wrote" either way, and has a field. */
 export const existedBy = (output: string): boolean | undefined =>
   output.startsWith('Wrote file') || (output.startsWith('Created file') ? false : undefined);
 
@@ -39,13 +40,7 @@ export function editsOf({ action, subject: path, input, patch, receipt }: ToolCa
 }
 
 /** HRack turns an input over its limit into a string with the middle left out. */
-function readInput(input: string): z.infer<typeof Input> | undefined {
-  try {
-    return Input.parse(JSON.parse(input));
-  } catch {
-    return undefined;
-  }
-}
+const readInput = (input: string) => Input.safeParse(parseJson(input)).data;
 
 /** Reads the "*** Begin Patch" format. OpenCode reports one diff for each of its sections, in order. */
 function editsOfPatch(patchText: string, reported: readonly string[]): FileEdit[] {

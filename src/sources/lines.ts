@@ -36,12 +36,3 @@ export async function* readLines(
   hold(decoder.decode());
   yield* release('unfinished');
 }
-
-/** The value that the text holds, or `undefined` if it is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}

@@ -7,7 +7,7 @@ import * as z from 'zod/mini';
 import { folderKey } from '../core/folder.ts';
 import { Problem } from '../core/problem.ts';
 import type { SourceHost } from '../core/source.ts';
-import { parseJson } from '../sources/lines.ts';
+import { parseJson } from '../sources/json.ts';
 import { Presence } from './presence.ts';
 import { Task } from './task.ts';
 

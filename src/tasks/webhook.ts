@@ -4,7 +4,7 @@ import * as z from 'zod/mini';
 import { type SessionState, STATE_LABELS } from '../core/session.ts';
 import type { Log } from '../core/source.ts';
 import { excerpt, revealHidden } from '../core/text.ts';
-import { parseJson } from '../sources/lines.ts';
+import { parseJson } from '../sources/json.ts';
 
 const Target = z.object({
   version: z.literal(1),
@@ -74,9 +74,12 @@ export class Webhook {
     if (!target) return undefined;
     if (target.url === this.#goneUrl) return 'It no longer exists.';
     const body = JSON.stringify(bodyOf(target, excerpt(revealHidden(title), MAX_TITLE), state));
+    const url = new URL(target.url);
+    // Without this, Discord reports no error for a message that it did not save.
+    if (target.format === 'discord') url.searchParams.set('wait', 'true');
     for (let attempt = 1; ; attempt++) {
       await sleep(Math.max(0, this.#notBefore - Date.now()), undefined, { ref: false });
-      const response = await fetch(target.url, {
+      const response = await fetch(url, {
         method: 'POST',
         headers: { 'content-type': 'application/json' },
         body,
@@ -95,7 +98,9 @@ export class Webhook {
 async function secondsAsked(response: Response): Promise<number> {
   const header = (name: string) => Number(response.headers.get(name)) || undefined;
   const body = RateLimited.safeParse(parseJson(await response.text())).data;
-  if (response.status === 429) return body?.retry_after ?? header('retry-after') ?? 1;
+  // Discord's unversioned URLs give the body's wait in milliseconds, and only this header always in seconds.
+  const resetAfter = header('x-ratelimit-reset-after');
+  if (response.status === 429) return resetAfter ?? header('retry-after') ?? body?.retry_after ?? 1;
   const isSpent = response.headers.get('x-ratelimit-remaining') === '0';
-  return (isSpent && header('x-ratelimit-reset-after')) || 0;
+  return (isSpent && resetAfter) || 0;
 }

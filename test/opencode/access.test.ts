@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { script } from '../rig/script.ts';
+import { ORDINARY, REDIRECTED_CD, WITHOUT_COMMAND } from '../unit/shell-lines.ts';
 import { callServer, createWorld, GENERATIONS } from './world.ts';
 
 const USER_CONFIG = {
@@ -96,6 +97,25 @@ describe.each(GENERATIONS)('access levels on OpenCode %i.x', (generation) => {
     expect(await Promise.all(['read', 'ask', 'edit'].map((access) => fate(access, step())))).toEqual(
       expected,
     );
+  });
+
+  test('a shell line without a command changes nothing unasked', async () => {
+    const guarded = world.sandbox.folder('guarded', { 'keep.txt': 'mine' });
+    const lines = WITHOUT_COMMAND.filter((line) => generation === 1 || line !== REDIRECTED_CD);
+    await Promise.all(lines.map((line) => fate('edit', call.shell(line), guarded)));
+    expect(readFileSync(join(guarded, 'keep.txt'), 'utf8')).toBe('mine');
+  });
+
+  test.runIf(generation === 1)('every line that its shell would take is asked about', async () => {
+    const fates = await Promise.all(ORDINARY.map((line) => fate('edit', call.shell(line))));
+    expect(ORDINARY.filter((_, index) => fates[index] !== 'asks')).toEqual([]);
+  });
+
+  // docs/safety.md names this hole, which no rule can close. The test tells when OpenCode has.
+  test.runIf(generation === 2)('a redirection on `cd` is the exception', async () => {
+    const exposed = world.sandbox.folder('exposed', { 'keep.txt': 'mine' });
+    expect(await fate('edit', call.shell(REDIRECTED_CD), exposed)).toBe('runs');
+    expect(await fate('read', call.shell(REDIRECTED_CD), exposed)).toBe('denied');
   });
 
   test('a folder that is no repository is held the same way', async () => {

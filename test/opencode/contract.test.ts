@@ -404,6 +404,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
     expect(output).toContain(`HOME=${world.sandbox.home}`);
     const shown = JSON.stringify([
       output,
+      world.model.requests.at(-1).results,
       window.host.logged,
       window.store.sessions,
       await source.diagnose(),

@@ -4,6 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { kill } from '../rig/processes.ts';
 import { OPENCODE } from '../rig/sandbox.ts';
 import { script } from '../rig/script.ts';
+import { watchChanges } from '../unit/changes-bench.ts';
 import { order } from '../unit/tasks-fixtures.ts';
 import { useTaskWorld } from './tasks-world.ts';
 import { GENERATIONS } from './world.ts';
@@ -24,7 +25,8 @@ describe.each(GENERATIONS)('one-shot runs of OpenCode %i', { timeout: 180_000 },
     const { sandbox, call } = world;
     const [elsewhere, folder] = [sandbox.folder('launched here'), world.repository('work 项目')];
     sandbox.env.PWD = elsewhere;
-    const { perform, tasks, opencode, rows, store } = world.open({ runner: 'cli' });
+    const { perform, tasks, opencode, rows, store, host } = world.open({ runner: 'cli' });
+    const review = watchChanges(host, tasks);
     const run = (title, steps, more) =>
       perform(order(title, { folder, prompt: title + script(...steps), ...more }));
 
@@ -48,6 +50,9 @@ describe.each(GENERATIONS)('one-shot runs of OpenCode %i', { timeout: 180_000 },
     expect(failed).toMatchObject({ outcome: 'failed', reason: expect.stringContaining('Bad key ***') });
     expect([readdirSync(folder).sort(), readdirSync(elsewhere)]).toEqual([['.git', 'made.txt'], []]);
     expect(world.processes(/opencode\.exe/)).toEqual([]);
+
+    expect((await review.undo(rows('Big')[0])).caveats).toEqual([]);
+    expect(readdirSync(folder)).toEqual(['.git']);
 
     const refuses = (choice, message) => expect(run('Typo', [], choice)).rejects.toThrow(message);
     await Promise.all([

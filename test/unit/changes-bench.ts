@@ -23,9 +23,9 @@ export function watchChanges({ store, storage }, source, unsaved = new Map()) {
   });
   return {
     changes,
-    undo: ({ id }, options = {}) => changes.change(id, (ledger) => ledger.undo(options)),
-    redo: ({ id }) => changes.change(id, (ledger) => ledger.redo()),
-    side: ({ id }, path, side) => changes.read(id, (ledger) => ledger.side({ path }, side, true)),
+    undo: ({ id }, options = {}) => changes.change(id, (edits) => edits.undo(options)),
+    redo: ({ id }) => changes.change(id, (edits) => edits.redo()),
+    side: ({ id }, path, side) => changes.read(id, (edits) => edits.side({ path }, side, true)),
     async files({ id }) {
       await store.changes.upToDate;
       return store.changes.of(id)?.files ?? [];

@@ -8,7 +8,7 @@ import { faultOfUrl, Webhook } from '../../src/tasks/webhook.ts';
 async function service(format, ...replies) {
   const [posts, logged] = [[], []];
   const server = createServer(async (request, response) => {
-    posts.push({ at: Date.now(), body: await json(request) });
+    posts.push({ at: Date.now(), url: request.url, body: await json(request) });
     const [status, headers, body] = replies.shift() ?? [204];
     response.writeHead(status, headers).end(body);
   });
@@ -23,10 +23,13 @@ async function service(format, ...replies) {
 
 it('pings nobody on Discord, stays within its limit, and waits as long as it asks', async () => {
   const spent = { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset-after': '0.2' };
-  const { webhook, posts, gaps } = await service('discord', [429, {}, '{"retry_after":0.3}'], [204, spent]);
+  // An unversioned URL gives the wait in its body in milliseconds.
+  const limited = [429, { 'x-ratelimit-reset-after': '0.3' }, '{"retry_after":300}'];
+  const { webhook, posts, gaps } = await service('discord', limited, [204, spent]);
   await Promise.all([webhook.tell('@everyone [a](b)', 'done'), webhook.tell('*'.repeat(5000), 'failed')]);
   const first = { content: 'Done: \\@everyone \\[a\\]\\(b\\)', allowed_mentions: { parse: [] }, flags: 4 };
   expect(posts.map(({ body }) => body).slice(0, 2)).toEqual([first, first]);
+  expect(posts[0].url).toBe('/secret-token?wait=true');
   expect(posts[2].body.content.length).toBeLessThan(2000);
   expect(gaps()[0]).toBeGreaterThanOrEqual(295);
   expect(gaps()[1]).toBeGreaterThanOrEqual(195);

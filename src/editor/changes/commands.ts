@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { UndoOptions } from '../../changes/ledger.ts';
+import type { UndoOptions } from '../../changes/session-edits.ts';
 import { type ChangeSummary, isApplied, type Scope } from '../../core/changes.ts';
 import { Problem } from '../../core/problem.ts';
 import type { Session } from '../../core/session.ts';

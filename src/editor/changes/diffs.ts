@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import type { Changes } from '../../changes/index.ts';
-import type { Comparison } from '../../changes/ledger.ts';
+import type { Comparison } from '../../changes/session-edits.ts';
 import type { Scope } from '../../core/changes.ts';
 import { Owner } from '../../core/owner.ts';
 import type { Session } from '../../core/session.ts';
@@ -56,7 +56,7 @@ export class Diffs extends Owner {
   async show(session: Session, { turnId, path }: Partial<Scope>): Promise<void> {
     const scope = { sessionId: session.id, turnId, path };
     if (!path) await this.changes.catchUp(session, turnId === undefined);
-    const comparisons = await this.changes.read(session.id, (ledger) => ledger.compare(scope));
+    const comparisons = await this.changes.read(session.id, (edits) => edits.compare(scope));
     const files = comparisons.map((comparison) => sidesOf(scope, comparison));
     const title = `Changes by ${quoted(session.title)}`;
     if (path && files[0]) await openDiff(`${basename(path)}: ${title}`, files[0]);
@@ -77,8 +77,8 @@ export class Diffs extends Owner {
 
   async textOf(uri: vscode.Uri): Promise<string> {
     const address = addressOf(uri);
-    const content = await this.changes.read(address.sessionId, (ledger) =>
-      ledger.side(address, address.side, address.isLive),
+    const content = await this.changes.read(address.sessionId, (edits) =>
+      edits.side(address, address.side, address.isLive),
     );
     return decode(content, uri);
   }

@@ -4,6 +4,7 @@ import { type ProposedFile, proposalOf } from '../../changes/proposal.ts';
 import { Owner } from '../../core/owner.ts';
 import type { Request } from '../../core/request.ts';
 import type { Store } from '../../core/store.ts';
+import { revealHidden } from '../../core/text.ts';
 import { editorUri } from '../folders.ts';
 import { notify } from '../notifications.ts';
 import { askerOf } from '../requests/wording.ts';
@@ -13,6 +14,9 @@ import type { Snapshots } from './snapshots.ts';
 
 /** Shows what an edit request would do, for as long as the request waits. */
 export class Proposals extends Owner {
+  /** The stable API tells nothing of a tab with several diffs but its label, so each gets a title of its own. */
+  readonly #byTitle = new Map<string, string>();
+
   constructor(
     private readonly store: Store,
     private readonly snapshots: Snapshots,
@@ -34,11 +38,13 @@ export class Proposals extends Owner {
     const sides = files.map(({ path, movedTo = path, before, after }) => ({
       file: editorUri(movedTo),
       left: hold(path, before),
-      // An empty side would read as a file that is emptied. Without a side, the tab cannot be recognised.
+      // An empty side would read as a file that is emptied.
       right: hold(after === null ? `${path} (deleted)` : movedTo, after),
     }));
-    const what = files[0] && files.length === 1 ? describe(files[0]) : 'Edits';
-    await openOneOrAll(`${what}, proposed by ${askerOf(this.store, request)}`, sides);
+    const what = files[0] && files.length === 1 ? describe(files[0]) : `Change set ${this.#byTitle.size + 1}`;
+    const title = revealHidden(`${what}, proposed by ${askerOf(this.store, request)}`);
+    if (files.length > 1) this.#byTitle.set(title, request.id);
+    await openOneOrAll(title, sides);
     this.#closeSettled();
     if (request.kind === 'permission' && request.note) void notify('warning', request.note);
     return true;
@@ -46,7 +52,12 @@ export class Proposals extends Owner {
 
   /** The request that a title bar's button is for. Only a diff of one file passes its address. */
   requestIdAt(address: unknown): string | undefined {
-    return requestIdOf(address) ?? requestIdIn(vscode.window.tabGroups.activeTabGroup.activeTab);
+    return requestIdOf(address) ?? this.#requestIdIn(vscode.window.tabGroups.activeTabGroup.activeTab);
+  }
+
+  #requestIdIn(tab: vscode.Tab | undefined): string | undefined {
+    if (tab?.input instanceof vscode.TabInputTextDiff) return requestIdOf(tab.input.modified);
+    return this.#byTitle.entries().find(([title]) => tab?.label.startsWith(title))?.[1];
   }
 
   #markActive(): void {
@@ -64,7 +75,7 @@ export class Proposals extends Owner {
   async #close(isOver: (requestId: string) => boolean): Promise<void> {
     const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
     const over = tabs.filter((tab) => {
-      const requestId = requestIdIn(tab);
+      const requestId = this.#requestIdIn(tab);
       return requestId !== undefined && isOver(requestId);
     });
     if (over.length > 0) await vscode.window.tabGroups.close(over, true);
@@ -78,9 +89,3 @@ function describe({ path, movedTo, before, after }: ProposedFile): string {
 
 const requestIdOf = (address: unknown) =>
   address instanceof vscode.Uri && address.scheme === SCHEMES.proposal ? address.fragment : undefined;
-
-function requestIdIn(tab: vscode.Tab | undefined): string | undefined {
-  // The tab of a diff of several files has no declared type.
-  const input = tab?.input as { modified?: unknown; textDiffs?: { modified?: unknown }[] } | undefined;
-  return requestIdOf(input?.modified ?? input?.textDiffs?.[0]?.modified);
-}

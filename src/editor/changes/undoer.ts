@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import type { Changes } from '../../changes/index.ts';
-import type { Result, UndoOptions } from '../../changes/ledger.ts';
 import type { Step } from '../../changes/plan.ts';
+import type { Result, UndoOptions } from '../../changes/session-edits.ts';
 import { isApplied } from '../../core/changes.ts';
 import { Problem } from '../../core/problem.ts';
 import { isActive, type Session } from '../../core/session.ts';
@@ -27,8 +27,8 @@ export class Undoer {
   async undo(session: Session, { turnId, path, skipsConflicts }: UndoOptions): Promise<void> {
     requireRest(session);
     if (!path) await this.changes.catchUp(session, false);
-    const result = await this.changes.change(session.id, (ledger) =>
-      ledger.undo({ turnId, path, skipsConflicts }),
+    const result = await this.changes.change(session.id, (edits) =>
+      edits.undo({ turnId, path, skipsConflicts }),
     );
     const shell = path ? '' : shellRemark(this.store, session, result.turnId ?? turnId);
     await this.#report('undo', session, result, shell);
@@ -46,7 +46,7 @@ export class Undoer {
       const files = this.store.changes.of(session.id)?.files;
       const path = files?.find((file) => isApplied(file) && isSamePath(file.path, here))?.path;
       if (!path) continue;
-      const result = await this.changes.change(session.id, (ledger) => ledger.undo({ path, line }));
+      const result = await this.changes.change(session.id, (edits) => edits.undo({ path, line }));
       if (result.written.length + result.conflicts.length > 0) return this.#report('undo', session, result);
     }
     void notify('info', 'No agent’s change is at the cursor.');
@@ -57,7 +57,7 @@ export class Undoer {
     await this.#report(
       'redo',
       session,
-      await this.changes.change(session.id, (ledger) => ledger.redo(skipsConflicts)),
+      await this.changes.change(session.id, (edits) => edits.redo(skipsConflicts)),
     );
   }
 

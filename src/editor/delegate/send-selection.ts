@@ -1,7 +1,8 @@
+import { takesMessages } from '../../core/session.ts';
 import { promptWithReference, promptWithText } from '../../tasks/prompt.ts';
 import type { Patchbay } from '../patchbay.ts';
 import { askForMessage, send } from '../sessions/actions.ts';
-import { ableTo, chooseSession } from '../sessions/choose.ts';
+import { chooseSession } from '../sessions/choose.ts';
 import { captureSelection, saveForAgent } from './selection.ts';
 
 /** Small enough for every source, a Windows command line included. */
@@ -9,7 +10,10 @@ const MAX_INLINE_BYTES = 16 * 1024;
 
 export async function sendSelection(patchbay: Patchbay): Promise<void> {
   const selected = captureSelection();
-  const session = await chooseSession(patchbay.store, undefined, ableTo('send', 'sent a message'));
+  const session = await chooseSession(patchbay.store, undefined, {
+    to: 'sent a message',
+    fits: takesMessages,
+  });
   const message = session && (await askForMessage('Send Selection to', session));
   if (!session || message === undefined) return;
   const { path, text } = selected.describe(session.folder);

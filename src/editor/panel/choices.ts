@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Catalog, Choice } from '../../core/catalog.ts';
 import type { Session } from '../../core/session.ts';
+import { agentItems, modelItems } from '../catalog-items.ts';
 import { inert } from '../inert.ts';
 import type { PanelParts } from './parts.ts';
 
@@ -9,12 +10,8 @@ interface Option extends vscode.QuickPickItem {
 }
 
 const OPTIONS: Record<keyof Choice, (catalog: Catalog, current: Choice) => Option[]> = {
-  model: ({ models }) =>
-    models.map(({ id, name, isFree }) => ({
-      label: inert(name),
-      description: inert(isFree ? `${id} · free` : id),
-      choice: { model: id, variant: undefined },
-    })),
+  model: (catalog) =>
+    modelItems(catalog).map((item) => ({ ...item, choice: { model: item.value, variant: undefined } })),
   variant: ({ models }, { model }) => [
     { label: 'Default', choice: { model, variant: undefined } },
     ...(models.find(({ id }) => id === model)?.variants ?? []).map((variant) => ({
@@ -22,14 +19,7 @@ const OPTIONS: Record<keyof Choice, (catalog: Catalog, current: Choice) => Optio
       choice: { model, variant },
     })),
   ],
-  agent: ({ agents }) =>
-    agents
-      .filter(({ isListed }) => isListed)
-      .map(({ name, description = '' }) => ({
-        label: inert(name),
-        description: inert(description),
-        choice: { agent: name },
-      })),
+  agent: (catalog) => agentItems(catalog).map((item) => ({ ...item, choice: { agent: item.value } })),
 };
 
 /** What the next message will use: the session's own choice, overlaid with what was picked since. */

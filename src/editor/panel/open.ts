@@ -1,16 +1,14 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import * as vscode from 'vscode';
-import { isInside } from '../../core/folder.ts';
+import { requireLocal } from '../../core/folder.ts';
 import { Problem } from '../../core/problem.ts';
 import type { Transcript } from '../../core/transcript.ts';
 import type { Documents } from '../documents.ts';
 import { editorUri } from '../folders.ts';
 
 export async function openFile(folder: string, path: string, line = 1): Promise<void> {
-  const file = resolve(folder, path);
-  // Merely looking at a network path makes Windows log in to that host.
-  if (file.startsWith('\\\\') && !isInside(folder, file)) throw new Problem(`${file} is on another machine.`);
+  const file = requireLocal(folder, resolve(folder, path));
   if (!existsSync(file)) throw new Problem(`There is no file at ${file}.`);
   const start = new vscode.Position(Math.max(line, 1) - 1, 0);
   const options = { selection: new vscode.Range(start, start), viewColumn: vscode.ViewColumn.One };

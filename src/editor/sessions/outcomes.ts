@@ -10,23 +10,22 @@ import {
 } from '../../core/session.ts';
 import type { SessionChange, Store } from '../../core/store.ts';
 import { count, excerpt } from '../../core/text.ts';
-import { throttle } from '../../core/throttle.ts';
 import { changesInNews } from '../changes/listing.ts';
 import { commandButton, notify } from '../notifications.ts';
 import type { Panels } from '../panel/panels.ts';
 import { quoted } from '../requests/wording.ts';
 import type { Windows } from '../windows.ts';
 
-/** Endings that follow one another this closely share a notification. */
-const TOGETHER_MS = 1000;
-/** The first of them waits this long for the others. */
+/** An ending waits this long for others to share its notification. */
 const GATHER_MS = 300;
+/** Notifications of endings are at least this far apart. */
+const APART_MS = 1000;
 
 /** Says when work handed off from this window has ended, and when any agent is in trouble. */
 export class Outcomes extends Owner {
   readonly #awaited = new Set<string>();
   readonly #news: Session[] = [];
-  readonly #tell = this.own(throttle(TOGETHER_MS, () => void this.#notify(this.#news.splice(0))));
+  #toldAt = 0;
 
   constructor(
     private readonly store: Store,
@@ -56,11 +55,13 @@ export class Outcomes extends Owner {
     // A task always reports back. In a conversation that is in sight, that would only cover the message box.
     if (this.panels.isVisible(after.id) && (wasAwaited || !isTask(after))) return;
     if (!wasAwaited && !(isNews && this.windows.speaksFor(after.folder))) return;
-    this.#news.push(after);
-    setTimeout(() => this.#news[0] && this.#tell.schedule(), GATHER_MS);
+    if (this.#news.push(after) > 1) return;
+    const wait = Math.max(GATHER_MS, this.#toldAt + APART_MS - Date.now());
+    setTimeout(() => void this.#notify(this.#news.splice(0)), wait);
   }
 
   async #notify(sessions: Session[]): Promise<void> {
+    this.#toldAt = Date.now();
     await this.store.changes.upToDate;
     const states = Map.groupBy(sessions, (session) => session.state);
     const allWell = sessions.every(({ state }) => state === 'done' || state === 'stopped');

@@ -3,7 +3,7 @@ import { isAbsolute, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import { ACCESS_LEVELS, narrower } from '../../core/access.ts';
-import { folderKey, folderName, isInside } from '../../core/folder.ts';
+import { folderKey, folderName, isInside, requireLocal } from '../../core/folder.ts';
 import { Problem } from '../../core/problem.ts';
 import { STATE_LABELS } from '../../core/session.ts';
 import { excerpt, revealHidden } from '../../core/text.ts';
@@ -11,7 +11,7 @@ import { profileNamed } from '../../tasks/profiles.ts';
 import type { Order, Result } from '../../tasks/task.ts';
 import { ACCESS_HINTS } from '../delegate/input.ts';
 import { filesAsSubject } from '../delegate/subject.ts';
-import { realPath, requireTrust, windowFolders } from '../folders.ts';
+import { editorUri, realPath, requireTrust, windowFolders } from '../folders.ts';
 import type { Sources } from '../sources.ts';
 import { profileSettings } from './settings.ts';
 
@@ -68,7 +68,7 @@ function orderOf(input: unknown): Order {
     );
   }
   const folder = folderNamed(request.folder);
-  const paths = (request.files ?? []).map((file) => resolve(folder, file));
+  const paths = (request.files ?? []).map((file) => requireLocal(folder, resolve(folder, file)));
   const subject = filesAsSubject(folder, paths);
   const stray = subject.files.find((file) => !isInside(folder, file) || !existsSync(file));
   if (stray) throw new Problem(`There is no ${stray} inside ${folder}.`);
@@ -85,9 +85,11 @@ function orderOf(input: unknown): Order {
 /** Never guesses between folders. */
 function folderNamed(name: string | undefined): string {
   const folders = windowFolders();
+  const isIt = (folder: string, path: string) =>
+    [folder, editorUri(folder).fsPath].some((spelling) => folderKey(spelling) === folderKey(path)) ||
+    (!path.startsWith('\\\\') && folderKey(realPath(path)) === folderKey(folder));
   const fits = (folder: string) =>
-    !name ||
-    (isAbsolute(name) ? folderKey(realPath(name)) === folderKey(folder) : name === folderName(folder));
+    !name || (isAbsolute(name) ? isIt(folder, name) : name === folderName(folder));
   const [only, another] = folders.filter(fits);
   if (only && !another) return only;
   if (folders.length === 0) throw new Problem('This window has no folder open.', 'open-folder');

@@ -1,35 +1,14 @@
 import * as vscode from 'vscode';
 import { ACCESS_LEVELS } from '../../core/access.ts';
-import type { Catalog } from '../../core/catalog.ts';
+import { agentItems, modelItems } from '../catalog-items.ts';
 import { ACCESS_HINTS } from '../delegate/input.ts';
 import { chooseFolder } from '../folders.ts';
-import { inert } from '../inert.ts';
 import { commandButton, notify } from '../notifications.ts';
 import type { Patchbay } from '../patchbay.ts';
 
 type Item = vscode.QuickPickItem & { value?: string };
 
 const USUAL: Item = { label: 'OpenCode’s default' };
-
-const modelsOf = ({ models }: Catalog): Item[] => [
-  USUAL,
-  ...models.map(({ id, name, isFree }) => ({
-    label: inert(name),
-    description: inert(isFree ? `${id} · free` : id),
-    value: id,
-  })),
-];
-
-const agentsOf = ({ agents }: Catalog): Item[] => [
-  USUAL,
-  ...agents
-    .filter(({ isListed }) => isListed)
-    .map(({ name, description = '' }) => ({
-      label: inert(name),
-      description: inert(description),
-      value: name,
-    })),
-];
 
 const LEVELS: Item[] = ACCESS_LEVELS.map((value) => ({
   label: value,
@@ -45,8 +24,16 @@ export async function newProfile({ sources }: Patchbay): Promise<void> {
   const folder = await chooseFolder();
   if (!folder) return;
   const catalog = (await sources.opencode()).catalog(folder);
-  const model = await pick('Model', catalog.then(modelsOf));
-  const agent = model && (await pick('Agent', catalog.then(agentsOf)));
+  const model = await pick(
+    'Model',
+    catalog.then((loaded) => [USUAL, ...modelItems(loaded)]),
+  );
+  const agent =
+    model &&
+    (await pick(
+      'Agent',
+      catalog.then((loaded) => [USUAL, ...agentItems(loaded)]),
+    ));
   const access = agent && (await pick('Access', LEVELS));
   if (!access) return;
 

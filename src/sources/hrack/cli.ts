@@ -1,7 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { dirname } from 'node:path';
 import { execa } from 'execa';
-import { parseJson, readLines } from '../lines.ts';
+import { parseJson } from '../json.ts';
+import { readLines } from '../lines.ts';
 import { argumentsFor } from './cli-arguments.ts';
 import type { Fields, Transport } from './client.ts';
 import { BridgeError, connectionLost, noAnswer, notRunning, refused } from './errors.ts';

@@ -1,14 +1,6 @@
-import { mkdir, readFile } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import type * as z from 'zod/mini';
-import { parseJson } from '../lines.ts';
-
-/** A file that is missing, damaged or of another version counts as absent. */
-export async function readChecked<T>(file: string, schema: z.ZodMiniType<T>): Promise<T | undefined> {
-  const text = await readFile(file, 'utf8').catch(() => '');
-  return schema.safeParse(parseJson(text)).data;
-}
 
 export async function writePrivate(file: string, value: unknown): Promise<void> {
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });

@@ -1,8 +1,9 @@
 import * as z from 'zod/mini';
 import { messageOf, Problem } from '../../core/problem.ts';
 import type { Log } from '../../core/source.ts';
+import { readChecked } from '../json.ts';
 import { hasCode } from './errors.ts';
-import { readChecked, writePrivate } from './files.ts';
+import { writePrivate } from './files.ts';
 import type { Link } from './link.ts';
 import { type Result, Runtime } from './protocol.ts';
 

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
-import { parseJson, readLines } from '../../../src/sources/lines.ts';
+import { parseJson } from '../../../src/sources/json.ts';
+import { readLines } from '../../../src/sources/lines.ts';
 import { type App, Refused } from './app.ts';
 import { METHODS, type Params } from './methods.ts';
 

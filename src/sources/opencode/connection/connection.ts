@@ -1,5 +1,9 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { Generation, Server, SessionEvent } from '../server.ts';
 import { type Endpoint, openServer, problemOf, Unreachable } from './endpoint.ts';
+
+/** A burst of events would otherwise be handled in one go, while every other extension waits. */
+const EVENTS_IN_A_ROW = 50;
 
 /** One unbroken event stream. Whatever was known before it began has to be read again. */
 export interface Connection {
@@ -41,9 +45,11 @@ export async function connect(endpoint: Endpoint, disposed: AbortSignal): Promis
   }
 
   async function follow(listener: (event: SessionEvent) => void): Promise<string> {
+    let handled = 0;
     try {
       for (let next = await events.next(); !next.done && !signal.aborted; next = await events.next()) {
         if (next.value.type !== 'connected') listener(next.value);
+        if (++handled % EVENTS_IN_A_ROW === 0) await yieldToOthers();
       }
       return closer.signal.reason ?? 'it ended';
     } catch (error) {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Disposable } from '../../../core/emitter.ts';
 import { messageOf, Problem } from '../../../core/problem.ts';
 import type { SourceHost } from '../../../core/source.ts';
+import { withGuardedShell } from '../access/shell-guard.ts';
 import { joinKeeper, startKeeper } from '../keeper/lease.ts';
 import type { Endpoint } from './endpoint.ts';
 import { launch } from './launch.ts';
@@ -19,12 +20,14 @@ export interface OpenCodeOptions {
 /** Knows where a server can be, and how to start one. */
 export class Locator {
   readonly #env: SourceHost['env'];
+  readonly #storage: string;
   readonly #options: OpenCodeOptions;
   readonly #keeperFolder: string;
   readonly #serviceFile: string;
 
   constructor({ env, storage }: SourceHost, options: OpenCodeOptions) {
     this.#env = env;
+    this.#storage = storage;
     this.#options = options;
     this.#keeperFolder = join(storage, 'keeper');
     this.#serviceFile = join(
@@ -45,7 +48,10 @@ export class Locator {
 
     const { path, generation } = await findProgram(this.#options.path(), this.#env);
     if (inUse?.kind === (generation === 1 ? 'keeper' : 'service')) return inUse;
-    if (generation === 1) return startKeeper(this.#keeperFolder, this.#options.keeperScript, path, this.#env);
+    if (generation === 1) {
+      const env = await withGuardedShell({ env: this.#env, storage: this.#storage });
+      return startKeeper(this.#keeperFolder, this.#options.keeperScript, path, env);
+    }
     // The client's own `ensure` would kill a service that is slow to answer, with every turn on it.
     const options = { cwd: homeIn(this.#env), env: forOpenCode(this.#env) };
     return (

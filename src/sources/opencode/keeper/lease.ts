@@ -1,11 +1,12 @@
 import { once } from 'node:events';
-import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod/mini';
 import type { SourceHost } from '../../../core/source.ts';
+import { readChecked } from '../../json.ts';
 import type { Endpoint } from '../connection/endpoint.ts';
 import { launch, START_MS, startProblem } from '../connection/launch.ts';
 import { type Greeting, type KeeperRecord, recordPath } from './record.ts';
@@ -54,11 +55,7 @@ async function lastNumber(folder: string): Promise<number> {
   return Math.max(0, ...names.map((name) => Number(/^(\d+)\.json$/.exec(name)?.[1] ?? 0)));
 }
 
-async function readRecord(file: string): Promise<KeeperRecord | undefined> {
-  return readFile(file, 'utf8')
-    .then((text) => RecordShape.parse(JSON.parse(text)))
-    .catch(() => undefined);
-}
+const readRecord = (file: string) => readChecked(file, RecordShape);
 
 async function join(folder: string, number: number): Promise<Endpoint | undefined> {
   const file = recordPath(folder, number);

@@ -6,6 +6,7 @@ import type { SourceHost } from '../../../core/source.ts';
 import type { Part } from '../../../core/turn.ts';
 import { agentOf, type Policy, rulesOfLevel } from '../access/level.ts';
 import type { Rule } from '../access/rules.ts';
+import { withGuardedShell } from '../access/shell-guard.ts';
 import { problemOf } from '../connection/endpoint.ts';
 import { findProgram } from '../connection/program.ts';
 import { realFolder } from '../folders.ts';
@@ -122,8 +123,9 @@ export class OneShot {
   }
 
   async #cliIn(folder: string): Promise<Cli> {
-    const { env } = this.host;
-    return new Cli(await findProgram(this.path(), env), await realFolder(folder), env);
+    const program = await findProgram(this.path(), this.host.env);
+    const env = program.generation === 1 ? await withGuardedShell(this.host) : this.host.env;
+    return new Cli(program, await realFolder(folder), env);
   }
 }
 

@@ -3,7 +3,7 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import * as z from 'zod/mini';
 import { Problem } from '../../../core/problem.ts';
-import { parseJson } from '../../lines.ts';
+import { parseJson } from '../../json.ts';
 import type { Agent, Policy } from '../access/level.ts';
 import { metadataOf } from '../access/mark.ts';
 import type { Server } from '../server.ts';

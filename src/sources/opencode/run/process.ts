@@ -49,6 +49,8 @@ async function runOnce(cli: Cli, { args, prompt, tag, signal, onPart }: Job): Pr
     // After any other signal 2.x leaves the turn open, and its service later resumes it unasked.
     killSignal: 'SIGINT',
     forceKillAfterDelay: INTERRUPT_MS,
+    // Windows has no sweep, and can find a run's commands only while the run is alive.
+    killDescendants: process.platform === 'win32',
     cleanup: false,
   });
   const guard = interruptWhenOrphaned(child.pid);

@@ -1,7 +1,9 @@
 import * as z from 'zod/mini';
 import { excerpt } from '../../../core/text.ts';
 import type { Part, ToolCall } from '../../../core/turn.ts';
-import { type Line, parseJson } from '../../lines.ts';
+import { existedBy, receiptOf } from '../../edits.ts';
+import { parseJson } from '../../json.ts';
+import type { Line } from '../../lines.ts';
 import { describeTool } from '../../tool-call.ts';
 import { endingOfFinish } from '../endings.ts';
 import type { Ending } from '../server.ts';
@@ -10,6 +12,7 @@ const text = z.catch(z.optional(z.string()), undefined);
 const Details = z.object({
   exit: z.catch(z.optional(z.number()), undefined),
   diff: text,
+  exists: z.catch(z.optional(z.boolean()), undefined),
   files: z.catch(z.optional(z.array(z.object({ patch: text }))), undefined),
 });
 const ToolPart = z.object({
@@ -19,6 +22,7 @@ const ToolPart = z.object({
     input: z.optional(z.unknown()),
     output: text,
     error: text,
+    time: z.catch(z.optional(z.object({ end: z.number() })), undefined),
     /** 2.x keeps the tool's own one level further down. */
     metadata: z.optional(z.extend(Details, { metadata: z.optional(Details) })),
   }),
@@ -121,6 +125,7 @@ function callOf({ tool, state }: z.infer<typeof ToolPart>, id: string): ToolCall
     status: state.status === 'completed' ? 'done' : 'failed',
     output: state.error ?? state.output ?? '',
     exitCode: details?.exit,
+    receipt: state.time && receiptOf(state.time.end, details?.exists ?? existedBy(state.output ?? '')),
     patch: details?.diff ?? details?.files?.map(({ patch }) => patch).join('') ?? call.patch,
   };
 }

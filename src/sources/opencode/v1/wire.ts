@@ -28,7 +28,7 @@ const AskMetadata = z.object({
   ),
 });
 
-/** The server hands its environment to every command, and agents like to print theirs. */
+/** A server that Patchbay could not give its own shell hands this to every command. */
 const SERVER_PASSWORD = /(OPENCODE_SERVER_PASSWORD=)\S+/g;
 const REFUSAL = /^(?:Error: )?The user (?:rejected permission|dismissed this question)/;
 

@@ -37,7 +37,7 @@ type Sides = Record<'before' | 'after', Content>;
 const NOTHING: Result = { written: [], conflicts: [], heldBack: 0, caveats: [] };
 
 /** Review, undo and redo of what one session's journal holds. */
-export class Ledger {
+export class SessionEdits {
   readonly #journal: Journal;
   readonly #buffers: Buffers;
 

@@ -1,0 +1,18 @@
+import type { Catalog } from '../core/catalog.ts';
+import { inert } from './inert.ts';
+
+export const modelItems = ({ models }: Catalog) =>
+  models.map(({ id, name, isFree }) => ({
+    label: inert(name),
+    description: inert(isFree ? `${id} · free` : id),
+    value: id,
+  }));
+
+export const agentItems = ({ agents }: Catalog) =>
+  agents
+    .filter(({ isListed }) => isListed)
+    .map(({ name, description = '' }) => ({
+      label: inert(name),
+      description: inert(description),
+      value: name,
+    }));

@@ -1,0 +1,17 @@
+import { readFile } from 'node:fs/promises';
+import type * as z from 'zod/mini';
+
+/** The value that the text holds, or `undefined` if it is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A file that is missing, damaged or of another version counts as absent. */
+export async function readChecked<T>(file: string, schema: z.ZodMiniType<T>): Promise<T | undefined> {
+  const text = await readFile(file, 'utf8').catch(() => '');
+  return schema.safeParse(parseJson(text)).data;
+}
