@@ -1,3 +1,4 @@
+import './editor/language.ts';
 import * as vscode from 'vscode';
 import { Store } from './core/store.ts';
 import { Review } from './editor/changes/index.ts';

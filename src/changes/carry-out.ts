@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import { t } from '../core/l10n.ts';
 import { messageOf, Problem } from '../core/problem.ts';
 import { readVersion, writeContent } from './disk.ts';
 import type { Buffers, Step } from './plan.ts';
@@ -15,7 +16,7 @@ export async function carryOut(steps: readonly Step[], buffers: Buffers): Promis
     } catch (error) {
       for (const inverse of done.reverse()) await write(inverse, buffers);
       throw new Problem(
-        `No file was changed, since ${basename(step.path)} could not be: ${messageOf(error)}`,
+        t`No file was changed, since ${basename(step.path)} could not be: ${messageOf(error)}`,
       );
     }
   }
@@ -29,7 +30,7 @@ async function write(
   if (isUnsaved) return void (await buffers.write(path, before ?? '', after ?? ''));
   // No await lies between this look and the write, which leaves others the least time to get in between.
   const present = readVersion(path);
-  if (present.content !== before) throw new Problem('it changed just now.');
+  if (present.content !== before) throw new Problem(t`it changed just now.`);
   writeContent(path, after, mode);
   return present.mode;
 }

@@ -10,10 +10,11 @@ import {
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { requireLocal } from '../core/folder.ts';
+import { t } from '../core/l10n.ts';
 import { Problem } from '../core/problem.ts';
 import { type Content, toBuffer, toBytes } from './bytes.ts';
 
-const SIZE_LIMIT = 8 * 2 ** 20;
+const LIMIT_MB = 8;
 
 /** A file as it was at one moment. */
 export interface Version {
@@ -35,8 +36,9 @@ export function locate(folder: string, path: string): string {
 export function readVersion(path: string, known?: Version): Version {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) return known?.content === null ? known : { content: null };
-  if (!stats.isFile()) throw new Problem(`${basename(path)} is not a regular file.`);
-  if (stats.size > SIZE_LIMIT) throw new Problem(`${basename(path)} is over the limit of 8 MB.`);
+  if (!stats.isFile()) throw new Problem(t`${basename(path)} is not a regular file.`);
+  if (stats.size > LIMIT_MB * 2 ** 20)
+    throw new Problem(t`${basename(path)} is over the limit of ${LIMIT_MB} MB.`);
   const content = toBytes(readFileSync(path));
   if (known?.changedAt === stats.ctimeMs && known.content === content) return known;
   return { content, mode: stats.mode & 0o777, changedAt: stats.ctimeMs, bornAt: stats.birthtimeMs };

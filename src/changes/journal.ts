@@ -4,6 +4,7 @@ import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod/mini';
+import { t } from '../core/l10n.ts';
 import { Problem } from '../core/problem.ts';
 import { readChecked } from '../sources/json.ts';
 import { type Content, toBuffer, toBytes } from './bytes.ts';
@@ -91,7 +92,7 @@ export class Journal {
     if (ref === null) return null;
     const data = await readFile(join(this.#directory, ref)).catch(() => undefined);
     if (!data || digest(data) !== ref)
-      throw new Problem('Patchbay’s copy of the file is missing or damaged.');
+      throw new Problem(t`Patchbay’s copy of the file is missing or damaged.`);
     return toBytes(data);
   }
 

@@ -1,3 +1,4 @@
+import { t } from '../core/l10n.ts';
 import { type Bytes, bomOf, type Content, endedLike, isBinary, linesOf, utf8 } from './bytes.ts';
 import { applyHunks, type Hunk, hunksBetween } from './hunks.ts';
 
@@ -18,7 +19,7 @@ interface Claim extends Hunk {
  * Makes the change from `base` to `incoming` in `current`, which has changes of its own. Unlike diff3, it
  * lets changes to neighbouring lines stand side by side.
  */
-export function merge(base: Content, current: Content, incoming: Content, label = 'Incoming'): Merged {
+export function merge(base: Content, current: Content, incoming: Content, label = t`Incoming`): Merged {
   if (current === base) return { content: incoming, hasConflict: false };
   if (incoming === base || incoming === current) return { content: current, hasConflict: false };
   if (base === null || current === null || incoming === null || [base, current, incoming].some(isBinary))
@@ -39,7 +40,7 @@ export function merge(base: Content, current: Content, incoming: Content, label 
     const [mine, theirs] = [applyHunks(lines, kept, start, end), applyHunks(lines, brought, start, end)];
     if (mine.join('') === theirs.join('')) return kept;
     hasConflict = true;
-    const sides = [marker('<<<<<<< Yours'), ended(mine), marker('======='), ended(theirs)];
+    const sides = [marker(`<<<<<<< ${t`Yours`}`), ended(mine), marker('======='), ended(theirs)];
     return [{ start, end, lines: [...sides.flat(), marker(`>>>>>>> ${label}`)] }];
   });
   const bom = bomOf(bomOf(current) === bomOf(base) ? incoming : current);

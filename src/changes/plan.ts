@@ -1,3 +1,4 @@
+import { t } from '../core/l10n.ts';
 import { messageOf } from '../core/problem.ts';
 import { type Bytes, bomOf, type Content, isBinary, linesOf } from './bytes.ts';
 import { readVersion } from './disk.ts';
@@ -64,7 +65,7 @@ export async function planRedo(journal: Journal, { writes }: UndoRecord, buffers
       after: await journal.content(after),
       isTangled: false,
     };
-    const step = await stepBack(path, net, buffers, 'Redone');
+    const step = await stepBack(path, net, buffers, t`Redone`);
     if (step) steps.push({ ...step, mode });
   }
   return { steps, caveats: [] };
@@ -75,7 +76,7 @@ async function stepBack(
   path: string,
   net: Net,
   buffers: Buffers,
-  label = 'Undone',
+  label = t`Undone`,
 ): Promise<Step | undefined> {
   const stepFrom = (before: Content, isUnsaved: boolean): Step | undefined => {
     const { content: after, hasConflict } = merge(net.after, before, net.before, label);

@@ -1,6 +1,6 @@
 import { parsePatch } from 'diff';
 import type { FileEdit } from '../core/edit.ts';
-import type { Request, Subject } from '../core/request.ts';
+import { MOVES_TO, type Request, type Subject, VERBS } from '../core/request.ts';
 import type { Store } from '../core/store.ts';
 import { editsOf } from '../sources/edits.ts';
 import { asAgentReads, type Content, isBinary, utf8 } from './bytes.ts';
@@ -43,7 +43,7 @@ function editsAskedFor(store: Store, sessionId: string, subjects: readonly Subje
   if (described?.kind === 'tool' && subjects.length === 1) return editsOf(described);
   return subjects.map(({ verb, target, patch }) => {
     if (patch === undefined) return { kind: 'cut', path: target };
-    if (verb === 'delete') return { kind: 'delete', path: target };
+    if (verb === VERBS.delete) return { kind: 'delete', path: target };
     // The diff's own heading is the only place that names the file that a move starts from.
     const path = parsePatch(patch)[0]?.oldFileName ?? target;
     return {
@@ -51,7 +51,7 @@ function editsAskedFor(store: Store, sessionId: string, subjects: readonly Subje
       path,
       patch,
       swaps: [],
-      movedTo: verb === 'move' ? target.slice(`${path} to `.length) : target,
+      movedTo: verb === VERBS.move ? target.slice(path.length + MOVES_TO.length) : target,
     };
   });
 }

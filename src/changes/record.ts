@@ -1,5 +1,6 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { FileEdit } from '../core/edit.ts';
+import { t } from '../core/l10n.ts';
 import { messageOf } from '../core/problem.ts';
 import { editsOf } from '../sources/edits.ts';
 import type { PlacedCall } from './calls.ts';
@@ -66,7 +67,7 @@ async function recoverIn(
   times: Omit<Evidence, 'versionsOf'>,
   versionsOf: (path: string) => Promise<Sighting[]>,
 ): Promise<Change[]> {
-  let path = edit.path || 'An unnamed file';
+  let path = edit.path || t`An unnamed file`;
   try {
     if (!edit.path) return recover(edit, { ...times, versionsOf: () => [] });
     path = locate(folder, edit.path);

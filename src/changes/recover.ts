@@ -1,4 +1,5 @@
 import type { FileEdit } from '../core/edit.ts';
+import { t } from '../core/l10n.ts';
 import { Problem } from '../core/problem.ts';
 import { asAgentReads, type Bytes, type Content, toBuffer, utf8, withLf, withoutBom } from './bytes.ts';
 import { ReportedPatch } from './patch.ts';
@@ -27,7 +28,8 @@ export interface Evidence {
 type Edit<Kind> = Extract<FileEdit, { kind: Kind }>;
 type Present = Sighting & { readonly content: Bytes };
 
-const UNSEEN = 'Patchbay did not see the file before the agent changed it';
+const unseen = (consequence: string) =>
+  t`Patchbay did not see the file before the agent changed it. ${consequence}`;
 
 /** Works out what an edit did, from what its call tells and what was seen. Fails with a Problem. */
 export function recover(edit: FileEdit, evidence: Evidence): Change[] {
@@ -39,7 +41,7 @@ export function recover(edit: FileEdit, evidence: Evidence): Change[] {
     case 'delete':
       return [recoverDelete(edit, evidence)];
     case 'cut':
-      throw new Problem('The record of this edit was cut short because of its size.');
+      throw new Problem(t`The record of this edit was cut short because of its size.`);
   }
 }
 
@@ -72,8 +74,8 @@ function recoverWrite({ path, content, isNewFile }: Edit<'write'>, evidence: Evi
     return { path, before: replaced.content, after, mode: replaced.mode };
   // The patch tool says "added" of a file that it overwrites, and HRack says nothing.
   if (isNewFile === undefined && (written?.bornAt ?? 0) >= evidence.turnStartedAt)
-    return { path, before: null, after, caveat: `${UNSEEN}, and takes it for new by its creation time.` };
-  return { path, after, caveat: `${UNSEEN}, and its old text is recorded nowhere.` };
+    return { path, before: null, after, caveat: unseen(t`Its creation time says that it is new.`) };
+  return { path, after, caveat: unseen(t`Its old text is recorded nowhere.`) };
 }
 
 function recoverDelete({ path, patch }: Edit<'delete'>, evidence: Evidence): Change {
@@ -84,8 +86,8 @@ function recoverDelete({ path, patch }: Edit<'delete'>, evidence: Evidence): Cha
   if (seen) return { path, before: seen.content, after: null, mode: seen.mode };
   const before = reported?.turn('', 'new');
   if (before === undefined || before.includes(REPLACEMENT))
-    return { path, after: null, caveat: `${UNSEEN}, and its bytes are recorded nowhere.` };
-  const caveat = `${UNSEEN}. Its mode, a byte order mark and indentation shared by all lines are not recorded.`;
+    return { path, after: null, caveat: unseen(t`Its bytes are recorded nowhere.`) };
+  const caveat = unseen(t`Its mode, a byte order mark and indentation shared by all lines are not recorded.`);
   return { path, before, after: null, caveat };
 }
 
@@ -127,7 +129,7 @@ function findUpdate(
     const isFormatted = left && wordsOf(left.content) === wordsOf(written);
     return { path, before, after: isFormatted ? left.content : written, mode };
   }
-  throw new Problem(`${UNSEEN}, and cannot tell where in it the agent's lines are.`);
+  throw new Problem(unseen(t`Where in it the agent’s lines are cannot be told.`));
 }
 
 /** Leaves out all that a formatter is likely to change. */
@@ -137,7 +139,7 @@ const REPLACEMENT = utf8('\ufffd');
 
 /** A rebuilt file is exact unless the patch has dropped something that the file cannot supply. */
 function doubtAbout(rebuilt: Bytes): string | undefined {
-  if (rebuilt.includes(REPLACEMENT)) return `${UNSEEN}. Bytes that were not UTF-8 are lost.`;
+  if (rebuilt.includes(REPLACEMENT)) return unseen(t`Bytes that were not UTF-8 are lost.`);
   const isMixed = rebuilt.includes('\r\n') && /(?<!\r)\n/.test(rebuilt);
-  return isMixed ? `${UNSEEN}. Restored lines end as their neighbours do.` : undefined;
+  return isMixed ? unseen(t`Restored lines end as their neighbours do.`) : undefined;
 }

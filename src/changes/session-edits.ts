@@ -1,4 +1,5 @@
 import type { Scope } from '../core/changes.ts';
+import { t } from '../core/l10n.ts';
 import { Problem } from '../core/problem.ts';
 import type { Content } from './bytes.ts';
 import { carryOut } from './carry-out.ts';
@@ -93,7 +94,7 @@ export class SessionEdits {
   /** One side of the diff of one file. */
   async side(scope: Omit<Scope, 'sessionId'>, side: 'before' | 'after', isLive: boolean): Promise<Content> {
     const [file] = filesIn(await this.#journal.history(), scope);
-    if (!file) throw new Problem('Patchbay no longer has a record of this edit.');
+    if (!file) throw new Problem(t`Patchbay no longer has a record of this edit.`);
     return ((isLive && (await this.#live(file))) || (await this.#recorded(file)))[side];
   }
 

@@ -1,5 +1,6 @@
 import { Emitter } from './emitter.ts';
-import { count } from './text.ts';
+import { t } from './l10n.ts';
+import { fileCount } from './text.ts';
 
 export interface ChangedFile {
   /** Absolute, with links resolved. */
@@ -73,12 +74,12 @@ export function lineCounts(files: readonly ChangedFile[]): string {
 export function tally(files: readonly ChangedFile[]): string {
   const left = standing(files);
   return left.length > 0
-    ? `${count(left.length, 'file')} ${lineCounts(left)}`.trim()
-    : `${count(files.length, 'file')} undone`;
+    ? `${fileCount(left.length)} ${lineCounts(left)}`.trim()
+    : t`${fileCount(files.length)} undone`;
 }
 
 /** What a row says of a file after its name. */
 export function remarkOn(file: ChangedFile): string {
-  if (file.state !== 'applied') return file.state === 'undone' ? 'undone' : 'cannot be undone';
-  return { added: 'new', deleted: 'deleted', modified: '' }[file.kind];
+  if (file.state !== 'applied') return file.state === 'undone' ? t`undone` : t`cannot be undone`;
+  return { added: t`new`, deleted: t`deleted`, modified: '' }[file.kind];
 }

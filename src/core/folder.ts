@@ -1,3 +1,4 @@
+import { t } from './l10n.ts';
 import { Problem } from './problem.ts';
 
 const WSL_SHARE = /^\/\/wsl(?:\$|\.localhost)\/([^/]+)/i;
@@ -26,6 +27,7 @@ export function shortPath(folder: string, path: string): string {
 
 /** Takes an absolute path that an agent named. Merely looking at a network path makes Windows log in to that host. */
 export function requireLocal(folder: string, path: string): string {
-  if (path.startsWith('\\\\') && !isInside(folder, path)) throw new Problem(`${path} is on another machine.`);
+  if (path.startsWith('\\\\') && !isInside(folder, path))
+    throw new Problem(t`${path} is on another machine.`);
   return path;
 }

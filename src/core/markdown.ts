@@ -1,3 +1,4 @@
+import { t } from './l10n.ts';
 import { type Session, STATE_LABELS } from './session.ts';
 import { excerpt, revealHidden } from './text.ts';
 import type { Part, Turn } from './turn.ts';
@@ -15,8 +16,8 @@ export function fenced(text: string, language = ''): string {
 /** A session as a document. As in the turn view, its HTML is text and its images are links. */
 export function exportSession({ title }: Session, turns: readonly Turn[]): string {
   const sections = turns.flatMap(({ prompt, parts, outcome, reason }) => [
-    ...(prompt === undefined ? [] : ['## You', fenced(prompt, 'text')]),
-    '## Agent',
+    ...(prompt === undefined ? [] : [`## ${t`You`}`, fenced(prompt, 'text')]),
+    `## ${t`Agent`}`,
     ...parts.flatMap(exportPart),
     ...(outcome && outcome !== 'done' ? [defused(`**${STATE_LABELS[outcome]}.** ${reason ?? ''}`)] : []),
   ]);
@@ -24,10 +25,10 @@ export function exportSession({ title }: Session, turns: readonly Turn[]): strin
 }
 
 function exportPart(part: Part): string[] {
-  if (part.kind === 'reasoning') return ['**Reasoning**', fenced(part.text, 'text')];
+  if (part.kind === 'reasoning') return [`**${t`Reasoning`}**`, fenced(part.text, 'text')];
   if (part.kind !== 'tool') return [defused(part.text)];
   const input = part.patch ? fenced(part.patch, 'diff') : fenced(part.input, 'json');
-  const heading = defused(`**${part.name}**${part.status === 'failed' ? ' (failed)' : ''}`);
+  const heading = defused(`**${part.name}**${part.status === 'failed' ? ` (${t`failed`})` : ''}`);
   return [heading, input, ...(part.output ? [fenced(part.output, 'text')] : [])];
 }
 

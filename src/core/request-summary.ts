@@ -1,10 +1,13 @@
 import { shortPath } from './folder.ts';
-import type { Request, Subject } from './request.ts';
-import { count, excerpt, revealHidden } from './text.ts';
+import { t } from './l10n.ts';
+import { type Request, type Subject, VERBS } from './request.ts';
+import { excerpt, revealHidden } from './text.ts';
 
 export interface RequestSummary {
   /** Follows the session's name: "wants to run: npm test". */
   readonly text: string;
+  /** The same where the session is plain to see: "run: npm test". */
+  readonly act?: string;
   readonly note?: string;
   /** Why one may not approve from this text alone. */
   readonly shortfall?: string;
@@ -12,31 +15,34 @@ export interface RequestSummary {
 
 /** A command is shown to the letter; only a path may lose the session's folder. */
 export const targetOf = ({ verb, target }: Subject, folder: string): string =>
-  verb === 'run' ? target : shortPath(folder, target);
+  verb === VERBS.run ? target : shortPath(folder, target);
 
 /** A request in one line, for a place that has room for `limit` characters. */
 export function summarize(request: Request, folder: string, limit: number): RequestSummary {
   if (request.kind === 'question') {
     const { questions } = request;
-    const opening = questions.length === 1 ? 'asks' : `has ${count(questions.length, 'question')}`;
-    return { text: `${opening}: ${excerpt(questions[0]?.text ?? '', limit)}` };
+    const first = excerpt(questions[0]?.text ?? '', limit);
+    return {
+      text: questions.length === 1 ? t`asks: ${first}` : t`has ${questions.length} questions: ${first}`,
+    };
   }
   if (request.doubt || request.subjects.length === 0) {
-    return { text: 'needs a permission', shortfall: request.doubt ?? 'It does not say for what.' };
+    return { text: t`needs a permission`, shortfall: request.doubt ?? t`It does not say for what.` };
   }
   const whole = request.subjects
-    .map((subject) => `${subject.verb}: ${targetOf(subject, folder)}`)
-    .join(', and ');
-  // A line break would show as a space, which changes what a command means.
+    .map((subject) => t`${subject.verb}: ${targetOf(subject, folder)}`)
+    .join(t`, and `);
   const { note } = request;
+  // A line break would show as a space, which changes what a command means.
   const fits =
     whole.length <= limit &&
     (note?.length ?? 0) <= limit &&
     !whole.includes('\n') &&
     revealHidden(whole).length <= limit;
-  if (fits) return { text: `wants to ${whole}`, note };
+  const act = fits ? whole : excerpt(whole, Math.min(limit, 80));
   return {
-    text: `wants to ${excerpt(whole, Math.min(limit, 80))}`,
-    shortfall: 'It cannot be shown whole here.',
+    text: t`wants to ${act}`,
+    act,
+    ...(fits ? { note } : { shortfall: t`It cannot be shown whole here.` }),
   };
 }

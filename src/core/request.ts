@@ -1,9 +1,17 @@
+import { t } from './l10n.ts';
+
 interface RequestBase {
   /** Unique across sources. */
   readonly id: string;
   /** The session that asks, which may be a subagent. */
   readonly sessionId: string;
 }
+
+/** The verbs by which code tells one kind of subject from another. */
+export const VERBS = { run: t`run`, edit: t`edit`, delete: t`delete`, move: t`move` };
+
+/** Stands between the two paths in the target of a move. */
+export const MOVES_TO = ' → ';
 
 /** One thing that a permission would let the agent do. */
 export interface Subject {

@@ -1,4 +1,5 @@
 import type { Choice } from './catalog.ts';
+import { t } from './l10n.ts';
 
 export type SourceId = 'opencode' | 'hrack' | 'blank' | 'tasks';
 
@@ -40,15 +41,15 @@ export interface Session {
 }
 
 export const STATE_LABELS: Record<SessionState, string> = {
-  queued: 'Queued',
-  working: 'Working',
-  'needs-you': 'Needs you',
-  idle: 'Idle',
-  done: 'Done',
-  failed: 'Failed',
-  stopped: 'Stopped',
-  interrupted: 'Interrupted',
-  incomplete: 'Incomplete',
+  queued: t`Queued`,
+  working: t`Working`,
+  'needs-you': t`Needs you`,
+  idle: t`Idle`,
+  done: t`Done`,
+  failed: t`Failed`,
+  stopped: t`Stopped`,
+  interrupted: t`Interrupted`,
+  incomplete: t`Incomplete`,
 };
 
 export const isActive = (state: SessionState): boolean =>
@@ -57,6 +58,8 @@ export const isActive = (state: SessionState): boolean =>
 export const isOutcome = (state: SessionState): state is Outcome => state !== 'idle' && !isActive(state);
 
 export const isTask = (session?: Session): boolean => session?.badge === 'Task';
+
+export const badgeOf = (session: Session): string | undefined => (isTask(session) ? t`Task` : session.badge);
 
 export const canRetry = (session: Session): boolean =>
   isTask(session) && isOutcome(session.state) && session.state !== 'done';

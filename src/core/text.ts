@@ -1,3 +1,5 @@
+import { t } from './l10n.ts';
+
 const HIDDEN = /[\p{Default_Ignorable_Code_Point}\p{Cc}\p{Zl}\p{Zp}]/u;
 /** White space, and the joiners and selectors that emoji and several scripts are spelled with. */
 const NEEDED = /[\t\n]|\r\n|(?<=\p{Emoji})\ufe0f|(?<=[\p{L}\p{M}\p{Emoji}])(?<!\p{ASCII})[\u200c\u200d]/u;
@@ -28,9 +30,12 @@ export function excerpt(text: string, limit: number): string {
 export function clipMiddle(text: string, limit: number): string {
   if (text.length <= limit) return text;
   const leftOut = (text.length - limit).toLocaleString('en');
-  return `${text.slice(0, limit / 2)}\n… ${leftOut} characters left out …\n${text.slice(-limit / 2)}`;
+  return [text.slice(0, limit / 2), t`… ${leftOut} characters left out …`, text.slice(-limit / 2)].join('\n');
 }
 
-export const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+export const fileCount = (amount: number): string => (amount === 1 ? t`1 file` : t`${amount} files`);
+
+export const moreFiles = (amount: number): string =>
+  amount === 1 ? t`1 more file` : t`${amount} more files`;
 
 export const capitalize = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);

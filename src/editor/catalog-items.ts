@@ -1,10 +1,11 @@
 import type { Catalog } from '../core/catalog.ts';
+import { t } from '../core/l10n.ts';
 import { inert } from './inert.ts';
 
 export const modelItems = ({ models }: Catalog) =>
   models.map(({ id, name, isFree }) => ({
     label: inert(name),
-    description: inert(isFree ? `${id} · free` : id),
+    description: inert(isFree ? t`${id} · free` : id),
     value: id,
   }));
 

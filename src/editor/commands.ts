@@ -1,10 +1,11 @@
 import * as vscode from 'vscode';
+import { t } from '../core/l10n.ts';
 import type { Request } from '../core/request.ts';
 import { canContinue, canRetry, type Session, takesMessages } from '../core/session.ts';
 import { CHANGE_COMMANDS } from './changes/commands.ts';
 import { delegate, delegateFiles } from './delegate/delegate.ts';
 import { sendSelection } from './delegate/send-selection.ts';
-import { diagnose } from './diagnose.ts';
+import { showDiagnosis } from './diagnose.ts';
 import { chooseFolder } from './folders.ts';
 import { notify } from './notifications.ts';
 import type { Command, Patchbay } from './patchbay.ts';
@@ -40,7 +41,7 @@ const onRequest =
     if (request) await act(patchbay, request);
   };
 
-const IN_QUEUE = ableTo('reorder', 'moved in the queue');
+const IN_QUEUE = ableTo('reorder', t`be moved in the queue`);
 const always = () => true;
 const isPermission = (request: Request) => request.kind === 'permission';
 const takesReason = (request: Request) => request.kind === 'permission' && request.takesReason;
@@ -51,7 +52,7 @@ export const COMMANDS: Record<string, Command> = {
   delegateFiles,
   runNext: onSession(IN_QUEUE, tasks.runNext),
   runAfter: onSession(IN_QUEUE, tasks.runAfter),
-  retry: onSession({ to: 'retried', fits: canRetry }, tasks.retry),
+  retry: onSession({ to: t`be retried`, fits: canRetry }, tasks.retry),
   newProfile,
   setWebhook,
 
@@ -60,27 +61,32 @@ export const COMMANDS: Record<string, Command> = {
   newHrackSession: (patchbay, { folder }) => newHrackSession(patchbay, 'build', folder),
   newHrackPlanSession: (patchbay, { folder }) => newHrackSession(patchbay, 'plan', folder),
 
-  goToSession: onSession({ to: 'opened', fits: always }, ({ panels }, session) => void panels.open(session)),
+  goToSession: onSession(
+    { to: t`be opened`, fits: always },
+    ({ panels }, session) => void panels.open(session),
+  ),
   // A message that is already written goes to the outbox, which gives it back if it cannot be sent.
   send: (patchbay, target) =>
-    onSession({ to: 'sent a message', fits: target.letter ? always : takesMessages }, sessions.sendMessage)(
-      patchbay,
-      target,
-    ),
-  search: onViewed(onSession({ to: 'searched', fits: always }, searchSession)),
-  export: onViewed(onSession({ to: 'exported', fits: always }, exportAsMarkdown)),
-  fork: onViewed(onSession(ableTo('fork', 'forked'), sessions.fork)),
-  compact: onViewed(onSession(ableTo('compact', 'compacted'), sessions.compact)),
-  continue: onSession({ to: 'continued', fits: canContinue }, sessions.continueTurn),
-  stop: onSession(ableTo('stop', 'stopped'), sessions.stop),
-  rename: onSession(ableTo('rename', 'renamed'), sessions.rename),
-  close: onSession(ableTo('close', 'closed'), sessions.remove),
-  delete: onSession(ableTo('delete', 'deleted'), sessions.remove),
-  requestMode: onSession(ableTo('request-mode', 'asked to change mode'), sessions.requestMode),
+    onSession(
+      { to: t`be sent a message`, fits: target.letter ? always : takesMessages },
+      sessions.sendMessage,
+    )(patchbay, target),
+  search: onViewed(onSession({ to: t`be searched`, fits: always }, searchSession)),
+  export: onViewed(onSession({ to: t`be exported`, fits: always }, exportAsMarkdown)),
+  fork: onViewed(onSession(ableTo('fork', t`be forked`), sessions.fork)),
+  compact: onViewed(onSession(ableTo('compact', t`be compacted`), sessions.compact)),
+  continue: onSession({ to: t`be continued`, fits: canContinue }, sessions.continueTurn),
+  stop: onSession(ableTo('stop', t`be stopped`), sessions.stop),
+  rename: onSession(ableTo('rename', t`be renamed`), sessions.rename),
+  close: onSession(ableTo('close', t`be closed`), sessions.remove),
+  delete: onSession(ableTo('delete', t`be deleted`), sessions.remove),
+  requestMode: onSession(ableTo('request-mode', t`be asked to change mode`), sessions.requestMode),
 
   nextRequest(patchbay) {
     const [oldest] = patchbay.store.requests;
-    return oldest ? requests.answer(patchbay, oldest) : void notify('info', 'No request is waiting for you.');
+    return oldest
+      ? requests.answer(patchbay, oldest)
+      : void notify('info', t`No request is waiting for you.`);
   },
   // From the palette the user has not seen what is asked, so it is shown before anything is allowed.
   allow: (patchbay, target) =>
@@ -102,6 +108,6 @@ export const COMMANDS: Record<string, Command> = {
   async setServerPassword({ context, sources }) {
     if (await askServerPassword(context.secrets)) await sources.reconnect();
   },
-  diagnose,
+  diagnose: showDiagnosis,
   showLog: ({ log }) => log.show(),
 };

@@ -1,14 +1,15 @@
 import * as vscode from 'vscode';
+import { t } from '../core/l10n.ts';
 import { messageOf } from '../core/problem.ts';
 import type { Source } from '../core/source.ts';
 import { accessIn, windowFolders } from './folders.ts';
 import type { Patchbay } from './patchbay.ts';
 
-export async function diagnose({ context, sources, documents }: Patchbay): Promise<void> {
+export async function showDiagnosis({ context, sources, documents }: Patchbay): Promise<void> {
   const findings = (source: Promise<Source>) =>
     source.then((loaded) => loaded.diagnose()).catch((error) => [messageOf(error)]);
   const [opencode, hrack] = await vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Window, title: 'Looking for OpenCode and HRack' },
+    { location: vscode.ProgressLocation.Window, title: t`Looking for OpenCode and HRack` },
     () => Promise.all([findings(sources.opencode()), findings(sources.hrack())]),
   );
   const sections = {

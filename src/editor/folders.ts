@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import * as vscode from 'vscode';
 import type { Access } from '../core/access.ts';
 import { folderKey, isInside } from '../core/folder.ts';
+import { t } from '../core/l10n.ts';
 import { Problem } from '../core/problem.ts';
 import { settings } from './settings.ts';
 
@@ -29,14 +30,14 @@ export const accessIn = (folder: string): Access => settings.access(editorUri(fo
 export async function chooseFolder(resource?: vscode.Uri): Promise<string | undefined> {
   const folders = localFolders();
   if (folders.length === 0) {
-    throw new Problem('An agent needs a folder to work in, and this window has none open.', 'open-folder');
+    throw new Problem(t`An agent needs a folder to work in, and this window has none open.`, 'open-folder');
   }
   const folder =
     (resource && vscode.workspace.getWorkspaceFolder(resource)) ??
     (folders.length === 1
       ? folders[0]
       : await vscode.window.showWorkspaceFolderPick({
-          placeHolder: 'Which folder should the agent work in?',
+          placeHolder: t`Which folder should the agent work in?`,
         }));
   return folder && realPath(folder.uri.fsPath);
 }
@@ -44,7 +45,7 @@ export async function chooseFolder(resource?: vscode.Uri): Promise<string | unde
 export function requireTrust(): void {
   if (vscode.workspace.isTrusted) return;
   throw new Problem(
-    'This folder is not trusted, and starting an agent here would run its plugins and commands.',
+    t`This folder is not trusted, and starting an agent here would run its plugins and commands.`,
     'trust-folder',
   );
 }

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { t } from '../core/l10n.ts';
 import { messageOf, Problem, type Remedy } from '../core/problem.ts';
 import type { Log } from '../core/source.ts';
 import { inert } from './inert.ts';
@@ -22,17 +23,17 @@ const pageButton = (title: string, url: string): Button => ({
 });
 
 const REMEDIES: Record<Remedy, Button> = {
-  'install-opencode': pageButton('Install OpenCode', 'https://opencode.ai/docs/'),
-  'connect-model': pageButton('Set Up a Model', 'https://opencode.ai/docs/providers/'),
-  'set-opencode-path': settingButton('Set Path', 'opencode.path'),
-  'set-server-url': settingButton('Set Server URL', 'opencode.serverUrl'),
-  'set-hrack-path': settingButton('Set HRack Path', 'hrack.path'),
-  'set-server-password': commandButton('Enter Password', 'patchbay.setServerPassword'),
-  'retry-connection': commandButton('Retry', 'patchbay.refresh'),
-  'open-folder': commandButton('Open Folder', 'vscode.openFolder'),
-  'trust-folder': commandButton('Manage Trust', 'workbench.trust.manage'),
-  diagnose: commandButton('Diagnose', 'patchbay.diagnose'),
-  'show-log': commandButton('Show Log', 'patchbay.showLog'),
+  'install-opencode': pageButton(t`Install OpenCode`, 'https://opencode.ai/docs/'),
+  'connect-model': pageButton(t`Set Up a Model`, 'https://opencode.ai/docs/providers/'),
+  'set-opencode-path': settingButton(t`Set Path`, 'opencode.path'),
+  'set-server-url': settingButton(t`Set Server URL`, 'opencode.serverUrl'),
+  'set-hrack-path': settingButton(t`Set HRack Path`, 'hrack.path'),
+  'set-server-password': commandButton(t`Enter Password`, 'patchbay.setServerPassword'),
+  'retry-connection': commandButton(t`Retry`, 'patchbay.refresh'),
+  'open-folder': commandButton(t`Open Folder`, 'vscode.openFolder'),
+  'trust-folder': commandButton(t`Manage Trust`, 'workbench.trust.manage'),
+  diagnose: commandButton(t`Diagnose`, 'patchbay.diagnose'),
+  'show-log': commandButton(t`Show Log`, 'patchbay.showLog'),
 };
 
 const SHOW = {

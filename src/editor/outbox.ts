@@ -1,3 +1,4 @@
+import { t } from '../core/l10n.ts';
 import { Problem } from '../core/problem.ts';
 import { isActive, STATE_LABELS } from '../core/session.ts';
 import type { Store } from '../core/store.ts';
@@ -60,7 +61,7 @@ export class Outbox {
   async #whenFree(draft: Readonly<Unsent>, message: Outgoing) {
     for (let hasWaited = false; draft.sending.includes(message); hasWaited = true) {
       const session = this.store.session(draft.sessionId);
-      if (!session) throw new Problem('The message was not sent: its session is gone.');
+      if (!session) throw new Problem(t`The message was not sent: its session is gone.`);
       if (isActive(session.state) || draft.sending[0] !== message) {
         await this.#nextChange();
         continue;
@@ -68,11 +69,11 @@ export class Outbox {
       // A follow-up counts on the turn before it, and must not undo a Stop.
       if (hasWaited && session.state !== 'done' && session.state !== 'idle') {
         throw new Problem(
-          `Your follow-up was not sent: the turn before it ended as ${STATE_LABELS[session.state]}.`,
+          t`Your follow-up was not sent: the turn before it ended as ${STATE_LABELS[session.state]}.`,
         );
       }
       if (!session.can.includes('send'))
-        throw new Problem(session.detail ?? 'This session takes no messages.');
+        throw new Problem(session.detail ?? t`This session takes no messages.`);
       return session;
     }
     return undefined;

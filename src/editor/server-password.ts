@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { t } from '../core/l10n.ts';
 import { Problem } from '../core/problem.ts';
 import { settings } from './settings.ts';
 
@@ -14,10 +15,10 @@ export async function serverPassword(secrets: vscode.SecretStorage): Promise<str
 export async function askServerPassword(secrets: vscode.SecretStorage): Promise<boolean> {
   const url = settings.serverUrl();
   if (!url)
-    throw new Problem('A password is only needed for a server that you run yourself.', 'set-server-url');
+    throw new Problem(t`A password is only needed for a server that you run yourself.`, 'set-server-url');
   const password = await vscode.window.showInputBox({
-    title: 'OpenCode Server Password',
-    prompt: "Kept in the editor's secret storage. Leave it empty to forget it.",
+    title: t`OpenCode Server Password`,
+    prompt: t`Kept in the editor's secret storage. Leave it empty to forget it.`,
     password: true,
     ignoreFocusOut: true,
   });

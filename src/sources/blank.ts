@@ -1,5 +1,6 @@
 import type { Access } from '../core/access.ts';
 import type { Catalog } from '../core/catalog.ts';
+import { t } from '../core/l10n.ts';
 import { Problem } from '../core/problem.ts';
 import type { Session } from '../core/session.ts';
 import type { Extras, Source } from '../core/source.ts';
@@ -27,7 +28,7 @@ export class BlankSource implements Source {
       id,
       source: 'blank',
       folder,
-      title: 'New session',
+      title: t`New session`,
       state: 'idle',
       updatedAt: Date.now(),
       can: ['send', 'compose'],
@@ -76,11 +77,11 @@ export class BlankSource implements Source {
   }
 
   async reply(): Promise<never> {
-    throw new Problem('A session with no message has no requests.');
+    throw new Problem(t`A session with no message has no requests.`);
   }
 
   async rename(): Promise<never> {
-    throw new Problem('Send a message first, then rename the session.');
+    throw new Problem(t`Send a message first, then rename the session.`);
   }
 
   async loadTurns(): Promise<void> {}

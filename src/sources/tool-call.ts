@@ -1,6 +1,7 @@
 import { createPatch } from 'diff';
 import * as z from 'zod/mini';
-import type { Subject } from '../core/request.ts';
+import { t } from '../core/l10n.ts';
+import { type Subject, VERBS } from '../core/request.ts';
 import type { ToolAction, ToolCall } from '../core/turn.ts';
 
 interface KnownTool {
@@ -11,9 +12,9 @@ interface KnownTool {
 }
 
 const FILE = ['filePath', 'path'];
-const COMMAND: KnownTool = { action: 'command', verb: 'run', fields: ['command'] };
-const SUBAGENT: KnownTool = { action: 'subagent', verb: 'start a subagent for', fields: ['description'] };
-const PATCH: KnownTool = { action: 'edit', verb: 'apply the patch', fields: ['patchText'] };
+const COMMAND: KnownTool = { action: 'command', verb: VERBS.run, fields: ['command'] };
+const SUBAGENT: KnownTool = { action: 'subagent', verb: t`start a subagent for`, fields: ['description'] };
+const PATCH: KnownTool = { action: 'edit', verb: t`apply the patch`, fields: ['patchText'] };
 
 /** OpenCode's built-in tools, under their 1.x and 2.x names. HRack passes the 1.x ones through. */
 const KNOWN_TOOLS = new Map<string, KnownTool>([
@@ -23,15 +24,15 @@ const KNOWN_TOOLS = new Map<string, KnownTool>([
   ['subagent', SUBAGENT],
   ['patch', PATCH],
   ['apply_patch', PATCH],
-  ['edit', { action: 'edit', verb: 'edit', fields: FILE }],
-  ['write', { action: 'edit', verb: 'write', fields: FILE }],
-  ['read', { action: 'read', verb: 'read', fields: FILE }],
-  ['glob', { action: 'search', verb: 'list files matching', fields: ['pattern'] }],
-  ['grep', { action: 'search', verb: 'search for', fields: ['pattern'] }],
-  ['webfetch', { action: 'web', verb: 'fetch', fields: ['url'] }],
-  ['websearch', { action: 'web', verb: 'search the web for', fields: ['query'] }],
-  ['question', { action: 'question', verb: 'ask', fields: [] }],
-  ['todowrite', { action: 'todo', verb: 'update its to-do list', fields: [] }],
+  ['edit', { action: 'edit', verb: VERBS.edit, fields: FILE }],
+  ['write', { action: 'edit', verb: t`write`, fields: FILE }],
+  ['read', { action: 'read', verb: t`read`, fields: FILE }],
+  ['glob', { action: 'search', verb: t`list files matching`, fields: ['pattern'] }],
+  ['grep', { action: 'search', verb: t`search for`, fields: ['pattern'] }],
+  ['webfetch', { action: 'web', verb: t`fetch`, fields: ['url'] }],
+  ['websearch', { action: 'web', verb: t`search the web for`, fields: ['query'] }],
+  ['question', { action: 'question', verb: t`ask`, fields: [] }],
+  ['todowrite', { action: 'todo', verb: t`update its to-do list`, fields: [] }],
 ]);
 
 const Todos = z.object({ todos: z.array(z.object({ content: z.string(), status: z.string() })) });
@@ -65,7 +66,7 @@ export function describeTool(
 export function subjectOf(call: Pick<ToolCall, 'name' | 'subject' | 'input' | 'patch'>): Subject {
   const verb = KNOWN_TOOLS.get(call.name)?.verb;
   if (verb && call.subject) return { verb, target: call.subject, patch: call.patch };
-  return { verb: `use ${call.name} with`, target: call.input };
+  return { verb: t`use ${call.name} with`, target: call.input };
 }
 
 /** Built from the input alone, so its line numbers are not the file's. */

@@ -1,4 +1,5 @@
 import { Emitter } from '../core/emitter.ts';
+import { t } from '../core/l10n.ts';
 import { messageOf, Problem } from '../core/problem.ts';
 import { isActive } from '../core/session.ts';
 import type { SourceHost } from '../core/source.ts';
@@ -78,7 +79,7 @@ export class Ledger {
 
   #reportFailure(writing: Promise<void>): void {
     writing.catch((error) =>
-      this.host.report(new Problem(`A task’s record could not be written. ${messageOf(error)}`)),
+      this.host.report(new Problem(t`A task’s record could not be written. ${messageOf(error)}`)),
     );
   }
 }

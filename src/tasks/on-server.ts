@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { t } from '../core/l10n.ts';
 import { messageOf } from '../core/problem.ts';
 import { isOutcome, isTask, type Session } from '../core/session.ts';
 import type { SourceHost } from '../core/source.ts';
@@ -36,7 +37,7 @@ export class OnServer {
 
   /** For a task that an earlier window started. */
   resume(run: Run, sessionId: string): Promise<Result> {
-    const reason = 'Its window closed before OpenCode had the prompt.';
+    const reason = t`Its window closed before OpenCode had the prompt.`;
     return this.#findOut(run, { ...rowOf(run.task), id: sessionId }, { outcome: 'interrupted', reason });
   }
 
@@ -50,7 +51,7 @@ export class OnServer {
       await this.opencode.remove(session);
       return ifNeverArrived;
     } catch (error) {
-      return { outcome: 'interrupted', reason: `What became of it is not known. ${messageOf(error)}` };
+      return { outcome: 'interrupted', reason: t`What became of it is not known. ${messageOf(error)}` };
     }
   }
 
@@ -90,7 +91,7 @@ export class OnServer {
 
 function resultOf(store: Store, sessionId: string): Result | undefined {
   const session = store.session(sessionId);
-  if (!session) return { outcome: 'stopped', reason: 'Its session was deleted.' };
+  if (!session) return { outcome: 'stopped', reason: t`Its session was deleted.` };
   if (!isOutcome(session.state)) return undefined;
   const answer = answerIn(store.transcript(sessionId).turns[0]?.parts ?? []);
   return { outcome: session.state, reason: session.detail, answer };

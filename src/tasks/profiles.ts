@@ -1,22 +1,23 @@
 import * as z from 'zod/mini';
 import { ACCESS_LEVELS, type Access, narrower } from '../core/access.ts';
+import { t } from '../core/l10n.ts';
 import { Problem } from '../core/problem.ts';
 import type { Task } from './task.ts';
 
 const filled = (error: string) => z.string({ error }).check(z.regex(/\S/, { error }));
-const MODEL = 'must look like provider/model';
-const MINUTES = 'must be a number above 0';
+const MODEL = t`must look like provider/model`;
+const MINUTES = t`must be a number above 0`;
 
 /** Strict, because a misspelt `access` would otherwise leave a profile wider than was meant. */
 const Written = z.strictObject(
   {
-    name: filled('must be a name'),
+    name: filled(t`must be a name`),
     model: z.optional(z.string({ error: MODEL }).check(z.regex(/^[^\s/]+\/\S/, { error: MODEL }))),
-    agent: z.optional(filled('must be an agent’s name')),
-    access: z.optional(z.enum(ACCESS_LEVELS, { error: `must be one of ${ACCESS_LEVELS.join(', ')}` })),
+    agent: z.optional(filled(t`must be an agent’s name`)),
+    access: z.optional(z.enum(ACCESS_LEVELS, { error: t`must be one of ${ACCESS_LEVELS.join(', ')}` })),
     timeoutMinutes: z.optional(z.number({ error: MINUTES }).check(z.positive({ error: MINUTES }))),
   },
-  { error: 'takes only name, model, agent, access and timeoutMinutes' },
+  { error: t`takes only name, model, agent, access and timeoutMinutes` },
 );
 const Named = z.object({ name: z.string() });
 
@@ -49,12 +50,12 @@ export function profileNamed(settings: ProfileSettings, name = DEFAULT_PROFILE):
   const own = entriesOf(settings.own).find(isIt);
   const entry = own ?? (name === DEFAULT_PROFILE ? { name } : settings.shared.flatMap(entriesOf).find(isIt));
   if (!entry)
-    throw new Problem(`There is no profile “${name}”. There are: ${profileNames(settings).join(', ')}.`);
+    throw new Problem(t`There is no profile “${name}”. There are: ${profileNames(settings).join(', ')}.`);
 
   const { data, error } = Written.safeParse(entry);
   if (!data) {
-    const faults = error.issues.map(({ path, message }) => `${String(path[0] ?? 'it')} ${message}`);
-    throw new Problem(`The profile “${name}” in patchbay.profiles is wrong: ${faults.join('; ')}.`);
+    const faults = error.issues.map(({ path, message }) => `${String(path[0] ?? t`it`)} ${message}`);
+    throw new Problem(t`The profile “${name}” in patchbay.profiles is wrong: ${faults.join('; ')}.`);
   }
   return {
     ...data,

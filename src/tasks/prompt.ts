@@ -1,7 +1,8 @@
+import { t } from '../core/l10n.ts';
 import { fenced } from '../core/markdown.ts';
 import { Problem } from '../core/problem.ts';
 
-const MAX_SELECTION_BYTES = 1024 * 1024;
+const LIMIT_MB = 1;
 const MAX_DIAGNOSTICS = 20;
 
 export interface CodeSelection {
@@ -18,16 +19,16 @@ export interface CodeSelection {
 }
 
 export function checkSelection(text: string): void {
-  if (!text.trim()) throw new Problem('Select some code first: the selection is what the agent is given.');
-  const bytes = Buffer.byteLength(text);
-  if (bytes <= MAX_SELECTION_BYTES) return;
-  const megabytes = (Math.ceil((bytes / MAX_SELECTION_BYTES) * 10) / 10).toFixed(1);
+  if (!text.trim()) throw new Problem(t`Select some code first: the selection is what the agent is given.`);
+  const megabytes = Buffer.byteLength(text) / 2 ** 20;
+  if (megabytes <= LIMIT_MB) return;
+  const size = (Math.ceil(megabytes * 10) / 10).toFixed(1);
   throw new Problem(
-    `The selection is ${megabytes} MB and the limit is 1 MB. Select less: the agent can read the rest.`,
+    t`The selection is ${size} MB and the limit is ${LIMIT_MB} MB. Select less: the agent can read the rest.`,
   );
 }
 
-export const linesOf = ({ firstLine, lastLine }: CodeSelection): string =>
+const linesOf = ({ firstLine, lastLine }: CodeSelection): string =>
   firstLine === lastLine ? `line ${firstLine}` : `lines ${firstLine}-${lastLine}`;
 
 /** The instruction, then each selection's place, exact text and diagnostics. */

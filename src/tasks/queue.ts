@@ -1,17 +1,17 @@
 import { once } from 'node:events';
 import { uptime } from 'node:os';
 import { Emitter } from '../core/emitter.ts';
+import { t } from '../core/l10n.ts';
 import { messageOf, Problem } from '../core/problem.ts';
 import { isActive, isOutcome } from '../core/session.ts';
 import type { SourceHost } from '../core/source.ts';
-import { count } from '../core/text.ts';
 import { Clock } from './clock.ts';
 import type { Ledger } from './ledger.ts';
 import { follows, schedule } from './schedule.ts';
 import type { Result, Runner, Task } from './task.ts';
 
 const STOPPED: Result = { outcome: 'stopped' };
-const WINDOW_CLOSED: Result = { outcome: 'interrupted', reason: 'Its window closed while it ran.' };
+const WINDOW_CLOSED: Result = { outcome: 'interrupted', reason: t`Its window closed while it ran.` };
 const PUT_BACK = { state: 'queued', hadFalseStart: true } as const;
 
 interface Running {
@@ -44,7 +44,7 @@ export class Queue {
    * rejects and nothing is left of it, so that the caller can hand it back to be corrected.
    */
   async add(task: Task): Promise<void> {
-    if (this.#isClosing) throw new Problem('Patchbay is shutting down.');
+    if (this.#isClosing) throw new Problem(t`Patchbay is shutting down.`);
     const [, decision] =
       schedule(new Map(this.ledger.tasks).set(task.id, task), this.concurrency()).find(
         ([each]) => each === task,
@@ -107,7 +107,7 @@ export class Queue {
   }
 
   runAfter(task: Task, first: Task): void {
-    if (follows(this.ledger.tasks, first, task)) throw new Problem('These two would wait for each other.');
+    if (follows(this.ledger.tasks, first, task)) throw new Problem(t`These two would wait for each other.`);
     void this.ledger.update(task.id, { after: first.id });
     this.advance();
   }
@@ -143,9 +143,12 @@ export class Queue {
   #start(task: Task): void {
     const stopper = new AbortController();
     const clock = new Clock(task.workedMs, task.timeoutMinutes * 60_000, () => {
-      const reason = `It reached its limit of ${count(task.timeoutMinutes, 'minute')}.`;
+      const reason =
+        task.timeoutMinutes === 1
+          ? t`It reached its limit of 1 minute.`
+          : t`It reached its limit of ${task.timeoutMinutes} minutes.`;
       stopper.abort({ ...STOPPED, reason });
-      this.host.report(new Problem(`“${task.title}” is being stopped. ${reason}`));
+      this.host.report(new Problem(t`“${task.title}” is being stopped. ${reason}`));
     });
     const ended = this.#run(task, stopper.signal).finally(() => {
       clock.pause();

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod/mini';
 import { folderKey } from '../core/folder.ts';
+import { t } from '../core/l10n.ts';
 import { Problem } from '../core/problem.ts';
 import type { SourceHost } from '../core/source.ts';
 import { parseJson } from '../sources/json.ts';
@@ -70,7 +71,7 @@ export class Records {
     const task = Task.safeParse(value).data;
     if (task || FromNewerVersion.safeParse(value).success) return task;
     await rename(mine, `${mine}.damaged`);
-    this.host.report(new Problem(`A task’s record is damaged. What is left of it is in ${mine}.damaged.`));
+    this.host.report(new Problem(t`A task’s record is damaged. What is left of it is in ${mine}.damaged.`));
     return undefined;
   }
 

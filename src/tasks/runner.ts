@@ -1,5 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { shortPath } from '../core/folder.ts';
+import { t } from '../core/l10n.ts';
 import { Problem } from '../core/problem.ts';
 import type { SourceHost } from '../core/source.ts';
 import type { Part } from '../core/turn.ts';
@@ -52,7 +53,7 @@ export class Runners {
       const hasNoServer = error instanceof Problem && error.remedies.includes('retry-connection');
       if (choice === 'server' || !hasNoServer || signal.aborted) throw error;
       this.options.onFallback(error);
-      return this.#runOneShot(ready, `This ran as a one-shot process. ${error.message}`);
+      return this.#runOneShot(ready, t`This ran as a one-shot process. ${error.message}`);
     }
   }
 

@@ -1,4 +1,5 @@
 import { folderName, isInside } from '../core/folder.ts';
+import { t } from '../core/l10n.ts';
 import { isActive } from '../core/session.ts';
 import type { Task } from './task.ts';
 
@@ -14,17 +15,17 @@ export function schedule(tasks: ReadonlyMap<string, Task>, concurrency: number):
 
   function decide(task: Task): Decision {
     const first = tasks.get(task.after ?? '');
-    if (first && isActive(first.state)) return { kind: 'wait', reason: `Runs after “${first.title}”.` };
+    if (first && isActive(first.state)) return { kind: 'wait', reason: t`Runs after “${first.title}”.` };
     if (task.after && first?.state !== 'done') {
-      const name = first ? `“${first.title}”` : 'another task';
-      return { kind: 'give-up', reason: `It was to run after ${name}, which did not get done.` };
+      const name = first ? `“${first.title}”` : t`another task`;
+      return { kind: 'give-up', reason: t`It was to run after ${name}, which did not get done.` };
     }
-    if (free <= 0) return { kind: 'wait', reason: 'Waits for a running task to end.' };
+    if (free <= 0) return { kind: 'wait', reason: t`Waits for a running task to end.` };
     const rival = ahead.find((other) => sharedFile(task, other));
     ahead.push(task);
     if (rival) {
       const file = folderName(sharedFile(task, rival) ?? '');
-      return { kind: 'wait', reason: `Waits for “${rival.title}”, which may edit ${file} too.` };
+      return { kind: 'wait', reason: t`Waits for “${rival.title}”, which may edit ${file} too.` };
     }
     free--;
     return { kind: 'start' };

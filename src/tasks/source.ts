@@ -1,3 +1,4 @@
+import { t } from '../core/l10n.ts';
 import { Owner } from '../core/owner.ts';
 import { Problem } from '../core/problem.ts';
 import { isActive, isOutcome, type Session } from '../core/session.ts';
@@ -40,7 +41,7 @@ export class TaskSource extends Owner implements Source {
     const stop = () => void this.queue.stop(task.id);
     const watching = this.ledger.onChange(({ before, after }) => {
       if ((after ?? before)?.id !== task.id) return;
-      if (!after) resolve({ outcome: 'stopped', reason: 'The task was deleted.' });
+      if (!after) resolve({ outcome: 'stopped', reason: t`The task was deleted.` });
       else if (isOutcome(after.state))
         resolve({ outcome: after.state, reason: after.reason, answer: after.answer });
     });
@@ -57,7 +58,7 @@ export class TaskSource extends Owner implements Source {
   taskOf({ id }: Pick<Session, 'id'>): Task {
     const task = this.ledger.find(id);
     if (task) return task;
-    throw new Problem('This window has no record of that task: it is another window’s, or too old.');
+    throw new Problem(t`This window has no record of that task: it is another window’s, or too old.`);
   }
 
   async loadTurns(session: Session): Promise<void> {
@@ -89,7 +90,7 @@ export class TaskSource extends Owner implements Source {
   }
 
   async reply(): Promise<never> {
-    throw new Problem('A task asks only through its session.');
+    throw new Problem(t`A task asks only through its session.`);
   }
 
   async diagnose(): Promise<string[]> {

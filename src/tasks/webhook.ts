@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import * as z from 'zod/mini';
+import { t } from '../core/l10n.ts';
 import { type SessionState, STATE_LABELS } from '../core/session.ts';
 import type { Log } from '../core/source.ts';
 import { excerpt, revealHidden } from '../core/text.ts';
@@ -31,8 +32,8 @@ const RateLimited = z.object({ retry_after: z.number() });
 export function faultOfUrl(text: string): string | undefined {
   const url = URL.parse(text);
   const isLocal = url?.protocol === 'http:' && ['localhost', '127.0.0.1', '[::1]'].includes(url.hostname);
-  if (url?.protocol !== 'https:' && !isLocal) return 'The URL must begin with https://.';
-  return url.username || url.password ? 'The URL cannot hold a user name or password.' : undefined;
+  if (url?.protocol !== 'https:' && !isLocal) return t`The URL must begin with https://.`;
+  return url.username || url.password ? t`The URL cannot hold a user name or password.` : undefined;
 }
 
 function bodyOf({ format }: WebhookTarget, title: string, state: SessionState): object {
@@ -63,8 +64,8 @@ export class Webhook {
   async tell(title: string, state: SessionState): Promise<string | undefined> {
     const fault =
       this.#posts.size < MAX_BACKLOG
-        ? await this.#posts.add(() => this.#post(title, state)).catch(() => 'It could not be reached.')
-        : 'Too many messages are waiting.';
+        ? await this.#posts.add(() => this.#post(title, state)).catch(() => t`It could not be reached.`)
+        : t`Too many messages are waiting.`;
     if (fault) this.log.warn(`A message to the webhook was dropped. ${fault}`);
     return fault;
   }
@@ -72,7 +73,7 @@ export class Webhook {
   async #post(title: string, state: SessionState): Promise<string | undefined> {
     const target = Target.safeParse(parseJson((await this.secret()) ?? '')).data;
     if (!target) return undefined;
-    if (target.url === this.#goneUrl) return 'It no longer exists.';
+    if (target.url === this.#goneUrl) return t`It no longer exists.`;
     const body = JSON.stringify(bodyOf(target, excerpt(revealHidden(title), MAX_TITLE), state));
     const url = new URL(target.url);
     // Without this, Discord reports no error for a message that it did not save.
@@ -90,7 +91,7 @@ export class Webhook {
       this.#notBefore = Date.now() + Math.min(pause, MAX_WAIT_MS);
       if (response.ok) return undefined;
       if (response.status === 404) this.#goneUrl = target.url;
-      if (response.status !== 429 || attempt === ATTEMPTS) return `It answered ${response.status}.`;
+      if (response.status !== 429 || attempt === ATTEMPTS) return t`It answered ${response.status}.`;
     }
   }
 }

@@ -1,5 +1,6 @@
 import { folderName } from '../core/folder.ts';
-import { canContinue, type Session, STATE_LABELS } from '../core/session.ts';
+import { t } from '../core/l10n.ts';
+import { badgeOf, canContinue, type Session, STATE_LABELS } from '../core/session.ts';
 import { revealHidden } from '../core/text.ts';
 import { Composer } from './composer/composer.tsx';
 import { post } from './connection.ts';
@@ -31,7 +32,7 @@ function Header({ session }: { session: Session }) {
     <header class="header">
       <h1 title={revealHidden(session.title)}>{revealHidden(session.title)}</h1>
       <span class="muted place" title={revealHidden(session.folder)}>
-        {[session.badge, revealHidden(folderName(session.folder))].filter(Boolean).join(' · ')}
+        {[badgeOf(session), revealHidden(folderName(session.folder))].filter(Boolean).join(' · ')}
       </span>
       {parentId && (
         <button
@@ -39,7 +40,7 @@ function Header({ session }: { session: Session }) {
           class="link"
           onClick={() => post({ type: 'open-session', sessionId: parentId })}
         >
-          Parent session
+          {t`Parent session`}
         </button>
       )}
     </header>
@@ -56,12 +57,12 @@ function Status({ session }: { session: Session }) {
       </p>
       {canContinue(session) && (
         <button type="button" onClick={() => post({ type: 'command', name: 'continue' })}>
-          Continue
+          {t`Continue`}
         </button>
       )}
       {session.can.includes('stop') && (
         <button type="button" class="secondary" onClick={() => post({ type: 'command', name: 'stop' })}>
-          Stop
+          {t`Stop`}
         </button>
       )}
     </div>
@@ -71,13 +72,13 @@ function Status({ session }: { session: Session }) {
 function Absent() {
   return (
     <main class="empty">
-      <p>This session is not in the list. It was closed or deleted, or its agent is not running.</p>
+      <p>{t`This session is not in the list. It was closed or deleted, or its agent is not running.`}</p>
       <button type="button" onClick={() => post({ type: 'reload' })}>
-        Load OpenCode Sessions
+        {t`Load OpenCode Sessions`}
       </button>
       {draft.value.text && (
         <div class="composer">
-          <textarea readOnly aria-label="Your unsent message" value={draft.value.text} />
+          <textarea readOnly aria-label={t`Your unsent message`} value={draft.value.text} />
         </div>
       )}
     </main>

@@ -115,3 +115,17 @@ it("surfaces a subagent's request under its root, and takes no focus from typing
   await window.clickToast('A subagent of', 'Deny');
   await window.view.getByText('From the subagent').waitFor({ state: 'detached' });
 });
+
+it('speaks Chinese in the palette, the tree, notifications and the turn view', async () => {
+  const window = await desk.openWindow(desk.sandbox.folder('中文', { '加.js': 'a + b\n' }), 'zh-cn');
+  await window.showSessions('会话');
+  await window.openFile('加.js');
+  await window.page.keyboard.press('ControlOrMeta+a');
+  await window.run('Patchbay: 将所选内容委派给 OpenCode');
+  await window.enter('委派 加.js 的第 1 行', desk.scripted('测试', run('echo 你好')));
+  await window.row('测试, 需要你处理').waitFor();
+  await window.clickToast('“测试” 想要运行：echo 你好', '详情');
+  await window.view.getByRole('region', { name: '授权请求' }).getByRole('button', { name: '允许' }).click();
+  await window.view.getByRole('status').getByText('已完成').waitFor();
+  await window.page.close();
+});

@@ -38,9 +38,15 @@ describe('a request in one line', () => {
     summarize(permission('r', 's', { subjects: [{ verb, target }], ...rest }), '/p', 40);
 
   it('names the command to the letter, and a file by its place in the folder', () => {
-    expect(summaryOf('run', '/p/build.sh')).toEqual({ text: 'wants to run: /p/build.sh' });
-    expect(summaryOf('edit', '/p/src/a.ts')).toEqual({ text: 'wants to edit: src/a.ts' });
-    expect(summaryOf('edit', '/p2/a.ts')).toEqual({ text: 'wants to edit: /p2/a.ts' });
+    expect(summaryOf('run', '/p/build.sh')).toEqual({
+      text: 'wants to run: /p/build.sh',
+      act: 'run: /p/build.sh',
+    });
+    expect(summaryOf('edit', '/p/src/a.ts')).toEqual({
+      text: 'wants to edit: src/a.ts',
+      act: 'edit: src/a.ts',
+    });
+    expect(summaryOf('edit', '/p2/a.ts')).toEqual({ text: 'wants to edit: /p2/a.ts', act: 'edit: /p2/a.ts' });
   });
 
   it.each([

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
+import english from '../../package.nls.json' with { type: 'json' };
 
 const { commands, configuration, menus, keybindings } = manifest.contributes;
 const rows = readFileSync('docs/commands.md', 'utf8')
@@ -14,7 +15,9 @@ const rows = readFileSync('docs/commands.md', 'utf8')
 
 it('documents every command under its title', () => {
   const documented = rows.filter(([, id]) => id?.startsWith('patchbay.'));
-  expect(documented.sort()).toEqual(commands.map(({ title, command }) => [title, command]).sort());
+  expect(documented.sort()).toEqual(
+    commands.map(({ title, command }) => [english[title.slice(1, -1)], command]).sort(),
+  );
 });
 
 it('documents every setting with its default', () => {

@@ -3,6 +3,7 @@ import { type Bytes, type Content, toBuffer, toBytes } from '../../changes/bytes
 import { hunksBetween } from '../../changes/hunks.ts';
 import type { Buffers } from '../../changes/plan.ts';
 import { folderKey } from '../../core/folder.ts';
+import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import { realPath } from '../folders.ts';
 
@@ -23,7 +24,7 @@ export async function decode(content: Content, uri: vscode.Uri): Promise<string>
   const text = encoding
     ? vscode.workspace.decode(data, { encoding })
     : vscode.workspace.decode(data, { uri: uri.with({ scheme: 'file', query: '' }) });
-  return text.then(undefined, () => `Binary, ${data.length} bytes`);
+  return text.then(undefined, () => t`Binary, ${data.length} bytes`);
 }
 
 const encode = async (text: string, { encoding }: vscode.TextDocument): Promise<Bytes> =>
@@ -45,12 +46,12 @@ export const buffers: Buffers = {
   },
   async write(path, from, to) {
     const document = unsavedDocument(path);
-    if (!document) throw new Problem('it was saved or closed just now.');
+    if (!document) throw new Problem(t`it was saved or closed just now.`);
     const { version } = document;
     const text = await decode(to, document.uri);
     if ((await encode(text, document)) !== to)
-      throw new Problem('its old bytes do not fit the open editor’s encoding. Save it, then try again.');
+      throw new Problem(t`its old bytes do not fit the open editor’s encoding. Save it, then try again.`);
     const isAsPlanned = (await encode(document.getText(), document)) === from && document.version === version;
-    if (!isAsPlanned || !(await setText(document, text))) throw new Problem('it changed just now.');
+    if (!isAsPlanned || !(await setText(document, text))) throw new Problem(t`it changed just now.`);
   },
 };

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { UndoOptions } from '../../changes/session-edits.ts';
 import { type ChangeSummary, isApplied, type Scope } from '../../core/changes.ts';
+import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import type { Session } from '../../core/session.ts';
 import type { Command, Patchbay } from '../patchbay.ts';
@@ -29,7 +30,7 @@ const onChanges =
 async function proposalIn({ review }: Patchbay, target: ChangeTarget): Promise<string> {
   const requestId = (await review.reviewer()).proposals.requestIdAt(target);
   if (requestId) return requestId;
-  throw new Problem('No proposed edit is in front of you.');
+  throw new Problem(t`No proposed edit is in front of you.`);
 }
 
 const answerProposal =
@@ -39,17 +40,17 @@ const answerProposal =
 
 export const CHANGE_COMMANDS: Record<string, Command<ChangeTarget>> = {
   reviewChanges: onChanges(
-    'reviewed',
+    t`be reviewed`,
     ({ files }) => files.length > 0,
     ({ diffs }, session, target) => diffs.show(session, target),
   ),
   undoChanges: onChanges(
-    'undone',
+    t`be undone`,
     ({ turns }) => Object.values(turns).some((files) => files.some(isApplied)),
     ({ undoer }, session, target) => undoer.undo(session, target),
   ),
   redoChanges: onChanges(
-    'redone',
+    t`be redone`,
     ({ redoTurnId }) => redoTurnId !== undefined,
     ({ undoer }, session, target) => undoer.redo(session, target),
   ),

@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import type { Changes } from '../../changes/index.ts';
 import type { Comparison } from '../../changes/session-edits.ts';
 import type { Scope } from '../../core/changes.ts';
+import { t } from '../../core/l10n.ts';
 import { Owner } from '../../core/owner.ts';
 import type { Session } from '../../core/session.ts';
 import type { Store } from '../../core/store.ts';
@@ -58,7 +59,7 @@ export class Diffs extends Owner {
     if (!path) await this.changes.catchUp(session, turnId === undefined);
     const comparisons = await this.changes.read(session.id, (edits) => edits.compare(scope));
     const files = comparisons.map((comparison) => sidesOf(scope, comparison));
-    const title = `Changes by ${quoted(session.title)}`;
+    const title = t`Changes by ${quoted(session.title)}`;
     if (path && files[0]) await openDiff(`${basename(path)}: ${title}`, files[0]);
     else if (files[0]) await openDiffs(title, files);
 
@@ -66,11 +67,11 @@ export class Diffs extends Owner {
     const listed = (turnId ? summary?.turns[turnId] : summary?.files) ?? [];
     const unseen = listed.filter((file) => file.state === 'unknown' && file.path === (path ?? file.path));
     if (unseen.length > 0)
-      void notify('warning', `Not shown: ${caveatsIn(session, unseen)}`, openButton(session));
+      void notify('warning', t`Not shown: ${caveatsIn(session, unseen)}`, openButton(session));
     else if (files.length === 0)
       void notify(
         'info',
-        `${quoted(session.title)} has no edits to show. ${shellRemark(this.store, session, turnId)}`,
+        t`${quoted(session.title)} has no edits to show. ${shellRemark(this.store, session, turnId)}`,
         openButton(session),
       );
   }

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { type ChangedFile, isApplied, lineCounts, remarkOn, type Scope, tally } from '../../core/changes.ts';
 import { folderName, shortPath } from '../../core/folder.ts';
+import { t } from '../../core/l10n.ts';
 import type { Session } from '../../core/session.ts';
 import type { Store } from '../../core/store.ts';
 import { revealHidden } from '../../core/text.ts';
@@ -42,7 +43,7 @@ function fileRow({ id: sessionId, folder }: Session, file: ChangedFile): vscode.
     accessibilityInformation: { label: `${revealHidden(name)}, ${description}` },
     iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(color)),
     contextValue: isApplied(file) ? 'changed-file undo' : 'changed-file',
-    command: { title: 'Review', command: 'patchbay.reviewChanges', arguments: [scope] },
+    command: { title: t`Review`, command: 'patchbay.reviewChanges', arguments: [scope] },
   };
 }
 
@@ -55,8 +56,8 @@ export function changesInNews(store: Store, sessionId: string): { counts: string
   return {
     counts: ` (${tally(files)})`,
     buttons: [
-      button('Review Changes', 'patchbay.reviewChanges'),
-      ...(files.some(isApplied) ? [button('Undo', 'patchbay.undoChanges')] : []),
+      button(t`Review Changes`, 'patchbay.reviewChanges'),
+      ...(files.some(isApplied) ? [button(t`Undo`, 'patchbay.undoChanges')] : []),
     ],
   };
 }

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { type ProposedFile, proposalOf } from '../../changes/proposal.ts';
+import { t } from '../../core/l10n.ts';
 import { Owner } from '../../core/owner.ts';
 import type { Request } from '../../core/request.ts';
 import type { Store } from '../../core/store.ts';
@@ -39,10 +40,11 @@ export class Proposals extends Owner {
       file: editorUri(movedTo),
       left: hold(path, before),
       // An empty side would read as a file that is emptied.
-      right: hold(after === null ? `${path} (deleted)` : movedTo, after),
+      right: hold(after === null ? t`${path} (deleted)` : movedTo, after),
     }));
-    const what = files[0] && files.length === 1 ? describe(files[0]) : `Change set ${this.#byTitle.size + 1}`;
-    const title = revealHidden(`${what}, proposed by ${askerOf(this.store, request)}`);
+    const what =
+      files[0] && files.length === 1 ? describe(files[0]) : t`Change set ${this.#byTitle.size + 1}`;
+    const title = revealHidden(t`${what}, proposed by ${askerOf(this.store, request)}`);
     if (files.length > 1) this.#byTitle.set(title, request.id);
     await openOneOrAll(title, sides);
     this.#closeSettled();
@@ -83,8 +85,9 @@ export class Proposals extends Owner {
 }
 
 function describe({ path, movedTo, before, after }: ProposedFile): string {
-  if (movedTo) return `Move ${basename(path)} to ${basename(movedTo)}`;
-  return `${before === null ? 'Create' : after === null ? 'Delete' : 'Edit'} ${basename(path)}`;
+  if (movedTo) return t`Move ${basename(path)} to ${basename(movedTo)}`;
+  const name = basename(path);
+  return before === null ? t`Create ${name}` : after === null ? t`Delete ${name}` : t`Edit ${name}`;
 }
 
 const requestIdOf = (address: unknown) =>

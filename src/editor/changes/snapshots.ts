@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Content } from '../../changes/bytes.ts';
+import { t } from '../../core/l10n.ts';
 import { Owner } from '../../core/owner.ts';
 import { editorUri } from '../folders.ts';
 import { decode } from './buffers.ts';
@@ -22,6 +23,6 @@ export class Snapshots extends Owner {
 
   textOf(uri: vscode.Uri): Promise<string> {
     const content = this.#held.get(uri.query);
-    return content === undefined ? Promise.reject(new Error('This diff is over.')) : decode(content, uri);
+    return content === undefined ? Promise.reject(new Error(t`This diff is over.`)) : decode(content, uri);
   }
 }

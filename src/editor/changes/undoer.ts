@@ -4,6 +4,7 @@ import type { Changes } from '../../changes/index.ts';
 import type { Step } from '../../changes/plan.ts';
 import type { Result, UndoOptions } from '../../changes/session-edits.ts';
 import { isApplied } from '../../core/changes.ts';
+import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import { isActive, type Session } from '../../core/session.ts';
 import type { Store } from '../../core/store.ts';
@@ -15,6 +16,23 @@ import { openOneOrAll } from './open-diff.ts';
 import { SCHEMES } from './schemes.ts';
 import type { Snapshots } from './snapshots.ts';
 import { caveatsIn, namesOf, openButton, shellRemark } from './wording.ts';
+
+const WORDING = {
+  undo: {
+    did: (who: string, files: string) => t`Undid changes by ${who} in ${files}.`,
+    nothing: t`Nothing was undone.`,
+    nothingLeft: (who: string) => t`Nothing was undone: ${who} has no edits left to undo.`,
+    others: t`Undo the Other Files`,
+    conflict: t`Conflict, now ↔ after undo`,
+  },
+  redo: {
+    did: (who: string, files: string) => t`Redid changes by ${who} in ${files}.`,
+    nothing: t`Nothing was redone.`,
+    nothingLeft: (who: string) => t`Nothing was redone: ${who} has no edits left to redo.`,
+    others: t`Redo the Other Files`,
+    conflict: t`Conflict, now ↔ after redo`,
+  },
+};
 
 /** Undoes and redoes, and says exactly what came of it. */
 export class Undoer {
@@ -39,7 +57,7 @@ export class Undoer {
     const editor = vscode.window.activeTextEditor;
     if (editor?.document.uri.scheme !== 'file')
       throw new Problem(
-        'Put the cursor on an agent’s change, in the file itself or on the right of its diff.',
+        t`Put the cursor on an agent’s change, in the file itself or on the right of its diff.`,
       );
     const [here, line] = [pathOf(editor.document), editor.selection.active.line];
     for (const session of this.store.sessions.sort((a, b) => b.updatedAt - a.updatedAt)) {
@@ -49,7 +67,7 @@ export class Undoer {
       const result = await this.changes.change(session.id, (edits) => edits.undo({ path, line }));
       if (result.written.length + result.conflicts.length > 0) return this.#report('undo', session, result);
     }
-    void notify('info', 'No agent’s change is at the cursor.');
+    void notify('info', t`No agent’s change is at the cursor.`);
   }
 
   async redo(session: Session, { skipsConflicts }: UndoOptions): Promise<void> {
@@ -63,45 +81,45 @@ export class Undoer {
 
   async #report(verb: 'undo' | 'redo', session: Session, result: Result, shell = ''): Promise<void> {
     const { written, conflicts, heldBack, caveats, turnId } = result;
-    const [did, done] = verb === 'undo' ? ['Undid', 'undone'] : ['Redid', 'redone'];
+    const [words, who] = [WORDING[verb], quoted(session.title)];
     const unsaved = written.filter(({ isUnsaved }) => isUnsaved);
     const isEmpty = written.length + conflicts.length + caveats.length === 0;
     const sentences = [
-      written.length > 0
-        ? `${did} changes by ${quoted(session.title)} in ${namesOf(session, written)}.`
-        : `Nothing was ${done}${isEmpty ? `: ${quoted(session.title)} has no edits left to ${verb}.` : '.'}`,
-      conflicts.length > 0 && `Later edits overlap the agent’s in ${namesOf(session, conflicts)}.`,
-      unsaved.length > 0 && `Save ${namesOf(session, unsaved)} to keep this: it is in your unsaved text.`,
+      written.length > 0 && words.did(who, namesOf(session, written)),
+      written.length === 0 && (isEmpty ? words.nothingLeft(who) : words.nothing),
+      conflicts.length > 0 && t`Later edits overlap the agent’s in ${namesOf(session, conflicts)}.`,
+      unsaved.length > 0 && t`Save ${namesOf(session, unsaved)} to keep this: it is in your unsaved text.`,
       caveatsIn(session, caveats),
       shell,
     ];
     const target = { sessionId: session.id, turnId };
     const buttons: Button[] = [];
     if (heldBack > 0) {
-      const title = verb === 'undo' ? 'Undo the Other Files' : 'Redo the Other Files';
-      buttons.push(commandButton(title, `patchbay.${verb}Changes`, { ...target, skipsConflicts: true }));
+      buttons.push(
+        commandButton(words.others, `patchbay.${verb}Changes`, { ...target, skipsConflicts: true }),
+      );
     }
     if (written.length > 0 && verb === 'undo')
-      buttons.push(commandButton('Redo', 'patchbay.redoChanges', target));
+      buttons.push(commandButton(t`Redo`, 'patchbay.redoChanges', target));
     // Without a button, a notification shows its first line only.
     if (buttons.length === 0) buttons.push(openButton(session));
     const severity = conflicts.length + caveats.length > 0 ? 'warning' : 'info';
     void notify(severity, sentences.filter(Boolean).join(' '), ...buttons);
-    if (conflicts.length > 0 && written.length === 0) await this.#showConflicts(verb, conflicts);
+    if (conflicts.length > 0 && written.length === 0) await this.#showConflicts(words.conflict, conflicts);
   }
 
-  #showConflicts(verb: string, conflicts: readonly Step[]): Promise<void> {
+  #showConflicts(title: string, conflicts: readonly Step[]): Promise<void> {
     const files = conflicts.map(({ path, before, after }) => ({
       file: editorUri(path),
       left: this.snapshots.hold(SCHEMES.conflict, path, before),
       right: this.snapshots.hold(SCHEMES.conflict, path, after),
     }));
     const name = conflicts[0] && conflicts.length === 1 ? `${basename(conflicts[0].path)}: ` : '';
-    return openOneOrAll(`${name}Conflict, now ↔ after ${verb}`, files);
+    return openOneOrAll(name + title, files);
   }
 }
 
 function requireRest(session: Session): void {
   if (isActive(session.state))
-    throw new Problem(`${quoted(session.title)} is still at work. Stop it first, or wait until it ends.`);
+    throw new Problem(t`${quoted(session.title)} is still at work. Stop it first, or wait until it ends.`);
 }

@@ -4,6 +4,7 @@ import { type Content, toBuffer, utf8, withLf } from '../../changes/bytes.ts';
 import { readVersion } from '../../changes/disk.ts';
 import type { Changes, FreshEdit } from '../../changes/index.ts';
 import { merge } from '../../changes/merge.ts';
+import { t } from '../../core/l10n.ts';
 import { Owner } from '../../core/owner.ts';
 import { Problem } from '../../core/problem.ts';
 import { commandButton, notify } from '../notifications.ts';
@@ -30,22 +31,22 @@ export class UnsavedTyping extends Owner {
     const document = path ? unsavedDocument(path) : (waiting.find((each) => each === active) ?? waiting[0]);
     const base = document && this.#bases.get(document);
     if (!document || base === undefined)
-      return void notify('info', 'No unsaved typing is waiting to be merged with an agent’s edit.');
+      return void notify('info', t`No unsaved typing is waiting to be merged with an agent’s edit.`);
 
     await vscode.window.showTextDocument(document);
     const { text, hasConflict, version } = await merged(document, base);
     // Reverting is the one way to tell the editor that the disk's version has been seen.
     if (vscode.window.activeTextEditor?.document !== document || document.version !== version)
-      throw new Problem('The editor changed during the merge, so nothing was merged. Try again.');
+      throw new Problem(t`The editor changed during the merge, so nothing was merged. Try again.`);
     await vscode.commands.executeCommand('workbench.action.files.revert');
     const name = basename(document.fileName);
     if (!(await setText(document, text))) {
       await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content: text }));
       throw new Problem(
-        `${name} changed during the merge. Your typing and the agent’s edit are in this new tab.`,
+        t`${name} changed during the merge. Your typing and the agent’s edit are in this new tab.`,
       );
     }
-    if (hasConflict) void notify('warning', `Resolve the marked conflicts in ${name}.`);
+    if (hasConflict) void notify('warning', t`Resolve the marked conflicts in ${name}.`);
   }
 
   async #offer({ path, before }: FreshEdit): Promise<void> {
@@ -58,8 +59,8 @@ export class UnsavedTyping extends Owner {
     if ((await merged(document, base)).isAsTyped) return void this.#bases.delete(document);
     await notify(
       'warning',
-      `An agent edited ${basename(path)} while you have unsaved typing in it. Merge before you save, to keep both.`,
-      commandButton('Merge', 'patchbay.mergeUnsaved', { path }),
+      t`An agent edited ${basename(path)} while you have unsaved typing in it. Merge before you save, to keep both.`,
+      commandButton(t`Merge`, 'patchbay.mergeUnsaved', { path }),
     );
   }
 }
@@ -74,7 +75,7 @@ async function merged(document: vscode.TextDocument, base: Content) {
   ];
   const typed = plain(document.getText());
   // The editor keeps the text of a file that was deleted, and saving brings it back.
-  const { content, hasConflict } = merge(common, typed, onDisk === null ? common : agents, 'Agent');
+  const { content, hasConflict } = merge(common, typed, onDisk === null ? common : agents, t`Agent`);
   const lineEnding = document.eol === vscode.EndOfLine.CRLF ? '\r\n' : '\n';
   const text = toBuffer(content ?? '')
     .toString()

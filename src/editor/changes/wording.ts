@@ -1,19 +1,20 @@
 import { callsOf } from '../../changes/calls.ts';
 import { shortPath } from '../../core/folder.ts';
+import { language, t } from '../../core/l10n.ts';
 import type { Session } from '../../core/session.ts';
 import type { Store } from '../../core/store.ts';
-import { count } from '../../core/text.ts';
+import { moreFiles } from '../../core/text.ts';
 import { type Button, commandButton } from '../notifications.ts';
 
 const NAMES_SHOWN = 3;
 
 export const openButton = ({ id }: Session): Button =>
-  commandButton('Open Session', 'patchbay.goToSession', { sessionId: id });
+  commandButton(t`Open Session`, 'patchbay.goToSession', { sessionId: id });
 
 export function namesOf({ folder }: Session, files: readonly { path: string }[]): string {
   const names = files.slice(0, NAMES_SHOWN).map(({ path }) => shortPath(folder, path));
-  const rest = files.length > NAMES_SHOWN ? [count(files.length - NAMES_SHOWN, 'more file')] : [];
-  return new Intl.ListFormat('en').format([...names, ...rest]);
+  const rest = files.length > NAMES_SHOWN ? [moreFiles(files.length - NAMES_SHOWN)] : [];
+  return new Intl.ListFormat(language).format([...names, ...rest]);
 }
 
 /** Each reason once, after the files that it is about. */
@@ -26,7 +27,6 @@ export function shellRemark(store: Store, session: Session, turnId?: string): st
   const commands = callsOf(store, session).filter(
     (placed) => placed.call.action === 'command' && placed.turnId === (turnId ?? placed.turnId),
   );
-  return commands.length > 0
-    ? `The effects of ${count(commands.length, 'shell command')} cannot be undone.`
-    : '';
+  if (commands.length === 1) return t`The effects of 1 shell command cannot be undone.`;
+  return commands.length > 1 ? t`The effects of ${commands.length} shell commands cannot be undone.` : '';
 }

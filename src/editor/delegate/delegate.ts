@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import { narrower } from '../../core/access.ts';
+import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import { isActive } from '../../core/session.ts';
 import { excerpt } from '../../core/text.ts';
@@ -52,9 +53,9 @@ export async function delegateFiles(patchbay: Patchbay, clicked: unknown, select
   requireTrust();
   const given = [selected ?? clicked].flat().filter((each) => each instanceof vscode.Uri);
   const uris = given[0] ? given : [activeEditor().document.uri];
-  if (uris.some(({ scheme }) => scheme !== 'file')) throw new Problem('Save the file first.');
+  if (uris.some(({ scheme }) => scheme !== 'file')) throw new Problem(t`Save the file first.`);
   if (new Set(uris.map((uri) => vscode.workspace.getWorkspaceFolder(uri))).size > 1)
-    throw new Problem('A task works in one workspace folder, and these files are in several.');
+    throw new Problem(t`A task works in one workspace folder, and these files are in several.`);
   const folder = await chooseFolder(uris[0]);
   const paths = uris.map(({ fsPath }) => fsPath);
   if (folder) await new Delegation(patchbay, folder, Promise.resolve(filesAsSubject(folder, paths))).ask();
@@ -62,11 +63,11 @@ export async function delegateFiles(patchbay: Patchbay, clicked: unknown, select
 
 function argumentsIn(args: unknown) {
   const given = Arguments.safeParse(args).data;
-  if (!given) throw new Problem('Delegate takes “instruction”, “preset” and “profile”, each as text.');
+  if (!given) throw new Problem(t`Delegate takes “instruction”, “preset” and “profile”, each as text.`);
   const preset = PRESETS.find(({ name }) => name.toLowerCase() === given.preset?.toLowerCase());
   if (given.preset && !preset) {
     const names = PRESETS.map(({ name }) => name).join(', ');
-    throw new Problem(`There is no preset “${given.preset}”. There are: ${names}.`);
+    throw new Problem(t`There is no preset “${given.preset}”. There are: ${names}.`);
   }
   return {
     ...given,
@@ -113,14 +114,14 @@ class Delegation {
 
   async send(wish: Wish): Promise<void> {
     const subject = await this.subject;
-    const progress = { location: vscode.ProgressLocation.Window, title: 'Delegating' };
+    const progress = { location: vscode.ProgressLocation.Window, title: t`Delegating` };
     try {
       await vscode.window.withProgress(progress, () => this.#enqueue(subject, wish));
     } catch (error) {
       // A preset is not put in the box, where it would lose its narrower access.
       const text = wish.preset ? '' : wish.instruction;
       void this.patchbay.context.workspaceState.update(UNSENT_KEY, text);
-      showProblem(this.patchbay.log, error, { title: 'Try Again', run: () => this.ask(wish.profile, text) });
+      showProblem(this.patchbay.log, error, { title: t`Try Again`, run: () => this.ask(wish.profile, text) });
     }
   }
 
@@ -132,7 +133,7 @@ class Delegation {
     const files = [...subject.files];
     await tasks.saveFiles({ access, files });
     const title = excerpt(
-      instruction === preset?.instruction ? `${preset.name} ${subject.name}` : instruction,
+      instruction === preset?.instruction ? `${preset.label} ${subject.name}` : instruction,
       80,
     );
     const task = newTask({

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Access } from '../../core/access.ts';
+import { t } from '../../core/l10n.ts';
 import { messageOf } from '../../core/problem.ts';
 import { excerpt, revealHidden } from '../../core/text.ts';
 import { PRESETS, type Preset } from '../../tasks/presets.ts';
@@ -9,13 +10,13 @@ import { inert } from '../inert.ts';
 import { quoted } from '../requests/wording.ts';
 
 export const ACCESS_HINTS: Record<Access, string> = {
-  read: 'It can only read.',
-  ask: 'It asks before edits, commands and the web.',
-  edit: 'It may edit this folder, and asks before commands and the web.',
-  opencode: 'It may do whatever your OpenCode configuration allows.',
+  read: t`It can only read.`,
+  ask: t`It asks before edits, commands and the web.`,
+  edit: t`It may edit this folder, and asks before commands and the web.`,
+  opencode: t`It may do whatever your OpenCode configuration allows.`,
 };
 
-const EDIT = { iconPath: new vscode.ThemeIcon('edit'), tooltip: 'Edit Before Sending' };
+const EDIT = { iconPath: new vscode.ThemeIcon('edit'), tooltip: t`Edit Before Sending` };
 
 export interface Wish {
   readonly instruction: string;
@@ -53,7 +54,9 @@ export function askForWish(question: Question): Promise<Wish | undefined> {
   function list(): void {
     wasTyping = pick.value !== '';
     pick.placeholder = revealHidden(
-      `What should OpenCode do?${profile === DEFAULT_PROFILE ? '' : ` (profile “${profile}”)`}`,
+      profile === DEFAULT_PROFILE
+        ? t`What should OpenCode do?`
+        : t`What should OpenCode do? (profile “${profile}”)`,
     );
     pick.items = wasTyping ? waysToSend(question, profile) : thingsToSend(question, profile);
     // With nothing typed and nothing picked, Enter must start nothing.
@@ -87,9 +90,9 @@ export function askForWish(question: Question): Promise<Wish | undefined> {
     pick.dispose();
   });
 
-  Object.assign(pick, { title: 'Delegate …', value: question.text, ignoreFocusOut: true });
+  Object.assign(pick, { title: t`Delegate …`, value: question.text, ignoreFocusOut: true });
   question.name.then(
-    (name) => Object.assign(pick, { title: revealHidden(`Delegate ${name}`) }),
+    (name) => Object.assign(pick, { title: revealHidden(t`Delegate ${name}`) }),
     () => pick.hide(),
   );
   list();
@@ -99,16 +102,16 @@ export function askForWish(question: Question): Promise<Wish | undefined> {
 
 function thingsToSend({ recent, profiles }: Question, current: string): Item[] {
   const presets = PRESETS.map((preset) => ({
-    label: preset.name,
-    description: `${preset.atMost === 'read' ? 'Read-only · ' : ''}${preset.instruction}`,
+    label: preset.label,
+    description: preset.atMost === 'read' ? t`Read-only · ${preset.instruction}` : preset.instruction,
     instruction: preset.instruction,
     preset,
   }));
   const others = profileNames(profiles).filter((name) => name !== current);
   return [
-    ...section('presets', presets),
+    ...section(t`presets`, presets),
     ...section(
-      'recent',
+      t`recent`,
       recent.map((instruction) => ({
         label: inert(excerpt(instruction, 200)),
         instruction,
@@ -116,9 +119,9 @@ function thingsToSend({ recent, profiles }: Question, current: string): Item[] {
       })),
     ),
     ...section(
-      'profiles',
+      t`profiles`,
       others.map((profile) => ({
-        label: inert(`Use profile “${profile}”`),
+        label: inert(t`Use profile “${profile}”`),
         description: inert(aboutProfile(profiles, profile, '')),
         profile,
       })),
@@ -131,8 +134,8 @@ function waysToSend({ profiles, activeTasks }: Question, current: string): Item[
   const names = [current, ...profileNames(profiles).filter((name) => name !== current)];
   return [
     ...names.map((profile) => ({ profile, description: aboutProfile(profiles, profile) })),
-    ...activeTasks.map(({ id, title }) => ({ after: id, description: `after ${quoted(title)} is done` })),
-  ].map((way) => ({ ...way, label: 'Delegate', description: inert(way.description), alwaysShow: true }));
+    ...activeTasks.map(({ id, title }) => ({ after: id, description: t`after ${quoted(title)} is done` })),
+  ].map((way) => ({ ...way, label: t`Delegate`, description: inert(way.description), alwaysShow: true }));
 }
 
 function aboutProfile(

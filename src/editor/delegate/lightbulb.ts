@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { t } from '../../core/l10n.ts';
 import { excerpt, revealHidden } from '../../core/text.ts';
 
 const MAX_ACTIONS = 3;
@@ -21,9 +22,9 @@ export const registerLightbulb = (): vscode.Disposable =>
 
 function fixOf(document: vscode.TextDocument, diagnostic: vscode.Diagnostic): vscode.CodeAction {
   const { start, end } = diagnostic.range;
-  const title = revealHidden(`Fix with OpenCode: ${excerpt(diagnostic.message, 60)}`);
+  const title = revealHidden(t`Fix with OpenCode: ${excerpt(diagnostic.message, 60)}`);
   const range = document.validateRange(new vscode.Range(start.line, 0, end.line + 1, 0));
-  const args = { instruction: `Fix: ${diagnostic.message}`, at: { uri: document.uri, range } };
+  const args = { instruction: t`Fix: ${diagnostic.message}`, at: { uri: document.uri, range } };
   return {
     title,
     kind: vscode.CodeActionKind.QuickFix,

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { t } from '../../core/l10n.ts';
 import { Owner } from '../../core/owner.ts';
 import { isActive, type Session, STATE_LABELS } from '../../core/session.ts';
 import type { Store } from '../../core/store.ts';
@@ -46,8 +47,8 @@ export class Marks extends Owner implements vscode.CodeLensProvider {
         new vscode.CodeLens(range, { title, command, arguments: [{ sessionId: session.id }] });
       return [
         lens(`${state}: ${inert(excerpt(session.title, 40))}`, ''),
-        lens('Open', 'patchbay.goToSession'),
-        lens('Stop', 'patchbay.stop'),
+        lens(t`Open`, 'patchbay.goToSession'),
+        lens(t`Stop`, 'patchbay.stop'),
       ];
     });
   }

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { shortPath } from '../../core/folder.ts';
+import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import { type CodeSelection, checkSelection } from '../../tasks/prompt.ts';
 import { realPath } from '../folders.ts';
@@ -15,7 +16,7 @@ export interface Selected {
 
 export function activeEditor(): vscode.TextEditor {
   const editor = vscode.window.activeTextEditor;
-  if (!editor) throw new Problem('Open a file and select some code first.');
+  if (!editor) throw new Problem(t`Open a file and select some code first.`);
   return editor;
 }
 
@@ -59,6 +60,6 @@ export const lastLineOf = ({ end }: vscode.Range): number => (end.character === 
 export async function saveForAgent(document: vscode.TextDocument): Promise<void> {
   if (!document.isDirty || document.uri.scheme !== 'file' || (await document.save())) return;
   throw new Problem(
-    `${vscode.workspace.asRelativePath(document.uri)} could not be saved, so nothing was sent.`,
+    t`${vscode.workspace.asRelativePath(document.uri)} could not be saved, so nothing was sent.`,
   );
 }

@@ -1,6 +1,8 @@
+import { t } from '../../core/l10n.ts';
 import { takesMessages } from '../../core/session.ts';
 import { promptWithReference, promptWithText } from '../../tasks/prompt.ts';
 import type { Patchbay } from '../patchbay.ts';
+import { quoted } from '../requests/wording.ts';
 import { askForMessage, send } from '../sessions/actions.ts';
 import { chooseSession } from '../sessions/choose.ts';
 import { captureSelection, saveForAgent } from './selection.ts';
@@ -11,10 +13,10 @@ const MAX_INLINE_BYTES = 16 * 1024;
 export async function sendSelection(patchbay: Patchbay): Promise<void> {
   const selected = captureSelection();
   const session = await chooseSession(patchbay.store, undefined, {
-    to: 'sent a message',
+    to: t`be sent a message`,
     fits: takesMessages,
   });
-  const message = session && (await askForMessage('Send Selection to', session));
+  const message = session && (await askForMessage(t`Send Selection to ${quoted(session.title)}`));
   if (!session || message === undefined) return;
   const { path, text } = selected.describe(session.folder);
   const isByReference = path !== undefined && Buffer.byteLength(text) > MAX_INLINE_BYTES;

@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
 import { folderName, shortPath } from '../../core/folder.ts';
-import { count, excerpt } from '../../core/text.ts';
-import { checkSelection, linesOf, promptWithFiles, promptWithText } from '../../tasks/prompt.ts';
+import { t } from '../../core/l10n.ts';
+import { excerpt, fileCount } from '../../core/text.ts';
+import { type CodeSelection, checkSelection, promptWithFiles, promptWithText } from '../../tasks/prompt.ts';
 import { realPath } from '../folders.ts';
 import { type Anchor, anchorAt } from './anchors.ts';
 import { captureRange } from './selection.ts';
@@ -24,7 +25,7 @@ export function filesAsSubject(folder: string, paths: readonly string[]): Subjec
   const [only = '', another] = files;
   const names = files.map((file) => shortPath(folder, file));
   return {
-    name: another ? count(files.length, 'file') : folderName(only),
+    name: another ? fileCount(files.length) : folderName(only),
     files,
     prompt: (instruction) => promptWithFiles(instruction, names),
   };
@@ -46,15 +47,18 @@ export async function codeAsSubject(
   const part = symbol
     ? `“${excerpt(symbol.name, 40)}”`
     : ranges[1]
-      ? count(ranges.length, 'selection')
-      : describe().map(linesOf);
+      ? t`${ranges.length} selections`
+      : describe().map(linesIn);
   return {
-    name: `${part} of ${folderName(document.fileName)}`,
+    name: t`${part} of ${folderName(document.fileName)}`,
     files: document.uri.scheme === 'file' ? [realPath(document.uri.fsPath)] : [],
     anchor: anchorAt(document, ranges),
     prompt: (instruction) => promptWithText(instruction, ...describe()),
   };
 }
+
+const linesIn = ({ firstLine, lastLine }: CodeSelection) =>
+  firstLine === lastLine ? t`line ${firstLine}` : t`lines ${firstLine}-${lastLine}`;
 
 /** The innermost function or type, or else whatever is declared there at the top level. */
 async function symbolAround({ uri }: vscode.TextDocument, position: vscode.Position) {

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Catalog, Choice } from '../../core/catalog.ts';
+import { t } from '../../core/l10n.ts';
 import type { Session } from '../../core/session.ts';
 import { agentItems, modelItems } from '../catalog-items.ts';
 import { inert } from '../inert.ts';
@@ -13,13 +14,19 @@ const OPTIONS: Record<keyof Choice, (catalog: Catalog, current: Choice) => Optio
   model: (catalog) =>
     modelItems(catalog).map((item) => ({ ...item, choice: { model: item.value, variant: undefined } })),
   variant: ({ models }, { model }) => [
-    { label: 'Default', choice: { model, variant: undefined } },
+    { label: t`Default`, choice: { model, variant: undefined } },
     ...(models.find(({ id }) => id === model)?.variants ?? []).map((variant) => ({
       label: inert(variant),
       choice: { model, variant },
     })),
   ],
   agent: (catalog) => agentItems(catalog).map((item) => ({ ...item, choice: { agent: item.value } })),
+};
+
+const TITLES: Record<keyof Choice, string> = {
+  model: t`Choose the model for the next message`,
+  variant: t`Choose the variant for the next message`,
+  agent: t`Choose the agent for the next message`,
 };
 
 /** What the next message will use: the session's own choice, overlaid with what was picked since. */
@@ -38,7 +45,9 @@ export async function pickChoice(
   const catalog = (await sources.of(session)).catalog?.(session.folder);
   if (!catalog) return;
   const options = catalog.then((loaded) => OPTIONS[what](loaded, choiceFor(session, draft.choice)));
-  const title = `Choose the ${what} for the next message`;
-  const option = await vscode.window.showQuickPick(options, { title, matchOnDescription: true });
+  const option = await vscode.window.showQuickPick(options, {
+    title: TITLES[what],
+    matchOnDescription: true,
+  });
   if (option) drafts.update(draft.sessionId, { choice: { ...draft.choice, ...option.choice } });
 }

@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import type { PanelParts } from './parts.ts';
 
-const MAX_BYTES = 20 * 1024 * 1024;
+const LIMIT_MB = 20;
 const KEPT_MS = 30 * 24 * 60 * 60 * 1000;
 
 /** Keeps a pasted image as a file, so that the draft that names it stays small and survives a reload. */
@@ -14,8 +15,8 @@ export async function attachImage(
   format: string,
   base64: string,
 ) {
-  if (Buffer.byteLength(base64, 'base64') > MAX_BYTES)
-    throw new Problem('The image is over the limit of 20 MB.');
+  if (Buffer.byteLength(base64, 'base64') > LIMIT_MB * 2 ** 20)
+    throw new Problem(t`The image is over the limit of ${LIMIT_MB} MB.`);
   const draft = drafts.of(sessionId);
   const folder = join(context.globalStorageUri.fsPath, 'images');
   const file = join(folder, `pasted-${randomBytes(4).toString('hex')}.${format}`);

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { t } from '../../core/l10n.ts';
 import type { Session } from '../../core/session.ts';
 import { revealHidden } from '../../core/text.ts';
 import { promptWithText } from '../../tasks/prompt.ts';
@@ -26,7 +27,7 @@ export async function composeLetter(
     const prompt = selection ? promptWithText(text, selection) : text;
     // OpenCode runs whatever stands in !`…` once it has put the arguments into the command's template.
     const caveat =
-      command && (prompt.includes('!`') ? 'Its arguments hold a shell command.' : command.caveat);
+      command && (prompt.includes('!`') ? t`Its arguments hold a shell command.` : command.caveat);
     if (command && caveat && !(await confirm(command.name, caveat))) return undefined;
     letter = { typed, prompt, command: command?.name, images, files: mentionedFiles(session.folder, typed) };
     return letter;
@@ -42,6 +43,6 @@ async function commandIn({ sources }: PanelParts, session: Session, typed: strin
 }
 
 function confirm(name: string, caveat: string): Thenable<unknown> {
-  const detail = `${caveat} The session's access level cannot hold that back.`;
-  return vscode.window.showWarningMessage(revealHidden(`Run /${name}?`), { modal: true, detail }, 'Run');
+  const detail = t`${caveat} The session's access level cannot hold that back.`;
+  return vscode.window.showWarningMessage(revealHidden(t`Run /${name}?`), { modal: true, detail }, t`Run`);
 }

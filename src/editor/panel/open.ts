@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { requireLocal } from '../../core/folder.ts';
+import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import type { Transcript } from '../../core/transcript.ts';
 import type { Documents } from '../documents.ts';
@@ -9,7 +10,7 @@ import { editorUri } from '../folders.ts';
 
 export async function openFile(folder: string, path: string, line = 1): Promise<void> {
   const file = requireLocal(folder, resolve(folder, path));
-  if (!existsSync(file)) throw new Problem(`There is no file at ${file}.`);
+  if (!existsSync(file)) throw new Problem(t`There is no file at ${file}.`);
   const start = new vscode.Position(Math.max(line, 1) - 1, 0);
   const options = { selection: new vscode.Range(start, start), viewColumn: vscode.ViewColumn.One };
   await vscode.commands.executeCommand('vscode.open', editorUri(file), options);
@@ -23,6 +24,6 @@ export async function openWhole(
 ): Promise<void> {
   const turn = transcript.turns.find(({ id }) => id === turnId);
   const part = turn?.parts.find(({ id }) => id === partId);
-  if (part?.kind === 'tool') await documents.show('Tool call.txt', `${part.input}\n\n${part.output}`);
-  else if (turn?.prompt) await documents.show('Prompt.md', turn.prompt);
+  if (part?.kind === 'tool') await documents.show(`${t`Tool call`}.txt`, `${part.input}\n\n${part.output}`);
+  else if (turn?.prompt) await documents.show(`${t`Prompt`}.md`, turn.prompt);
 }

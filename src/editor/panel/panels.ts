@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { t } from '../../core/l10n.ts';
 import { Owner } from '../../core/owner.ts';
 import type { Session } from '../../core/session.ts';
 import type { PageState } from '../../webview/messages.ts';
@@ -44,7 +45,7 @@ export class Panels extends Owner {
   #createTab(preserveFocus: boolean): vscode.WebviewPanel {
     const besideCode = vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
     const viewColumn = [...this.#open].at(-1)?.tab.viewColumn ?? besideCode;
-    return vscode.window.createWebviewPanel(VIEW_TYPE, 'Session', { viewColumn, preserveFocus });
+    return vscode.window.createWebviewPanel(VIEW_TYPE, t`Session`, { viewColumn, preserveFocus });
   }
 
   #adopt(tab: vscode.WebviewPanel, sessionId: string): TurnPanel {

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import type { PanelParts } from './parts.ts';
 
@@ -13,7 +14,7 @@ export async function placeCode(
   const edit = new vscode.WorkspaceEdit();
   const endsItsLine = !range.isEmpty && range.end.character === 0;
   edit.replace(document.uri, range, endsItsLine ? `${code}\n` : code);
-  if (!(await vscode.workspace.applyEdit(edit))) throw new Problem('That file cannot be edited.');
+  if (!(await vscode.workspace.applyEdit(edit))) throw new Problem(t`That file cannot be edited.`);
   const viewColumn = parts.lastEditor.editor?.viewColumn ?? vscode.ViewColumn.One;
   const editor = await vscode.window.showTextDocument(document, { viewColumn });
   editor.revealRange(range, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
@@ -21,13 +22,13 @@ export async function placeCode(
 
 function cursor({ lastEditor: { editor } }: PanelParts) {
   if (editor) return { document: editor.document, range: editor.selection };
-  throw new Problem('Open the file beside this tab and put the cursor where the code should go.');
+  throw new Problem(t`Open the file beside this tab and put the cursor where the code should go.`);
 }
 
 async function delegatedSelection({ sources }: PanelParts, sessionId: string) {
   const place = await (await sources.tasks()).anchors.locate(sessionId);
   if (place) return place;
   throw new Problem(
-    'Where the delegated selection is now is not known. Select the code and use Insert instead.',
+    t`Where the delegated selection is now is not known. Select the code and use Insert instead.`,
   );
 }

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { t } from '../../core/l10n.ts';
 import type { PermissionRequest, Request } from '../../core/request.ts';
 import { capitalize, revealHidden } from '../../core/text.ts';
 import { inert } from '../inert.ts';
@@ -26,8 +27,8 @@ export const deny = ({ responder }: Patchbay, request: Request) => responder.rep
 
 export async function denyWithReason({ responder }: Patchbay, request: Request): Promise<void> {
   const reason = await vscode.window.showInputBox({
-    title: 'Deny with Reason',
-    prompt: 'The agent reads this and carries on.',
+    title: t`Deny with Reason`,
+    prompt: t`The agent reads this and carries on.`,
     ignoreFocusOut: true,
   });
   if (reason !== undefined)
@@ -49,13 +50,13 @@ export async function answer(patchbay: Patchbay, request: Request): Promise<void
 async function decide(patchbay: Patchbay, request: PermissionRequest): Promise<void> {
   const { text, note, shortfall } = summaryOf(patchbay.store, request, PICK_ROOM);
   const detail = inert(capitalize(text));
-  const details = { label: '$(open-preview) Details', run: showRequest };
+  const details = { label: `$(open-preview) ${t`Details`}`, run: showRequest };
   const choices = [
     shortfall
       ? { ...details, description: inert(shortfall), detail }
-      : { label: '$(check) Allow', description: inert(note ?? 'once'), detail, run: allow },
-    { label: '$(close) Deny', run: deny },
-    ...(request.takesReason ? [{ label: '$(comment) Deny with Reason…', run: denyWithReason }] : []),
+      : { label: `$(check) ${t`Allow`}`, description: inert(note ?? t`once`), detail, run: allow },
+    { label: `$(close) ${t`Deny`}`, run: deny },
+    ...(request.takesReason ? [{ label: `$(comment) ${t`Deny with reason…`}`, run: denyWithReason }] : []),
     ...(shortfall ? [] : [details]),
   ];
   type Choice = (typeof choices)[number];
@@ -63,7 +64,7 @@ async function decide(patchbay: Patchbay, request: PermissionRequest): Promise<v
     patchbay.store,
     request,
     (pick, finish) => {
-      pick.title = revealHidden(`${askerOf(patchbay.store, request)} needs a permission`);
+      pick.title = revealHidden(t`${askerOf(patchbay.store, request)} needs a permission`);
       pick.items = choices;
       pick.onDidAccept(() => finish(pick.selectedItems[0]));
     },

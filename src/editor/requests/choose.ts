@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { t } from '../../core/l10n.ts';
 import type { Request } from '../../core/request.ts';
 import type { Store } from '../../core/store.ts';
 import { capitalize } from '../../core/text.ts';
@@ -15,13 +16,13 @@ export async function chooseRequest(
 ): Promise<Request | undefined> {
   if (requestId) return store.request(requestId) ?? void sayAlreadyAnswered();
   const fitting = store.requests.filter(fits);
-  if (fitting.length === 0) return void notify('info', 'No such request is waiting for you.');
+  if (fitting.length === 0) return void notify('info', t`No such request is waiting for you.`);
   if (fitting.length === 1) return fitting[0];
   const items = fitting.map((request) => ({
     label: inert(capitalize(summaryOf(store, request).text)),
     description: inert(askerOf(store, request)),
     request,
   }));
-  return (await vscode.window.showQuickPick(items, { title: 'Which request?', matchOnDescription: true }))
+  return (await vscode.window.showQuickPick(items, { title: t`Which request?`, matchOnDescription: true }))
     ?.request;
 }

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { t } from '../../core/l10n.ts';
 import { Owner } from '../../core/owner.ts';
 import type { Request } from '../../core/request.ts';
 import type { Store } from '../../core/store.ts';
@@ -71,7 +72,7 @@ export class RequestNotifier extends Owner {
     this.#expectExpiry();
 
     // The count goes first so that nothing of ours can be mistaken for the end of a command.
-    const counter = rest.length > 0 ? `(${rest.length} more waiting) ` : '';
+    const counter = rest.length > 0 ? t`(${rest.length} more waiting) ` : '';
     const isShownWhole = !summaryOf(this.store, request).shortfall;
     await notify('warning', counter + sentenceOf(this.store, request), ...buttonsFor(request, isShownWhole));
     this.#hide(toast);
@@ -92,9 +93,9 @@ export class RequestNotifier extends Owner {
 function buttonsFor({ id, kind }: Request, isShownWhole: boolean): Button[] {
   const button = (title: string, command: string) =>
     commandButton(title, `patchbay.${command}`, { requestId: id });
-  const details = button('Details', 'showRequest');
-  if (kind === 'question') return [button('Answer', 'answer'), button('Reject', 'deny'), details];
+  const details = button(t`Details`, 'showRequest');
+  if (kind === 'question') return [button(t`Answer`, 'answer'), button(t`Reject`, 'deny'), details];
   return isShownWhole
-    ? [button('Allow', 'allow'), button('Deny', 'deny'), details]
-    : [details, button('Deny', 'deny')];
+    ? [button(t`Allow`, 'allow'), button(t`Deny`, 'deny'), details]
+    : [details, button(t`Deny`, 'deny')];
 }

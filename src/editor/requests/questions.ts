@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { t } from '../../core/l10n.ts';
 import type { Question, QuestionRequest, Reply } from '../../core/request.ts';
 import type { Store } from '../../core/store.ts';
 import { excerpt, revealHidden } from '../../core/text.ts';
@@ -9,8 +10,11 @@ interface Choice extends vscode.QuickPickItem {
   readonly answer: string;
 }
 
-const REJECT: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon('circle-slash'), tooltip: 'Reject' };
-const READ: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon('open-preview'), tooltip: 'Details' };
+const REJECT: vscode.QuickInputButton = {
+  iconPath: new vscode.ThemeIcon('circle-slash'),
+  tooltip: t`Reject`,
+};
+const READ: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon('open-preview'), tooltip: t`Details` };
 
 /** Asks each question in turn. `answers` is filled as it goes, so that leaving half-way loses nothing. */
 export async function askQuestions(
@@ -55,7 +59,7 @@ function offerChoices(
 
   function showChoices(ticked: readonly string[]): void {
     const typed = pick.value.trim();
-    const own = { label: inert(typed), description: 'Your own answer', answer: typed, alwaysShow: true };
+    const own = { label: inert(typed), description: t`Your own answer`, answer: typed, alwaysShow: true };
     const hasOwn = typed !== '' && !isOption(typed);
     pick.items = hasOwn ? [own, ...options] : options;
     if (!question.multiple) return;
@@ -64,8 +68,8 @@ function offerChoices(
 
   pick.title = revealHidden(excerpt(question.text, 300));
   pick.placeholder = question.multiple
-    ? 'Tick any, or type your own answer'
-    : 'Pick one, or type your own answer';
+    ? t`Tick any, or type your own answer`
+    : t`Pick one, or type your own answer`;
   pick.canSelectMany = question.multiple;
   pick.value = earlier.find((answer) => !isOption(answer)) ?? '';
   showChoices(earlier);

@@ -1,9 +1,10 @@
+import { t } from '../../core/l10n.ts';
 import type { Reply, Request } from '../../core/request.ts';
 import type { Store } from '../../core/store.ts';
 import { notify } from '../notifications.ts';
 import type { Sources } from '../sources.ts';
 
-export const sayAlreadyAnswered = (): void => void notify('info', 'That request was already answered.');
+export const sayAlreadyAnswered = (): void => void notify('info', t`That request was already answered.`);
 
 /** The one path that every answer takes, from a notification, a row, a card or the palette. */
 export class Responder {

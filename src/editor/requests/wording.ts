@@ -1,3 +1,4 @@
+import { t } from '../../core/l10n.ts';
 import type { Request } from '../../core/request.ts';
 import { type RequestSummary, summarize } from '../../core/request-summary.ts';
 import type { Store } from '../../core/store.ts';
@@ -13,8 +14,8 @@ export const quoted = (title: string): string => `“${excerpt(title, 60)}”`;
 
 export function askerOf(store: Store, request: Request): string {
   const root = store.rootOf(request.sessionId);
-  const name = quoted(root?.title ?? 'A session');
-  return root?.id === request.sessionId ? name : `A subagent of ${name}`;
+  const name = quoted(root?.title ?? t`A session`);
+  return root?.id === request.sessionId ? name : t`A subagent of ${name}`;
 }
 
 /** Who asks, for what, and all that must be known before deciding. */

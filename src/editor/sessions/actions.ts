@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { t } from '../../core/l10n.ts';
 import { isActive, type Session } from '../../core/session.ts';
 import { revealHidden } from '../../core/text.ts';
 import { chooseFolder, requireTrust, windowFolders } from '../folders.ts';
@@ -28,8 +29,8 @@ export async function loadSessions({ sources, store }: Patchbay): Promise<void> 
   if (store.sessions.length > 0) return;
   void notify(
     'info',
-    'OpenCode has no sessions here yet.',
-    commandButton('New Session', 'patchbay.newSession'),
+    t`OpenCode has no sessions here yet.`,
+    commandButton(t`New Session`, 'patchbay.newSession'),
   );
 }
 
@@ -39,25 +40,25 @@ export async function send(patchbay: Patchbay, session: Session, message: string
     const letter = typeof message === 'string' ? { typed: message } : message;
     await outbox.send(session.id, letter, (sessionId) => outcomes.expect(sessionId));
   } catch (error) {
-    const edit = { title: 'Edit Message', run: () => panels.open(session) };
+    const edit = { title: t`Edit Message`, run: () => panels.open(session) };
     showProblem(log, error, ...(panels.isVisible(session.id) ? [] : [edit]));
   }
 }
 
-export const askForMessage = (title: string, session: Session): Thenable<string | undefined> =>
+export const askForMessage = (title: string): Thenable<string | undefined> =>
   vscode.window.showInputBox({
-    title: `${title} ${named(session)}`,
-    placeHolder: 'Message',
+    title: revealHidden(title),
+    placeHolder: t`Message`,
     ignoreFocusOut: true,
   });
 
 export async function sendMessage(patchbay: Patchbay, session: Session, { letter }: Target): Promise<void> {
-  const message = letter ?? (await askForMessage('Send to', session))?.trim();
+  const message = letter ?? (await askForMessage(t`Send to ${quoted(session.title)}`))?.trim();
   if (message) await send(patchbay, session, message);
 }
 
 export const continueTurn = (patchbay: Patchbay, session: Session): Promise<void> =>
-  send(patchbay, session, 'You were interrupted. Check what was already done, then continue.');
+  send(patchbay, session, t`You were interrupted. Check what was already done, then continue.`);
 
 export async function stop({ sources }: Patchbay, session: Session): Promise<void> {
   await (await sources.of(session)).stop?.(session);
@@ -78,36 +79,39 @@ export async function compact({ sources }: Patchbay, session: Session): Promise<
 
 export async function rename({ sources }: Patchbay, session: Session): Promise<void> {
   const title = await vscode.window.showInputBox({
-    title: 'Rename Session',
+    title: t`Rename Session`,
     value: session.title,
-    validateInput: (value) => (value.trim() ? undefined : 'A session needs a name.'),
+    validateInput: (value) => (value.trim() ? undefined : t`A session needs a name.`),
   });
   if (title) await (await sources.of(session)).rename(session, title.trim());
 }
 
 export async function remove({ sources, panels }: Patchbay, session: Session): Promise<void> {
-  const [verb, consequence] = session.can.includes('delete')
-    ? ['Delete', 'Its conversation is deleted for good. Files that it changed stay as they are.']
-    : ['Close', 'Its agent ends. Files that it changed stay as they are.'];
-  const detail = isActive(session.state) ? `It is still at work. ${consequence}` : consequence;
-  if (!(await vscode.window.showWarningMessage(`${verb} ${named(session)}?`, { modal: true, detail }, verb)))
-    return;
+  const [verb, question, consequence] = session.can.includes('delete')
+    ? [
+        t`Delete`,
+        t`Delete ${named(session)}?`,
+        t`Its conversation is deleted for good. Files that it changed stay as they are.`,
+      ]
+    : [t`Close`, t`Close ${named(session)}?`, t`Its agent ends. Files that it changed stay as they are.`];
+  const detail = isActive(session.state) ? t`It is still at work. ${consequence}` : consequence;
+  if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, verb))) return;
   await (await sources.of(session)).remove(session);
   panels.close(session.id);
 }
 
 export async function requestMode({ sources }: Patchbay, session: Session): Promise<void> {
   const choice = await vscode.window.showQuickPick(
-    [{ label: 'Plan', mode: 'plan' } as const, { label: 'Build', mode: 'build' } as const],
-    { title: `Request a Mode for ${named(session)}` },
+    [{ label: t`Plan`, mode: 'plan' } as const, { label: t`Build`, mode: 'build' } as const],
+    { title: t`Request a Mode for ${named(session)}` },
   );
   if (!choice) return;
   await (await sources.of(session)).requestMode?.(session, choice.mode);
   void notify(
     'warning',
-    `${choice.label} mode was requested, but the tab may go on in its old mode. Check in HRack before you rely on it.`,
+    t`${choice.label} mode was requested, but the tab may go on in its old mode. Check in HRack before you rely on it.`,
     ...(choice.mode === 'plan'
-      ? [commandButton('New Tab in Plan Mode', 'patchbay.newHrackPlanSession')]
+      ? [commandButton(t`New Tab in Plan Mode`, 'patchbay.newHrackPlanSession')]
       : []),
   );
 }

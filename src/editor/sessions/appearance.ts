@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { type Session, type SessionState, STATE_LABELS } from '../../core/session.ts';
+import { badgeOf, type Session, type SessionState, STATE_LABELS } from '../../core/session.ts';
 import { excerpt, revealHidden } from '../../core/text.ts';
 
 const ICONS: Record<SessionState, readonly [icon: string, color?: string]> = {
@@ -22,4 +22,4 @@ export function iconOf(state: SessionState): vscode.ThemeIcon {
 export const titleOf = (session: Session): string => revealHidden(excerpt(session.title, 120));
 
 export const captionOf = (session: Session, state: SessionState): string =>
-  [STATE_LABELS[state], session.badge].filter(Boolean).join(' · ');
+  [STATE_LABELS[state], badgeOf(session)].filter(Boolean).join(' · ');

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { t } from '../../core/l10n.ts';
 import { Owner } from '../../core/owner.ts';
 import { isActive } from '../../core/session.ts';
 import type { Store } from '../../core/store.ts';
@@ -33,8 +34,8 @@ export class Attention extends Owner {
     const queued = others.filter(({ state }) => state === 'queued').length;
     const busy = others.length - waitingElsewhere - queued;
 
-    const needs = `${waiting} ${waiting === 1 ? 'needs' : 'need'} you`;
-    const words = [waiting > 0 && needs, busy > 0 && `${busy} working`, queued > 0 && `${queued} queued`]
+    const needs = waiting === 1 ? t`1 needs you` : t`${waiting} need you`;
+    const words = [waiting > 0 && needs, busy > 0 && t`${busy} working`, queued > 0 && t`${queued} queued`]
       .filter(Boolean)
       .join(', ');
     this.view.badge = { value: waiting, tooltip: waiting > 0 ? needs : '' };
@@ -43,7 +44,7 @@ export class Attention extends Owner {
     this.#item.backgroundColor =
       waiting > 0 ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
     this.#item.command = asking.size > 0 ? 'patchbay.nextRequest' : 'patchbay.goToSession';
-    this.#item.tooltip = asking.size > 0 ? 'Patchbay: Answer Next Request' : 'Patchbay: Go to Session';
+    this.#item.tooltip = asking.size > 0 ? t`Patchbay: Answer Next Request` : t`Patchbay: Go to Session`;
     if (words) this.#item.show();
     else this.#item.hide();
   }

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { folderName } from '../../core/folder.ts';
+import { t } from '../../core/l10n.ts';
 import { rootSessions } from '../../core/outline.ts';
 import { Problem } from '../../core/problem.ts';
 import type { Ability, Session } from '../../core/session.ts';
@@ -9,7 +10,7 @@ import { notify } from '../notifications.ts';
 import { captionOf, iconOf, titleOf } from './appearance.ts';
 
 export interface SessionNeed {
-  /** Completes "No session can be …". */
+  /** Completes "No session can … now". */
   readonly to: string;
   fits(session: Session): boolean;
 }
@@ -27,17 +28,17 @@ export async function chooseSession(
 ): Promise<Session | undefined> {
   if (sessionId) {
     const session = store.session(sessionId);
-    if (!session) throw new Problem('That session is gone.');
-    return fits(session) ? session : void notify('info', `That session cannot be ${to} now.`);
+    if (!session) throw new Problem(t`That session is gone.`);
+    return fits(session) ? session : void notify('info', t`That session cannot ${to} now.`);
   }
   const fitting = rootSessions(store).filter(fits);
-  if (fitting.length === 0) return void notify('info', `No session can be ${to} now.`);
+  if (fitting.length === 0) return void notify('info', t`No session can ${to} now.`);
   if (fitting.length === 1) return fitting[0];
   const items = fitting.map((session) => {
     const state = store.stateOf(session);
     const description = inert(`${captionOf(session, state)} · ${folderName(session.folder)}`);
     return { label: inert(titleOf(session)), description, iconPath: iconOf(state), session };
   });
-  return (await vscode.window.showQuickPick(items, { title: 'Which session?', matchOnDescription: true }))
+  return (await vscode.window.showQuickPick(items, { title: t`Which session?`, matchOnDescription: true }))
     ?.session;
 }

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { t } from '../../core/l10n.ts';
 import type { HrackSource } from '../../sources/hrack/index.ts';
 import { chooseFolder, requireTrust } from '../folders.ts';
 import { inert } from '../inert.ts';
@@ -28,7 +29,7 @@ export async function newHrackSession(
   try {
     const tab = { folder, installationId, model, mode };
     // This takes many seconds, in which the user may have gone back to typing.
-    panels.open(await withProgress('Opening a tab in HRack…', () => hrack.create(tab)), {
+    panels.open(await withProgress(t`Opening a tab in HRack…`, () => hrack.create(tab)), {
       preserveFocus: true,
     });
     await context.globalState.update(key, model);
@@ -40,18 +41,18 @@ export async function newHrackSession(
 }
 
 async function chooseInstallation(hrack: HrackSource): Promise<string | undefined> {
-  const installations = await withProgress('Asking HRack for its OpenCode…', () => hrack.installations());
+  const installations = await withProgress(t`Asking HRack for its OpenCode…`, () => hrack.installations());
   if (installations.length === 1) return installations[0]?.id;
   const items = installations.map(({ id, label }) => ({ id, label: inert(label) }));
-  return (await vscode.window.showQuickPick(items, { title: 'Which OpenCode should HRack run?' }))?.id;
+  return (await vscode.window.showQuickPick(items, { title: t`Which OpenCode should HRack run?` }))?.id;
 }
 
 async function chooseModel(hrack: HrackSource, installationId: string): Promise<string | undefined> {
-  const models = await withProgress('Asking HRack for its models…', () => hrack.models(installationId));
+  const models = await withProgress(t`Asking HRack for its models…`, () => hrack.models(installationId));
   if (models.length === 1) return models[0];
   const choice = await vscode.window.showQuickPick(
     models.map((model) => ({ model, label: inert(model) })),
-    { title: 'Model for New HRack Tabs', placeHolder: 'Asked once. You can change it in each tab.' },
+    { title: t`Model for New HRack Tabs`, placeHolder: t`Asked once. You can change it in each tab.` },
   );
   return choice?.model;
 }

@@ -1,3 +1,4 @@
+import { t } from '../../core/l10n.ts';
 import { Owner } from '../../core/owner.ts';
 import {
   canContinue,
@@ -9,7 +10,7 @@ import {
   STATE_LABELS,
 } from '../../core/session.ts';
 import type { SessionChange, Store } from '../../core/store.ts';
-import { count, excerpt } from '../../core/text.ts';
+import { excerpt } from '../../core/text.ts';
 import { changesInNews } from '../changes/listing.ts';
 import { commandButton, notify } from '../notifications.ts';
 import type { Panels } from '../panel/panels.ts';
@@ -73,19 +74,19 @@ export class Outcomes extends Owner {
       const gist = excerpt(only.detail ?? this.#answerOf(only), only.detail ? 500 : 120);
       void notify(
         severity,
-        `${STATE_LABELS[only.state]}: ${quoted(only.title)}${changes.counts}${gist && ` — ${gist}`}`,
+        t`${STATE_LABELS[only.state]}: ${quoted(only.title)}` + changes.counts + (gist && ` — ${gist}`),
         ...changes.buttons,
-        ...(canContinue(only) ? [commandButton('Continue', 'patchbay.continue', target)] : []),
+        ...(canContinue(only) ? [commandButton(t`Continue`, 'patchbay.continue', target)] : []),
         ...(canRetry(only) && only.state !== 'stopped'
-          ? [commandButton('Retry', 'patchbay.retry', target)]
+          ? [commandButton(t`Retry`, 'patchbay.retry', target)]
           : []),
-        commandButton(only.state === 'done' ? 'Open Answer' : 'Open', 'patchbay.goToSession', target),
+        commandButton(only.state === 'done' ? t`Open Answer` : t`Open`, 'patchbay.goToSession', target),
       );
       return;
     }
     const tally = [...states].map(([state, { length }]) => `${length} ${STATE_LABELS[state].toLowerCase()}`);
-    const message = `${count(sessions.length, 'session')}: ${tally.join(', ')}.`;
-    void notify(severity, message, commandButton('Show Sessions', 'patchbay.sessions.focus'));
+    const message = t`${sessions.length} sessions: ${tally.join(', ')}.`;
+    void notify(severity, message, commandButton(t`Show Sessions`, 'patchbay.sessions.focus'));
   }
 
   #answerOf(session: Session): string {

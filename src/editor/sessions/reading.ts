@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { t } from '../../core/l10n.ts';
 import { exportSession } from '../../core/markdown.ts';
 import { type Hit, search } from '../../core/search.ts';
 import type { Session } from '../../core/session.ts';
@@ -23,7 +24,7 @@ async function loadAllTurns({ store, sources }: Patchbay, session: Session, isWa
 
 export async function exportAsMarkdown(patchbay: Patchbay, session: Session): Promise<void> {
   const turns = await vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Window, title: 'Exporting' },
+    { location: vscode.ProgressLocation.Window, title: t`Exporting` },
     () => loadAllTurns(patchbay, session),
   );
   const content = exportSession(session, turns);
@@ -42,11 +43,12 @@ export async function searchSession(patchbay: Patchbay, session: Session): Promi
     if (!isOpen) return;
     const hits = pick.value ? search(transcript.turns, pick.value).take(MAX_HITS).toArray() : [];
     pick.items = hits.map((hit) => ({ label: inert(excerpt(hit.context, 150)), alwaysShow: true, hit }));
-    const found = hits.length === MAX_HITS ? `newest ${MAX_HITS} matches` : `${hits.length} found`;
-    pick.title = revealHidden(`Search ${quoted(session.title)}${pick.value && `: ${found}`}`);
+    const title = t`Search ${quoted(session.title)}`;
+    const found = hits.length === MAX_HITS ? t`newest ${MAX_HITS} matches` : t`${hits.length} found`;
+    pick.title = revealHidden(pick.value ? t`${title}: ${found}` : title);
   }
 
-  Object.assign(pick, { placeholder: 'Words in any prompt, answer or tool call', busy: true });
+  Object.assign(pick, { placeholder: t`Words in any prompt, answer or tool call`, busy: true });
   pick.onDidChangeValue(showHits);
   pick.onDidAccept(() => {
     const hit = pick.selectedItems[0]?.hit;

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { folderKey, folderName } from '../../core/folder.ts';
+import { t } from '../../core/l10n.ts';
 import type { FolderGroup } from '../../core/outline.ts';
 import type { Request } from '../../core/request.ts';
 import { canContinue, canRetry, type Session } from '../../core/session.ts';
@@ -23,7 +24,7 @@ export interface Row extends vscode.TreeItem, Target {
  */
 const rowId = (id: string, wantsAttention: boolean) => (wantsAttention ? `${id}\0open` : id);
 
-const onClick = (command: string, target: Target) => ({ title: 'Open', command, arguments: [target] });
+const onClick = (command: string, target: Target) => ({ title: t`Open`, command, arguments: [target] });
 
 export function folderRow(store: Store, group: FolderGroup, children: () => Row[]): Row {
   const { folder, isInWindow, sessions } = group;
@@ -74,14 +75,14 @@ export function sessionRow(store: Store, session: Session, subagentsOf: (id: str
 }
 
 function requestRow(store: Store, request: Request): Row {
-  const { text, shortfall } = summaryOf(store, request);
+  const { text, act = text, shortfall } = summaryOf(store, request);
   const sentence = revealHidden(sentenceOf(store, request));
   const actions =
     request.kind === 'question' ? ['answer'] : [!shortfall && 'allow', request.takesReason && 'reason'];
   return {
     id: request.id,
     requestId: request.id,
-    label: revealHidden(capitalize(text.replace(/^wants to /, ''))),
+    label: revealHidden(capitalize(act)),
     tooltip: sentence,
     accessibilityInformation: { label: sentence },
     iconPath: new vscode.ThemeIcon(request.kind === 'question' ? 'question' : 'shield'),
@@ -92,7 +93,7 @@ function requestRow(store: Store, request: Request): Row {
 
 export const olderRow = (folder: string): Row => ({
   id: `${folderKey(folder)}\0older`,
-  label: 'Show older sessions',
+  label: t`Show older sessions`,
   iconPath: new vscode.ThemeIcon('ellipsis'),
   command: onClick('patchbay.showOlder', { folder }),
 });

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { narrower } from '../../core/access.ts';
+import { t } from '../../core/l10n.ts';
 import { type Session, STATE_LABELS } from '../../core/session.ts';
 import { newTask } from '../../tasks/task.ts';
 import { inert } from '../inert.ts';
@@ -17,8 +18,8 @@ export async function runAfter({ sources }: Patchbay, session: Session): Promise
   const items = tasks.queue
     .couldPrecede(tasks.taskOf(session))
     .map((task) => ({ label: inert(task.title), description: STATE_LABELS[task.state], task }));
-  if (items.length === 0) return void notify('info', 'There is no other task that it could run after.');
-  const first = await vscode.window.showQuickPick(items, { title: 'Run After Which Task?' });
+  if (items.length === 0) return void notify('info', t`There is no other task that it could run after.`);
+  const first = await vscode.window.showQuickPick(items, { title: t`Run After Which Task?` });
   if (first) tasks.queue.runAfter(tasks.taskOf(session), first.task);
 }
 

@@ -4,9 +4,9 @@ import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import { ACCESS_LEVELS, narrower } from '../../core/access.ts';
 import { folderKey, folderName, isInside, requireLocal } from '../../core/folder.ts';
+import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
-import { STATE_LABELS } from '../../core/session.ts';
-import { excerpt, revealHidden } from '../../core/text.ts';
+import { capitalize, excerpt, revealHidden } from '../../core/text.ts';
 import { profileNamed } from '../../tasks/profiles.ts';
 import type { Order, Result } from '../../tasks/task.ts';
 import { ACCESS_HINTS } from '../delegate/input.ts';
@@ -41,19 +41,19 @@ export async function perform(
 
 export function confirmationOf(request: unknown): vscode.PreparedToolInvocation {
   const { folder, prompt, access, model, agent } = orderOf(request);
-  const facts = [`Folder: ${folder}`, model && `Model: ${model}`, agent && `Agent: ${agent}`];
+  const facts = [t`Folder: ${folder}`, model && t`Model: ${model}`, agent && t`Agent: ${agent}`];
   const shown = revealHidden([...facts.filter(Boolean), '', prompt].join('\n'));
   // Indented, all of it is one block of code, whatever fences or links it holds.
   const message = new vscode.MarkdownString(`${ACCESS_HINTS[access]}\n\n${shown.replace(/^/gm, '    ')}`);
   return {
-    invocationMessage: 'OpenCode is working on a task',
-    confirmationMessages: { title: 'Delegate this task to OpenCode?', message },
+    invocationMessage: t`OpenCode is working on a task`,
+    confirmationMessages: { title: t`Delegate this task to OpenCode?`, message },
   };
 }
 
 export function reportOf({ outcome, reason, answer }: Result): string {
   if (outcome === 'done') return answer || 'The task is done. The agent gave no text.';
-  const failure = `The task did not finish. Outcome: ${STATE_LABELS[outcome]}. ${reason ?? ''}`.trim();
+  const failure = `The task did not finish. Outcome: ${capitalize(outcome)}. ${reason ?? ''}`.trim();
   return answer ? `${failure}\n\nWhat the agent said until then:\n${answer}` : failure;
 }
 
@@ -63,15 +63,14 @@ function orderOf(input: unknown): Order {
   if (!request) {
     const fields = error.issues.flatMap((issue) => ('keys' in issue ? issue.keys : issue.path.slice(0, 1)));
     throw new Problem(
-      `The request is wrong in: ${fields.join(', ') || 'its shape'}. It takes an instruction of up to 1 MB, ` +
-        `and optionally profile, folder, files and access (${ACCESS_LEVELS.join(', ')}).`,
+      t`The request is wrong in: ${fields.join(', ') || t`its shape`}. It takes an instruction of up to 1 MB, and optionally profile, folder, files and access (${ACCESS_LEVELS.join(', ')}).`,
     );
   }
   const folder = folderNamed(request.folder);
   const paths = (request.files ?? []).map((file) => requireLocal(folder, resolve(folder, file)));
   const subject = filesAsSubject(folder, paths);
   const stray = subject.files.find((file) => !isInside(folder, file) || !existsSync(file));
-  if (stray) throw new Problem(`There is no ${stray} inside ${folder}.`);
+  if (stray) throw new Problem(t`There is no ${stray} inside ${folder}.`);
 
   const settings = profileSettings(folder);
   const profile = profileNamed(settings, request.profile);
@@ -92,6 +91,6 @@ function folderNamed(name: string | undefined): string {
     !name || (isAbsolute(name) ? isIt(folder, name) : name === folderName(folder));
   const [only, another] = folders.filter(fits);
   if (only && !another) return only;
-  if (folders.length === 0) throw new Problem('This window has no folder open.', 'open-folder');
-  throw new Problem(`“folder” must be one of this window’s folders: ${folders.join(', ')}.`);
+  if (folders.length === 0) throw new Problem(t`This window has no folder open.`, 'open-folder');
+  throw new Problem(t`“folder” must be one of this window’s folders: ${folders.join(', ')}.`);
 }

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { ACCESS_LEVELS } from '../../core/access.ts';
+import { t } from '../../core/l10n.ts';
 import { agentItems, modelItems } from '../catalog-items.ts';
 import { ACCESS_HINTS } from '../delegate/input.ts';
 import { chooseFolder } from '../folders.ts';
@@ -8,7 +9,7 @@ import type { Patchbay } from '../patchbay.ts';
 
 type Item = vscode.QuickPickItem & { value?: string };
 
-const USUAL: Item = { label: 'OpenCode’s default' };
+const USUAL: Item = { label: t`OpenCode’s default` };
 
 const LEVELS: Item[] = ACCESS_LEVELS.map((value) => ({
   label: value,
@@ -17,7 +18,7 @@ const LEVELS: Item[] = ACCESS_LEVELS.map((value) => ({
 }));
 
 const pick = (what: string, items: Item[] | Promise<Item[]>) =>
-  vscode.window.showQuickPick(items, { title: `New Profile: ${what}`, matchOnDescription: true });
+  vscode.window.showQuickPick(items, { title: t`New Profile: ${what}`, matchOnDescription: true });
 
 /** Adds a profile to the user's own settings, from the models and agents that their OpenCode has. */
 export async function newProfile({ sources }: Patchbay): Promise<void> {
@@ -25,33 +26,33 @@ export async function newProfile({ sources }: Patchbay): Promise<void> {
   if (!folder) return;
   const catalog = (await sources.opencode()).catalog(folder);
   const model = await pick(
-    'Model',
+    t`Model`,
     catalog.then((loaded) => [USUAL, ...modelItems(loaded)]),
   );
   const agent =
     model &&
     (await pick(
-      'Agent',
+      t`Agent`,
       catalog.then((loaded) => [USUAL, ...agentItems(loaded)]),
     ));
-  const access = agent && (await pick('Access', LEVELS));
+  const access = agent && (await pick(t`Access`, LEVELS));
   if (!access) return;
 
   const configuration = vscode.workspace.getConfiguration('patchbay');
   const profiles = [configuration.inspect<{ name?: string }[]>('profiles')?.globalValue ?? []].flat();
   const name = await vscode.window.showInputBox({
-    title: 'New Profile: Name',
-    prompt: 'A profile named “default” is used when no other is picked.',
+    title: t`New Profile: Name`,
+    prompt: t`A profile named “default” is used when no other is picked.`,
     validateInput(value) {
       if (profiles.some((profile) => profile?.name === value.trim()))
-        return 'You have a profile of that name.';
-      return value.trim() ? undefined : 'A profile needs a name.';
+        return t`You have a profile of that name.`;
+      return value.trim() ? undefined : t`A profile needs a name.`;
     },
   });
   if (!name) return;
   const profile = { name: name.trim(), model: model.value, agent: agent.value, access: access.value };
   await configuration.update('profiles', [...profiles, profile], vscode.ConfigurationTarget.Global);
   const reveal = { revealSetting: { key: 'patchbay.profiles' } };
-  const edit = commandButton('Edit Profiles', 'workbench.action.openSettingsJson', reveal);
-  void notify('info', `Delegate now offers the profile “${profile.name}”.`, edit);
+  const edit = commandButton(t`Edit Profiles`, 'workbench.action.openSettingsJson', reveal);
+  void notify('info', t`Delegate now offers the profile “${profile.name}”.`, edit);
 }

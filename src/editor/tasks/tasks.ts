@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { isInside } from '../../core/folder.ts';
+import { t } from '../../core/l10n.ts';
 import { isActive, isOutcome } from '../../core/session.ts';
 import type { SourceHost } from '../../core/source.ts';
 import type { OpenCodeSource } from '../../sources/opencode/index.ts';
@@ -31,8 +32,8 @@ export class Tasks extends TaskSource {
       saveFiles,
       onFallback({ message }) {
         host.log.warn(`A task runs as a one-shot process. ${message}`);
-        const warning = `Tasks run as one-shot processes, which cannot ask you anything. ${message}`;
-        if (!hasFallenBack) void notify('warning', warning, commandButton('Diagnose', 'patchbay.diagnose'));
+        const warning = t`Tasks run as one-shot processes, which cannot ask you anything. ${message}`;
+        if (!hasFallenBack) void notify('warning', warning, commandButton(t`Diagnose`, 'patchbay.diagnose'));
         hasFallenBack = true;
       },
     });

@@ -1,3 +1,4 @@
+import { t } from '../../core/l10n.ts';
 import type { Fields } from './client.ts';
 import { BridgeError } from './errors.ts';
 
@@ -24,12 +25,12 @@ export function argumentsFor(executable: string, method: string, params: Fields)
 
 function refuseUnsafe(executable: string, words: readonly string[]): void {
   const refuse = (reason: string) => {
-    throw new BridgeError('invalid', `The hrack command cannot take this text: ${reason}`);
+    throw new BridgeError('invalid', t`The hrack command cannot take this text: ${reason}`);
   };
-  if (words.includes('--hrack-cli')) refuse('it reads "--hrack-cli" as the start of another command.');
-  if (words.some((word) => word.includes('\0'))) refuse('it holds a NUL character.');
+  if (words.includes('--hrack-cli')) refuse(t`it reads "--hrack-cli" as the start of another command.`);
+  if (words.some((word) => word.includes('\0'))) refuse(t`it holds a NUL character.`);
   if (/\.exe$/i.test(executable) && quotedLength([executable, ...words]) >= WINDOWS_COMMAND_LINE)
-    refuse('Windows limits a command line to 32,767 characters. Shorten it or refer to a file.');
+    refuse(t`Windows limits a command line to 32,767 characters. Shorten it or refer to a file.`);
 }
 
 /** At worst each word gains two quotes and a space, and each quote and backslash is escaped. */

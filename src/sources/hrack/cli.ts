@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { dirname } from 'node:path';
 import { execa } from 'execa';
+import { t } from '../../core/l10n.ts';
 import { parseJson } from '../json.ts';
 import { readLines } from '../lines.ts';
 import { argumentsFor } from './cli-arguments.ts';
@@ -89,9 +90,9 @@ export class CliTransport implements Transport {
     if (wasInterrupted(ended)) return connectionLost();
     if (ended.exitCode === EXIT.noBridge)
       return /not running/i.test(ended.stderr) ? notRunning() : connectionLost();
-    const said = ended.stderr.trim().split('\n')[0]?.slice(0, 200) || 'no output';
-    const what = ended.code ? `could not start (${ended.code})` : `exited with ${ended.exitCode} (${said})`;
-    const message = `${this.place} ${what}. Patchbay needs the executable of HRack 0.3.4 or later.`;
+    const said = ended.stderr.trim().split('\n')[0]?.slice(0, 200) || t`no output`;
+    const what = ended.code ? t`could not start (${ended.code})` : t`exited with ${ended.exitCode} (${said})`;
+    const message = t`${this.place} ${what}. Patchbay needs the executable of HRack 0.3.4 or later.`;
     return new BridgeError('bad-executable', message, 'set-hrack-path');
   }
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { t } from '../../core/l10n.ts';
 import { BridgeError, unreadable } from './errors.ts';
 import { type Method, type Params, PROTOCOL_VERSION, RESULTS, type Result, WatchEvent } from './protocol.ts';
 
@@ -58,8 +59,7 @@ function whyUnreadable(value: unknown): BridgeError {
   if (version === PROTOCOL_VERSION) return unreadable();
   return new BridgeError(
     'unreadable',
-    `HRack speaks version ${version} of its bridge protocol and Patchbay knows only version ` +
-      `${PROTOCOL_VERSION}. Update Patchbay; until then, answer requests in HRack.`,
+    t`HRack speaks version ${version} of its bridge protocol and Patchbay knows only version ${PROTOCOL_VERSION}. Update Patchbay; until then, answer requests in HRack.`,
     'diagnose',
   );
 }

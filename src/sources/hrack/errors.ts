@@ -1,3 +1,4 @@
+import { t } from '../../core/l10n.ts';
 import { Problem, type Remedy } from '../../core/problem.ts';
 
 /** A failure with HRack's own error code, or one of Patchbay's for what goes wrong on the way there. */
@@ -14,27 +15,26 @@ export const hasCode = (error: unknown, ...codes: string[]): error is BridgeErro
   error instanceof BridgeError && codes.includes(error.code);
 
 export function refused({ code, message }: { code: string; message: string }): BridgeError {
-  if (code !== 'unauthorized') return new BridgeError(code, `HRack refused: ${message}`, 'diagnose');
+  if (code !== 'unauthorized') return new BridgeError(code, t`HRack refused: ${message}`, 'diagnose');
   return new BridgeError(
     code,
-    'HRack did not accept its bridge token. If HRack keeps its data in another folder, start the editor ' +
-      'with the same HRACK_USER_DATA_DIR.',
+    t`HRack did not accept its bridge token. If HRack keeps its data in another folder, start the editor with the same HRACK_USER_DATA_DIR.`,
     'diagnose',
   );
 }
 
 export const notRunning = (): BridgeError =>
-  new BridgeError('not-running', 'HRack is not running. Open it, then try again.', 'retry-connection');
+  new BridgeError('not-running', t`HRack is not running. Open it, then try again.`, 'retry-connection');
 
 export const connectionLost = (): BridgeError =>
-  new BridgeError('lost', 'The connection to HRack ended before it answered.', 'retry-connection');
+  new BridgeError('lost', t`The connection to HRack ended before it answered.`, 'retry-connection');
 
 export const noAnswer = (): BridgeError =>
-  new BridgeError('no-answer', 'HRack did not answer in time.', 'retry-connection');
+  new BridgeError('no-answer', t`HRack did not answer in time.`, 'retry-connection');
 
 export const unreadable = (): BridgeError =>
   new BridgeError(
     'unreadable',
-    'HRack sent something cut short or malformed, so Patchbay may not show all that its tabs do.',
+    t`HRack sent something cut short or malformed, so Patchbay may not show all that its tabs do.`,
     'diagnose',
   );

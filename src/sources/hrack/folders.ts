@@ -1,3 +1,4 @@
+import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import { distroOf, type Machine } from './places.ts';
 import type { Runtime } from './protocol.ts';
@@ -26,7 +27,7 @@ export function workspaceFor(folder: string, runtime: Runtime, machine: Machine)
   // HRack translates a drive path itself, and knows where the distribution mounts it.
   const workspace = DRIVE.test(onWindows) ? onWindows : toWsl(onWindows, runtime.distro);
   if (workspace) return workspace;
-  throw new Problem(`OpenCode in WSL ${runtime.distro} cannot open ${folder}. Choose another installation.`);
+  throw new Problem(t`OpenCode in WSL ${runtime.distro} cannot open ${folder}. Choose another installation.`);
 }
 
 function toWindows(path: string, distro: string): string {

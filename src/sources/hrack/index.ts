@@ -1,6 +1,7 @@
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { t } from '../../core/l10n.ts';
 import { messageOf, Problem } from '../../core/problem.ts';
 import type { Reply, Request } from '../../core/request.ts';
 import type { Session } from '../../core/session.ts';
@@ -106,7 +107,7 @@ export class HrackSource implements Source {
     await this.#refresh();
     const session = this.#host.store.session(idOf(sessionId));
     if (session) return session;
-    throw new Problem(`OpenCode quit as soon as HRack started it. ${NOT_OPENCODE_2}`, 'diagnose');
+    throw new Problem(t`OpenCode quit as soon as HRack started it. ${NOT_OPENCODE_2}`, 'diagnose');
   }
 
   async loadTurns(session: Session): Promise<void> {
@@ -170,12 +171,12 @@ export class HrackSource implements Source {
   #tabOf(session: Session): Tab {
     const tab = this.#roster.get(session.id);
     if (tab) return tab;
-    throw new Problem(`The tab "${session.title}" is no longer open in HRack.`);
+    throw new Problem(t`The tab "${session.title}" is no longer open in HRack.`);
   }
 
   #conversationOf(session: Session): string {
     const tab = this.#tabOf(session);
     if (tab.hasConversation) return tab.sessionId;
-    throw new Problem('Send this tab a message first. Until then HRack would change another conversation.');
+    throw new Problem(t`Send this tab a message first. Until then HRack would change another conversation.`);
   }
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { t } from '../../core/l10n.ts';
 import { messageOf, Problem } from '../../core/problem.ts';
 import type { Log } from '../../core/source.ts';
 import { readChecked } from '../json.ts';
@@ -69,7 +70,7 @@ export class Installations {
     const { models } = held ?? (await this.#ask(installationId));
     if (models.length > 0) return [...new Set(models.map(({ id }) => id))];
     throw new Problem(
-      "HRack's OpenCode has no model. Run /connect in one of its tabs first.",
+      t`HRack's OpenCode has no model. Run /connect in one of its tabs first.`,
       'connect-model',
     );
   }
@@ -117,4 +118,4 @@ export class Installations {
 const labelOf = (runtime: Runtime): string =>
   runtime.kind === 'wsl'
     ? `WSL: ${runtime.distro}`
-    : `Host: ${PLATFORMS[runtime.platform] ?? runtime.platform}`;
+    : t`Host: ${PLATFORMS[runtime.platform] ?? runtime.platform}`;

@@ -1,4 +1,5 @@
 import PQueue from 'p-queue';
+import { t } from '../../core/l10n.ts';
 import { messageOf, Problem } from '../../core/problem.ts';
 import type { SourceHost } from '../../core/source.ts';
 import { Client, type Watch } from './client.ts';
@@ -49,7 +50,7 @@ export class Link {
   get summary(): string {
     const transport = this.#client?.transport;
     if (this.#failure || !transport) return messageOf(this.#failure ?? notRunning());
-    return `HRack is running, reached through the ${transport.kind} at ${transport.place}.`;
+    return t`HRack is running, reached through the ${transport.kind} at ${transport.place}.`;
   }
 
   async call<M extends Method>(method: M, params: Params[M]): Promise<Result<M>> {

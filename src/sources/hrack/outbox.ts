@@ -1,5 +1,6 @@
 import PQueue from 'p-queue';
 import { Emitter } from '../../core/emitter.ts';
+import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import type { Activity } from './activity.ts';
 import { hasCode } from './errors.ts';
@@ -60,8 +61,8 @@ export class Outbox {
   async #offer(text: string): Promise<boolean> {
     const { sessionId, activity, log } = this.#tab;
     await this.#until(() => activity.status === 'error' || (activity.takesMessage && this.#tab.isWatched()));
-    if (this.#isClosed) throw new Problem('The HRack tab went away before the message was sent.');
-    if (activity.status === 'error') throw new Problem(`The message was not sent. ${activity.view.detail}`);
+    if (this.#isClosed) throw new Problem(t`The HRack tab went away before the message was sent.`);
+    if (activity.status === 'error') throw new Problem(t`The message was not sent. ${activity.view.detail}`);
 
     log.end(UNSEEN);
     const before = log.lastBegun;
@@ -70,7 +71,7 @@ export class Outbox {
     } catch (error) {
       if (hasCode(error, 'not-allowed')) return false;
       if (hasCode(error, 'uncontrolled') && /not controllable/.test(error.message))
-        throw new Problem(`The message was not sent. ${UNCONTROLLED}`);
+        throw new Problem(t`The message was not sent. ${UNCONTROLLED}`);
       // With no answer the text may have been typed all the same.
       if (!hasCode(error, 'lost', 'no-answer', 'unreadable')) throw error;
     }
@@ -85,8 +86,10 @@ export class Outbox {
     await this.#until(started, this.#patience);
     this.#isConfirming = false;
     if (started()) return;
-    const what = this.#isClosed ? 'The HRack tab went away before it started' : 'The HRack tab did not start';
-    throw new Problem(`${what} a turn for the message. Look at the tab before you send it again.`);
+    const what = this.#isClosed
+      ? t`The HRack tab went away before it started a turn for the message.`
+      : t`The HRack tab did not start a turn for the message.`;
+    throw new Problem(t`${what} Look at the tab before you send it again.`);
   }
 
   async #nextNews(): Promise<void> {

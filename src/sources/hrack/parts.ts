@@ -1,3 +1,4 @@
+import { t } from '../../core/l10n.ts';
 import type { Part, ToolCall, TurnHead } from '../../core/turn.ts';
 import { describeTool } from '../tool-call.ts';
 import { type Delta, LIMITS, type Tool } from './protocol.ts';
@@ -6,7 +7,7 @@ export type Ending = Required<Pick<TurnHead, 'outcome'>> & Pick<TurnHead, 'reaso
 
 const DENIED = /^The user (?:rejected permission|dismissed this question)/;
 const ABORTED = /^Tool execution (?:aborted|was interrupted)/;
-const CUT = 'HRack left out part of this turn because of its size. The tab in HRack shows all of it.';
+const CUT = t`HRack left out part of this turn because of its size. The tab in HRack shows all of it.`;
 
 export const isUnfinished = (tool: Tool): boolean => tool.output === undefined && tool.error === undefined;
 
@@ -46,13 +47,13 @@ export const mayLackTools = (delta: Delta): boolean =>
 /** HRack calls every ended turn done, so how it ended has to be read from its last delta. */
 export function endingOf({ text, tools }: Delta): Ending {
   if (tools.some((tool) => DENIED.test(tool.error ?? '')))
-    return { outcome: 'stopped', reason: 'The turn ended at a request that was denied.' };
+    return { outcome: 'stopped', reason: t`The turn ended at a request that was denied.` };
   if (tools.some((tool) => isUnfinished(tool) || ABORTED.test(tool.error ?? '')))
-    return { outcome: 'stopped', reason: 'The turn was stopped in HRack while a tool ran.' };
+    return { outcome: 'stopped', reason: t`The turn was stopped in HRack while a tool ran.` };
   if (!text)
     return {
       outcome: 'incomplete',
-      reason: 'The turn ended without an answer, as it does after Esc in HRack.',
+      reason: t`The turn ended without an answer, as it does after Esc in HRack.`,
     };
   return { outcome: 'done' };
 }

@@ -1,3 +1,4 @@
+import { t } from '../../core/l10n.ts';
 import type { PermissionRequest, Question, Reply, Request } from '../../core/request.ts';
 import type { ToolAction, ToolCall } from '../../core/turn.ts';
 import { subjectOf } from '../tool-call.ts';
@@ -14,11 +15,10 @@ export interface Address {
 
 const OUTSIDE = 'external_directory';
 const ACTION_OF: Record<string, ToolAction> = { bash: 'command', edit: 'edit', read: 'read' };
-const UNTIL = 'without asking, until OpenCode restarts in this tab';
 const REACH: Record<string, string> = {
-  bash: `Also allows other commands that begin the same way ("echo one" allows every "echo …") ${UNTIL}.`,
-  edit: `Allows edits to any file, not only this one, ${UNTIL}.`,
-  [OUTSIDE]: `Allows reaching everything in that outside folder ${UNTIL}.`,
+  bash: t`Also allows other commands that begin the same way ("echo one" allows every "echo …") without asking, until OpenCode restarts in this tab.`,
+  edit: t`Allows edits to any file, not only this one, without asking, until OpenCode restarts in this tab.`,
+  [OUTSIDE]: t`Allows reaching everything in that outside folder without asking, until OpenCode restarts in this tab.`,
 };
 
 /** HRack names only the kind of permission. What it is for has to be found among the unfinished calls. */
@@ -31,17 +31,19 @@ export function describePermission(
   const why = whyUnsure(candidates, hasSubagent, mayLackSome);
   const notes = [
     permission === OUTSIDE &&
-      "This is a request to reach outside the tab's folder. The call itself may ask next.",
-    calls.length > 1 && 'Denying also rejects every other request that waits in this tab.',
+      t`This is a request to reach outside the tab's folder. The call itself may ask next.`,
+    calls.length > 1 && t`Denying also rejects every other request that waits in this tab.`,
   ];
   return {
     kind: 'permission',
     subjects: candidates.map(subjectOf),
     doubt:
       why &&
-      `HRack says only that the permission is "${permission}", ${why}. The tab in HRack shows the request.`,
+      t`HRack says only that the permission is "${permission}", ${why}. The tab in HRack shows the request.`,
     note: notes.filter(Boolean).join(' ') || undefined,
-    alwaysReach: REACH[permission] ?? `May allow every later "${permission}" request ${UNTIL}.`,
+    alwaysReach:
+      REACH[permission] ??
+      t`May allow every later "${permission}" request without asking, until OpenCode restarts in this tab.`,
     takesReason: false,
   };
 }
@@ -59,11 +61,11 @@ function whyUnsure(
   mayLackSome: boolean,
 ): string | undefined {
   const [only, ...others] = candidates;
-  if (hasSubagent) return 'and it may come from a subagent, whose calls HRack does not report';
-  if (mayLackSome) return 'and it left some calls of this turn out';
-  if (!only) return 'and it reported no call that fits';
-  if (others.length > 0) return `not which of these ${candidates.length} calls it is for`;
-  if (!only.subject) return 'and Patchbay cannot read what this call would do';
+  if (hasSubagent) return t`and it may come from a subagent, whose calls HRack does not report`;
+  if (mayLackSome) return t`and it left some calls of this turn out`;
+  if (!only) return t`and it reported no call that fits`;
+  if (others.length > 0) return t`not which of these ${candidates.length} calls it is for`;
+  if (!only.subject) return t`and Patchbay cannot read what this call would do`;
   return undefined;
 }
 
@@ -80,7 +82,7 @@ export async function fetchQuestions(
   if (listed && !pending) return undefined;
   const questions = pending?.form?.questions ?? [];
   if (questions.length === 0) {
-    const text = `${heading} (HRack passed on only this heading. The tab in HRack shows the question.)`;
+    const text = t`${heading} (HRack passed on only this heading. The tab in HRack shows the question.)`;
     return [{ header: heading, text, options: [], multiple: false }];
   }
   return questions.map(({ header, question, options, multiple = false }) => ({

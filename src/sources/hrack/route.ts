@@ -1,4 +1,5 @@
 import { access, constants } from 'node:fs/promises';
+import { t } from '../../core/l10n.ts';
 import type { Transport } from './client.ts';
 import { BridgeError, notRunning } from './errors.ts';
 import { executablePlaces, type Machine, windowsPlacesFromWsl } from './places.ts';
@@ -34,14 +35,14 @@ async function requireExecutable(machine: Machine, configured?: string): Promise
     new BridgeError('bad-executable', message, 'set-hrack-path', 'diagnose');
   if (configured && /\.(cmd|bat)$/i.test(configured))
     throw refuse(
-      `${configured} would pass messages through cmd.exe, which alters them. Name HRack.exe itself.`,
+      t`${configured} would pass messages through cmd.exe, which alters them. Name HRack.exe itself.`,
     );
   const found = await firstExecutable(executablePlaces(machine, configured));
   if (found) return found;
   throw refuse(
     configured
-      ? `patchbay.hrack.path is ${configured}, but no program is there.`
-      : "The hrack command is neither on PATH nor in HRack's usual folder.",
+      ? t`patchbay.hrack.path is ${configured}, but no program is there.`
+      : t`The hrack command is neither on PATH nor in HRack's usual folder.`,
   );
 }
 

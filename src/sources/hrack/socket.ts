@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { connect, type Socket } from 'node:net';
 import * as z from 'zod/mini';
+import { t } from '../../core/l10n.ts';
 import { parseJson } from '../json.ts';
 import { readLines } from '../lines.ts';
 import type { Fields, Transport } from './client.ts';
@@ -63,7 +64,7 @@ export class SocketTransport implements Transport {
       }
     }
     const tried = tokenPlaces(this.#machine).join(', ');
-    throw failure ?? new BridgeError('unauthorized', `HRack's token is in none of ${tried}.`, 'diagnose');
+    throw failure ?? new BridgeError('unauthorized', t`HRack's token is in none of ${tried}.`, 'diagnose');
   }
 
   async #connect(timeout: number, signal?: AbortSignal): Promise<Socket> {

@@ -1,3 +1,4 @@
+import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import { LIMITS } from './protocol.ts';
 
@@ -8,33 +9,33 @@ const OPENS_AUTOCOMPLETE = /(?:^|\s)@\S*$|^\/\S*$/;
 /** HRack types a message into OpenCode's terminal interface, which must take it as nothing but a message. */
 export function asMessage(typed: string): string {
   const text = typed.trim();
-  if (!text) throw new Problem('The message is empty.');
+  if (!text) throw new Problem(t`The message is empty.`);
   if (QUITS.test(text))
-    throw new Problem(`"${text}" alone would close the HRack tab. Add a word to send it.`);
+    throw new Problem(t`"${text}" alone would close the HRack tab. Add a word to send it.`);
   const command = COMMAND.exec(text)?.[0];
   if (command)
     throw new Problem(
-      `OpenCode would take ${command} for a command. Run it in HRack, or put a word before it.`,
+      t`OpenCode would take ${command} for a command. Run it in HRack, or put a word before it.`,
     );
   // A space closes the list of suggestions, and the full stop keeps the CLI from trimming that space.
-  return withinLimit(OPENS_AUTOCOMPLETE.test(text) ? `${text} .` : text, 'message');
+  return withinLimit(OPENS_AUTOCOMPLETE.test(text) ? `${text} .` : text, t`message`);
 }
 
 export const asAnswers = (answers: readonly (readonly string[])[]): string =>
-  withinLimit(JSON.stringify({ answers }), 'answer');
+  withinLimit(JSON.stringify({ answers }), t`answer`);
 
 export function asName(title: string): string {
   const name = title.trim();
   if (name && name.length <= LIMITS.nameLength) return name;
   throw new Problem(
-    `A HRack tab's name takes 1 to ${LIMITS.nameLength} characters; this has ${name.length}.`,
+    t`A HRack tab's name takes 1 to ${LIMITS.nameLength} characters; this has ${name.length}.`,
   );
 }
 
 export function asModel(model: string): string {
   if (/^[^/\s]+\/[^/\s]+$/.test(model)) return model;
   throw new Problem(
-    `HRack takes only model ids with one slash, so not ${model}. Open the tab with another and switch in HRack.`,
+    t`HRack takes only model ids with one slash, so not ${model}. Open the tab with another and switch in HRack.`,
   );
 }
 
@@ -43,6 +44,6 @@ function withinLimit(text: string, what: string): string {
   if (bytes <= LIMITS.textBytes) return text;
   const size = Math.ceil(bytes / 1024);
   throw new Problem(
-    `HRack takes at most 64 KiB, and this ${what} is ${size} KiB. Shorten it or refer to a file.`,
+    t`HRack takes at most ${LIMITS.textBytes / 1024} KiB, and this ${what} is ${size} KiB. Shorten it or refer to a file.`,
   );
 }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { t } from '../../core/l10n.ts';
 import type { Part, ToolCall, Turn } from '../../core/turn.ts';
 import { endsWith, gathered, isAllOf, isEmpty, NOTHING, resumes, textBefore } from './overlap.ts';
 import {
@@ -16,12 +17,12 @@ import type { Delta, TabInfo, Tool } from './protocol.ts';
 
 const KEPT_TURNS = 50;
 
-const MIXED = 'This text may begin with the answer to the turn before.';
-const CACHED = "Patchbay did not see this turn. It comes from HRack's cache and may not be the tab's newest.";
+const MIXED = t`This text may begin with the answer to the turn before.`;
+const CACHED = t`Patchbay did not see this turn. It comes from HRack's cache and may not be the tab's newest.`;
 
 export const UNSEEN: Ending = {
   outcome: 'incomplete',
-  reason: 'Patchbay did not see how this turn ended. The tab in HRack shows it.',
+  reason: t`Patchbay did not see how this turn ended. The tab in HRack shows it.`,
 };
 
 /** Builds a tab's turns from the deltas of its watches, which overlap and have gaps. */
@@ -171,7 +172,7 @@ export class TurnLog {
     const turn = this.begin();
     const settle = (part: Part): Part =>
       part.kind === 'tool' && part.status === 'running'
-        ? { ...part, status: 'failed', output: 'HRack did not report a result.' }
+        ? { ...part, status: 'failed', output: t`HRack did not report a result.` }
         : part;
     this.#put({ ...turn, ...ending, parts: turn.parts.map(settle) });
     this.#mayLackTools = false;

@@ -1,5 +1,6 @@
 import { readFile, stat } from 'node:fs/promises';
 import { basename, extname } from 'node:path';
+import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import type { Attachment } from './server.ts';
 
@@ -20,7 +21,7 @@ export async function attachmentOf(file: string): Promise<Attachment> {
   const limit = mime === 'text/plain' ? 1 : 20;
   if ((await stat(file)).size > limit * MEGABYTE) {
     throw new Problem(
-      `${name} is over the limit of ${limit} MB. Name it without the @, and the agent can read it.`,
+      t`${name} is over the limit of ${limit} MB. Name it without the @, and the agent can read it.`,
     );
   }
   return { name, mime, url: `data:${mime};base64,${await readFile(file, 'base64')}` };

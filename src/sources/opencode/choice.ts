@@ -1,4 +1,5 @@
 import type { Choice } from '../../core/catalog.ts';
+import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import type { ModelRef, Server } from './server.ts';
 
@@ -14,9 +15,9 @@ export function modelRef(model: string, variant?: string): ModelRef {
 export async function checkedModel(server: Server, folder: string, { model, variant }: Choice) {
   if (!model) return undefined;
   const found = (await server.models(folder)).find(({ id }) => id === model);
-  if (!found) throw new Problem(`OpenCode has no model “${model}” in this folder.`, 'connect-model');
+  if (!found) throw new Problem(t`OpenCode has no model named “${model}” in this folder.`, 'connect-model');
   if (variant && !found.variants.includes(variant))
-    throw new Problem(`${model} has no variant “${variant}”.`);
+    throw new Problem(t`${model} has no variant “${variant}”.`);
   return modelRef(model, variant);
 }
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Access } from '../../core/access.ts';
 import type { Choice } from '../../core/catalog.ts';
+import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import type { Reply } from '../../core/request.ts';
 import { isActive } from '../../core/session.ts';
@@ -63,7 +64,7 @@ export async function send(mirror: Mirror, tracked: Tracked, text: string, extra
 export async function compact(mirror: Mirror, tracked: Tracked): Promise<void> {
   await readyForTurn(mirror, tracked);
   const model = turnsOf(mirror, tracked).findLast(({ usage }) => usage)?.usage?.model;
-  if (!model) throw new Problem('There is nothing to compact yet.');
+  if (!model) throw new Problem(t`There is nothing to compact yet.`);
   await beginTurn(mirror, tracked, () => mirror.server.compact(tracked.info, modelRef(model)));
 }
 

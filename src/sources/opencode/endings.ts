@@ -1,3 +1,4 @@
+import { t } from '../../core/l10n.ts';
 import type { Ending } from './server.ts';
 
 export const STOPPED: Ending = { outcome: 'stopped' };
@@ -11,8 +12,8 @@ export function endingOfFinish(finish: string | undefined): Ending | undefined {
     case 'stop':
       return { outcome: 'done' };
     case 'length':
-      return { outcome: 'incomplete', reason: 'The model reached its output limit.' };
+      return { outcome: 'incomplete', reason: t`The model reached its output limit.` };
     default:
-      return { outcome: 'incomplete', reason: `The model’s answer broke off (finish reason: ${finish}).` };
+      return { outcome: 'incomplete', reason: t`The model’s answer broke off (finish reason: ${finish}).` };
   }
 }

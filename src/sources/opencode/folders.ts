@@ -1,5 +1,6 @@
 import { realpath, stat } from 'node:fs/promises';
 import type { Catalog } from '../../core/catalog.ts';
+import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import { isListed, type Policy } from './access/level.ts';
 import type { Mirror } from './mirror/mirror.ts';
@@ -9,7 +10,7 @@ export async function realFolder(folder: string): Promise<string> {
   const real = await realpath(folder).catch(() => undefined);
   // OpenCode would create the session and only fail its prompt, without saying why.
   if (!real || !(await stat(real)).isDirectory())
-    throw new Problem(`The folder ${folder} does not exist.`, 'open-folder');
+    throw new Problem(t`The folder ${folder} does not exist.`, 'open-folder');
   return real;
 }
 
@@ -17,7 +18,7 @@ export class NoModel extends Problem {
   readonly isServerUnused: boolean;
 
   constructor(isServerUnused: boolean) {
-    super('OpenCode has no model to work with. Connect a provider first.', 'connect-model');
+    super(t`OpenCode has no model to work with. Connect a provider first.`, 'connect-model');
     this.isServerUnused = isServerUnused;
   }
 }

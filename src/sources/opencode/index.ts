@@ -1,4 +1,5 @@
 import type { Catalog } from '../../core/catalog.ts';
+import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import type { Reply, Request } from '../../core/request.ts';
 import { isActive, type Session } from '../../core/session.ts';
@@ -171,7 +172,7 @@ export class OpenCodeSource implements Source {
     return explained(async () => {
       const mirror = await this.#link.any();
       const tracked = await mirror.reader.find(serverId(sessionId));
-      if (!tracked) throw new Problem('OpenCode no longer has this session.');
+      if (!tracked) throw new Problem(t`OpenCode no longer has this session.`);
       return command(mirror, tracked);
     });
   }

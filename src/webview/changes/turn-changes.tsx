@@ -1,8 +1,9 @@
 import { useState } from 'preact/hooks';
 import { type ChangedFile, isApplied, lineCounts, remarkOn, standing } from '../../core/changes.ts';
 import { shortPath } from '../../core/folder.ts';
+import { t } from '../../core/l10n.ts';
 import { isActive } from '../../core/session.ts';
-import { count, revealHidden } from '../../core/text.ts';
+import { fileCount, moreFiles, revealHidden } from '../../core/text.ts';
 import { post } from '../connection.ts';
 import { overview } from '../state.ts';
 
@@ -20,22 +21,24 @@ export function TurnChanges({ turnId }: { turnId: string }) {
   const act = (name: 'reviewChanges' | 'undoChanges' | 'redoChanges', path?: string) => () =>
     post({ type: 'command', name, turnId, path });
   return (
-    <section class="changes" aria-label="Changed files">
+    <section class="changes" aria-label={t`Changed files`}>
       <header>
-        <strong>{`${count(left.length || files.length, 'file')} ${left.length ? 'changed' : 'undone'}`}</strong>
+        <strong>
+          {left.length > 0 ? t`${fileCount(left.length)} changed` : t`${fileCount(files.length)} undone`}
+        </strong>
         <Counts files={left} />
         <span class="actions">
           <button type="button" class="secondary" onClick={act('reviewChanges')}>
-            Review
+            {t`Review`}
           </button>
           {canAct && files.some(isApplied) && (
             <button type="button" class="secondary" onClick={act('undoChanges')}>
-              Undo
+              {t`Undo`}
             </button>
           )}
           {canAct && changes?.redoTurnId === turnId && (
             <button type="button" class="secondary" onClick={act('redoChanges')}>
-              Redo
+              {t`Redo`}
             </button>
           )}
         </span>
@@ -54,10 +57,10 @@ export function TurnChanges({ turnId }: { turnId: string }) {
                 <button
                   type="button"
                   class="link undo"
-                  aria-label={`Undo ${name}`}
+                  aria-label={t`Undo ${name}`}
                   onClick={act('undoChanges', file.path)}
                 >
-                  Undo
+                  {t`Undo`}
                 </button>
               )}
               {file.caveat && <p class="muted">{revealHidden(file.caveat)}</p>}
@@ -67,7 +70,7 @@ export function TurnChanges({ turnId }: { turnId: string }) {
         {!showsAll && files.length > FILES_AT_FIRST && (
           <li>
             <button type="button" class="link" onClick={() => setShowsAll(true)}>
-              Show {count(files.length - FILES_AT_FIRST, 'more file')}
+              {t`Show ${moreFiles(files.length - FILES_AT_FIRST)}`}
             </button>
           </li>
         )}

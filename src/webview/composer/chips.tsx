@@ -1,4 +1,5 @@
 import type { ComponentChildren } from 'preact';
+import { t } from '../../core/l10n.ts';
 import { revealHidden } from '../../core/text.ts';
 import { post } from '../connection.ts';
 import { FileLink } from '../file-link.tsx';
@@ -14,15 +15,15 @@ interface Props {
 export function Chips({ selection, images, onRemoveSelection }: Props) {
   if (!selection && images.length === 0) return null;
   return (
-    <ul class="chips" aria-label="Goes with the message">
+    <ul class="chips" aria-label={t`Goes with the message`}>
       {selection && (
-        <Chip name="the selection" onRemove={onRemoveSelection}>
+        <Chip name={t`the selection`} onRemove={onRemoveSelection}>
           {revealHidden(selection)}
         </Chip>
       )}
       {images.map((path, index) => (
-        <Chip key={path} name={`image ${index + 1}`} onRemove={() => post({ type: 'remove-image', path })}>
-          <FileLink path={path}>Image {index + 1}</FileLink>
+        <Chip key={path} name={t`image ${index + 1}`} onRemove={() => post({ type: 'remove-image', path })}>
+          <FileLink path={path}>{t`Image ${index + 1}`}</FileLink>
         </Chip>
       ))}
     </ul>
@@ -33,7 +34,7 @@ function Chip({ name, onRemove, children }: { name: string; onRemove(): void; ch
   return (
     <li>
       {children}
-      <button type="button" class="quiet" aria-label={`Remove ${name}`} title="Remove" onClick={onRemove}>
+      <button type="button" class="quiet" aria-label={t`Remove ${name}`} title={t`Remove`} onClick={onRemove}>
         <Icon name="remove" />
       </button>
     </li>

@@ -1,5 +1,6 @@
 import type { RefObject } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { t } from '../../core/l10n.ts';
 import { revealHidden } from '../../core/text.ts';
 import { askForCompletions, completions, draft, editDraft } from '../state.ts';
 
@@ -52,7 +53,7 @@ export function useCompletions(box: RefObject<HTMLTextAreaElement | null>, hasCo
       'aria-activedescendant': `completion-${position}`,
     },
     list: items.length > 0 && (
-      <div id="completions" class="completions" role="listbox" aria-label="Suggestions">
+      <div id="completions" class="completions" role="listbox" aria-label={t`Suggestions`}>
         {items.map((item, index) => (
           <button
             key={item.text}

@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { t } from '../../core/l10n.ts';
 import { isActive, type Session, takesMessages } from '../../core/session.ts';
 import { post } from '../connection.ts';
 import { Icon } from '../icon.tsx';
@@ -49,7 +50,7 @@ export function Composer({ session }: { session: Session }) {
   }
 
   if (!takesMessages(session) && !text) return null;
-  const hint = canCompose ? 'Message, @ for files, / for commands' : 'Message, @ for files';
+  const hint = canCompose ? t`Message, @ for files, / for commands` : t`Message, @ for files`;
   return (
     <div class="composer">
       {completions.list}
@@ -61,8 +62,8 @@ export function Composer({ session }: { session: Session }) {
       <textarea
         ref={box}
         rows={1}
-        aria-label="Message"
-        placeholder={isActive(session.state) ? 'Follow up when this turn ends' : hint}
+        aria-label={t`Message`}
+        placeholder={isActive(session.state) ? t`Follow up when this turn ends` : hint}
         value={text}
         onInput={(event) => editDraft({ text: event.currentTarget.value })}
         onKeyDown={onKeyDown}
@@ -74,8 +75,8 @@ export function Composer({ session }: { session: Session }) {
         <button
           type="button"
           class="square"
-          aria-label="Send"
-          title="Send (Enter). Shift+Enter starts a new line."
+          aria-label={t`Send`}
+          title={t`Send (Enter). Shift+Enter starts a new line.`}
           disabled={!takesMessages(session) || !text.trim()}
           onClick={send}
         >

@@ -1,13 +1,16 @@
 import type { Choice } from '../../core/catalog.ts';
+import { t } from '../../core/l10n.ts';
 import type { Session } from '../../core/session.ts';
 import { revealHidden } from '../../core/text.ts';
 import { post } from '../connection.ts';
 import { overview, turns } from '../state.ts';
 
+const NAMES: Record<keyof Choice, string> = { agent: t`agent`, model: t`model`, variant: t`variant` };
+
 export function Pickers({ session: { choice = {}, can } }: { session: Session }) {
   const model = overview.value?.model;
   const used = turns.value.findLast(({ usage }) => usage)?.usage?.context;
-  const share = used && model?.contextLimit && `${Math.ceil((used / model.contextLimit) * 100)}% of context`;
+  const share = used && model?.contextLimit && t`${Math.ceil((used / model.contextLimit) * 100)}% of context`;
   return (
     <>
       <Picker what="agent" value={choice.agent} />
@@ -18,10 +21,10 @@ export function Pickers({ session: { choice = {}, can } }: { session: Session })
         <button
           type="button"
           class="quiet"
-          title="Have the model summarise the conversation, to free its context"
+          title={t`Have the model summarise the conversation, to free its context`}
           onClick={() => post({ type: 'command', name: 'compact' })}
         >
-          Compact
+          {t`Compact`}
         </button>
       )}
     </>
@@ -29,13 +32,14 @@ export function Pickers({ session: { choice = {}, can } }: { session: Session })
 }
 
 function Picker({ what, value }: { what: keyof Choice; value?: string }) {
-  const label = value ? revealHidden(value) : `Default ${what}`;
+  const name = NAMES[what];
+  const label = value ? revealHidden(value) : t`Default ${name}`;
   return (
     <button
       type="button"
       class="quiet picker"
-      aria-label={`Choose ${what}: ${label}`}
-      title={`Choose the ${what}`}
+      aria-label={t`Choose ${name}: ${label}`}
+      title={t`Choose the ${name}`}
       onClick={() => post({ type: 'choose', what })}
     >
       {label}

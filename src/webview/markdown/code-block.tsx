@@ -1,4 +1,5 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { t } from '../../core/l10n.ts';
 import { isTask } from '../../core/session.ts';
 import { revealHidden } from '../../core/text.ts';
 import { post } from '../connection.ts';
@@ -32,10 +33,10 @@ export function CodeBlock({ code, language }: { code: string; language: string }
       {/* The highlighter escapes every character of the code. */}
       {markup ? <pre dangerouslySetInnerHTML={{ __html: markup }} /> : <LongText text={shown} />}
       <div class="actions">
-        <Action label="Copy code" icon={isCopied ? 'done' : 'copy'} run={copy} />
-        <Action label="Insert at the cursor" icon="insert" run={place('cursor')} />
+        <Action label={t`Copy code`} icon={isCopied ? 'done' : 'copy'} run={copy} />
+        <Action label={t`Insert at the cursor`} icon="insert" run={place('cursor')} />
         {isTask(overview.peek()?.session) && (
-          <Action label="Apply to the delegated selection" icon="apply" run={place('task')} />
+          <Action label={t`Apply to the delegated selection`} icon="apply" run={place('task')} />
         )}
       </div>
     </div>

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
+import { t } from '../../core/l10n.ts';
 import { revealHidden } from '../../core/text.ts';
 import type { Overview } from '../messages.ts';
 import { requestToShow } from '../state.ts';
@@ -33,10 +34,10 @@ function Card({ request, children }: { request: Requests[number]; children: Comp
     if (asked?.id === request.id) card.current?.focus();
   }, [asked, request.id]);
 
-  const name = request.kind === 'permission' ? 'Permission request' : 'Question';
+  const name = request.kind === 'permission' ? t`Permission request` : t`Question`;
   return (
     <section ref={card} class="card" tabIndex={-1} aria-label={name}>
-      {request.subagent && <p class="muted">From the subagent “{revealHidden(request.subagent)}”</p>}
+      {request.subagent && <p class="muted">{t`From the subagent “${revealHidden(request.subagent)}”`}</p>}
       {children}
     </section>
   );

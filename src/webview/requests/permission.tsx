@@ -1,4 +1,5 @@
 import { useState } from 'preact/hooks';
+import { t } from '../../core/l10n.ts';
 import type { PermissionRequest } from '../../core/request.ts';
 import { targetOf } from '../../core/request-summary.ts';
 import { revealHidden } from '../../core/text.ts';
@@ -26,30 +27,30 @@ export function Permission({ request, folder }: { request: PermissionRequest; fo
       {doubt && <p class="doubt">{revealHidden(doubt)}</p>}
       {subjects.map((subject, index) => (
         <div key={index} class="subject">
-          <h2>{revealHidden(`${doubt ? 'It may want' : 'Wants'} to ${subject.verb}`)}</h2>
+          <h2>{revealHidden(doubt ? t`It may want to ${subject.verb}` : t`Wants to ${subject.verb}`)}</h2>
           <pre>{revealHidden(targetOf(subject, folder))}</pre>
           {subject.patch && <Patch patch={subject.patch} />}
         </div>
       ))}
       {note && <p class="muted">{revealHidden(note)}</p>}
       <div class="actions">
-        <ReplyButton requestId={id} reply={{ kind: 'allow' }} label="Allow" isPrimary={!doubt} />
-        <ReplyButton requestId={id} reply={{ kind: 'deny' }} label="Deny" />
-        {takesReason && toggle('reason', 'Deny with reason…')}
-        {alwaysReach && toggle('always', 'Always…')}
+        <ReplyButton requestId={id} reply={{ kind: 'allow' }} label={t`Allow`} isPrimary={!doubt} />
+        <ReplyButton requestId={id} reply={{ kind: 'deny' }} label={t`Deny`} />
+        {takesReason && toggle('reason', t`Deny with reason…`)}
+        {alwaysReach && toggle('always', t`Always…`)}
       </div>
       {extra === 'reason' && (
         <div class="actions">
           <input
-            aria-label="Reason"
-            placeholder="The agent reads this and carries on"
+            aria-label={t`Reason`}
+            placeholder={t`The agent reads this and carries on`}
             value={reason}
             onInput={(event) => setReason(event.currentTarget.value)}
           />
           <ReplyButton
             requestId={id}
             reply={{ kind: 'deny', reason }}
-            label="Send Reason"
+            label={t`Send Reason`}
             isDisabled={!reason.trim()}
           />
         </div>
@@ -57,7 +58,7 @@ export function Permission({ request, folder }: { request: PermissionRequest; fo
       {extra === 'always' && (
         <div class="actions">
           <p class="doubt">{revealHidden(alwaysReach ?? '')}</p>
-          <ReplyButton requestId={id} reply={{ kind: 'always' }} label="Allow Always" />
+          <ReplyButton requestId={id} reply={{ kind: 'always' }} label={t`Allow Always`} />
         </div>
       )}
     </>

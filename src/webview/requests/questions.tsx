@@ -1,4 +1,5 @@
 import { useState } from 'preact/hooks';
+import { t } from '../../core/l10n.ts';
 import type { Question, QuestionRequest } from '../../core/request.ts';
 import { revealHidden } from '../../core/text.ts';
 import { draft, editDraft } from '../state.ts';
@@ -24,11 +25,11 @@ export function Questions({ request: { id, questions } }: { request: QuestionReq
         <ReplyButton
           requestId={id}
           reply={{ kind: 'answer', answers }}
-          label="Answer"
+          label={t`Answer`}
           isPrimary
           isDisabled={!isComplete}
         />
-        <ReplyButton requestId={id} reply={{ kind: 'deny' }} label="Reject" />
+        <ReplyButton requestId={id} reply={{ kind: 'deny' }} label={t`Reject`} />
       </div>
     </>
   );
@@ -74,8 +75,8 @@ function Choices({ group, question: { text, options, multiple }, answer, onAnswe
         </label>
       ))}
       <input
-        aria-label="Your own answer"
-        placeholder="Your own answer"
+        aria-label={t`Your own answer`}
+        placeholder={t`Your own answer`}
         value={ownText}
         onInput={(event) => type(event.currentTarget.value)}
       />

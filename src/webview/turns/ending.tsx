@@ -1,3 +1,4 @@
+import { t } from '../../core/l10n.ts';
 import { STATE_LABELS } from '../../core/session.ts';
 import { revealHidden } from '../../core/text.ts';
 import type { Turn, Usage } from '../../core/turn.ts';
@@ -35,7 +36,7 @@ export function Ending({ turn: { id, outcome, reason, usage, startedAt } }: { tu
             class="link"
             onClick={() => post({ type: 'command', name: 'fork', turnId: id })}
           >
-            Fork from here
+            {t`Fork from here`}
           </button>
         )}
       </p>
@@ -45,11 +46,11 @@ export function Ending({ turn: { id, outcome, reason, usage, startedAt } }: { tu
 
 function describe({ model, endedAt, tokens, cost }: Usage, startedAt: number): string {
   const seconds = Math.max(endedAt - startedAt, 0) / 1000;
-  const time = seconds < 90 ? `${seconds.toFixed(1)} s` : `${Math.round(seconds / 60)} min`;
+  const time = seconds < 90 ? t`${seconds.toFixed(1)} s` : t`${Math.round(seconds / 60)} min`;
   const facts = [
     revealHidden(model),
     time,
-    tokens > 0 && `${compact.format(tokens)} tokens`,
+    tokens > 0 && t`${compact.format(tokens)} tokens`,
     cost > 0 && dollars.format(cost),
   ];
   return facts.filter(Boolean).join(' · ');

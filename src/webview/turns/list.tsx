@@ -1,4 +1,5 @@
 import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
+import { t } from '../../core/l10n.ts';
 import { clipMiddle, revealHidden } from '../../core/text.ts';
 import { post } from '../connection.ts';
 import { hasOlder, hitToShow, messagesSent, overview, turns } from '../state.ts';
@@ -15,7 +16,7 @@ export function TurnList() {
   const all = turns.value;
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must be able to reach it
-    <main ref={scroller} class="turns" tabIndex={0} aria-label="Conversation">
+    <main ref={scroller} class="turns" tabIndex={0} aria-label={t`Conversation`}>
       <div class="column">
         <History />
         {all.map((turn, index) => (
@@ -37,16 +38,16 @@ function History() {
   if (typeof history === 'object') {
     return (
       <p class="aside">
-        The conversation could not be loaded: {revealHidden(history.error)}{' '}
+        {t`The conversation could not be loaded: ${revealHidden(history.error)}`}{' '}
         <button type="button" class="link" onClick={() => post({ type: 'reload' })}>
-          Retry
+          {t`Retry`}
         </button>
       </p>
     );
   }
   if (hasOlder.value) return <Earlier isLoading={history === 'loading'} />;
   if (turns.value.length > 0 || sending.length > 0) return null;
-  return <p class="aside">{history === 'loading' ? 'Loading…' : 'No turns to show yet.'}</p>;
+  return <p class="aside">{history === 'loading' ? t`Loading…` : t`No turns to show yet.`}</p>;
 }
 
 /** Pages the turns before these in when the reader comes near the top. */
@@ -64,7 +65,7 @@ function Earlier({ isLoading }: { isLoading: boolean }) {
   }, [isLoading, turns.value[0]]);
   return (
     <p ref={box} class="aside">
-      Loading earlier turns…
+      {t`Loading earlier turns…`}
     </p>
   );
 }
@@ -74,10 +75,10 @@ function Sending() {
     <div key={id} class="prompt sending">
       <pre>{revealHidden(clipMiddle(text, 1000))}</pre>
       <p class="usage muted">
-        {isHeld ? 'Sent when this turn ends' : 'Sending…'}
+        {isHeld ? t`Sent when this turn ends` : t`Sending…`}
         {isHeld && (
           <button type="button" class="link" onClick={() => post({ type: 'take-back', messageId: id })}>
-            Take back
+            {t`Take back`}
           </button>
         )}
       </p>

@@ -1,3 +1,4 @@
+import { t } from '../../core/l10n.ts';
 import { revealHidden } from '../../core/text.ts';
 import type { Turn } from '../../core/turn.ts';
 import { post } from '../connection.ts';
@@ -18,10 +19,10 @@ export function Prompt({ turn, isWhole }: { turn: Turn; isWhole: boolean }) {
       <pre>{revealHidden(before)}</pre>
       {code && <CodeBlock code={code} language={language} />}
       {after && <pre>{revealHidden(after)}</pre>}
-      {attachments.length > 0 && <p class="muted">With {revealHidden(attachments.join(', '))}</p>}
+      {attachments.length > 0 && <p class="muted">{t`With ${revealHidden(attachments.join(', '))}`}</p>}
       {start.length < text.trimEnd().length && (
         <button type="button" class="link" onClick={() => post({ type: 'open-whole', turnId })}>
-          … Open whole message
+          {t`… Open whole message`}
         </button>
       )}
     </div>

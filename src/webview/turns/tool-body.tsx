@@ -1,5 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { shortPath } from '../../core/folder.ts';
+import { t } from '../../core/l10n.ts';
 import { revealHidden } from '../../core/text.ts';
 import type { ToolAction, ToolCall } from '../../core/turn.ts';
 import { post } from '../connection.ts';
@@ -63,7 +64,7 @@ export function ToolBody({ turnId, call, folder }: { turnId: string; call: ToolC
             class="link"
             onClick={() => post({ type: 'open-whole', turnId, partId: call.id })}
           >
-            Open whole call
+            {t`Open whole call`}
           </button>
         </div>
       )}

@@ -1,4 +1,5 @@
 import { shortPath } from '../../core/folder.ts';
+import { t } from '../../core/l10n.ts';
 import { excerpt, revealHidden } from '../../core/text.ts';
 import type { ToolAction, ToolCall } from '../../core/turn.ts';
 import { post } from '../connection.ts';
@@ -9,14 +10,14 @@ import { Fold } from './fold.tsx';
 import { ToolBody } from './tool-body.tsx';
 
 const LABELS: Record<Exclude<ToolAction, 'other'>, string> = {
-  command: 'Run',
-  edit: 'Edit',
-  read: 'Read',
-  search: 'Search',
-  web: 'Web',
-  subagent: 'Subagent',
-  question: 'Ask',
-  todo: 'To-do list',
+  command: t`Run`,
+  edit: t`Edit`,
+  read: t`Read`,
+  search: t`Search`,
+  web: t`Web`,
+  subagent: t`Subagent`,
+  question: t`Ask`,
+  todo: t`To-do list`,
 };
 
 interface Props {
@@ -33,8 +34,8 @@ export function ToolCard({ turnId, call, isTurnOver, hasHit }: Props) {
   const remarks = {
     working: '',
     done: '',
-    incomplete: 'no result',
-    failed: exitCode ? `exit ${exitCode}` : 'failed',
+    incomplete: t`no result`,
+    failed: exitCode ? t`exit ${exitCode}` : t`failed`,
   };
   const shownSubject = revealHidden(excerpt(subjectOf(call, folder), 200));
   const link = linkTo(call, shownSubject);

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useMemo, useRef } from 'preact/hooks';
+import { t } from '../../core/l10n.ts';
 import type { Hit } from '../../core/search.ts';
 import { revealHidden } from '../../core/text.ts';
 import type { Part, Turn } from '../../core/turn.ts';
@@ -56,7 +57,7 @@ function PartView({ turnId, part, hit, isOver }: { turnId: string; part: Part; h
         {part.kind === 'notice' && <p class="notice">{revealHidden(part.text)}</p>}
         {part.kind === 'reasoning' && (
           <Fold
-            summary={<span class="muted">Reasoning</span>}
+            summary={<span class="muted">{t`Reasoning`}</span>}
             body={markdown}
             isOpenByDefault={Boolean(hit)}
           />

@@ -42,7 +42,8 @@ export async function setUpDesk({ generation = 1, ...options }: EditorOptions & 
       scripts.set(line, steps);
       return line;
     },
-    openWindow: (workspace?: string) => Workbench.open(browser, editor.urlOf(workspace)),
+    openWindow: (workspace?: string, language?: string) =>
+      Workbench.open(browser, editor.urlOf(workspace), language),
     async clear(): Promise<void> {
       await browser.close();
       await editor.stop();

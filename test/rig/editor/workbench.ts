@@ -22,8 +22,14 @@ export class Workbench {
     this.page = page;
   }
 
-  static async open(browser: Browser, url: URL): Promise<Workbench> {
+  static async open(browser: Browser, url: URL, language?: string): Promise<Workbench> {
     const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, locale: 'en-US' });
+    // What a language pack sets. The editor's own menus stay English without one.
+    if (language)
+      await page.addInitScript(
+        (_VSCODE_NLS_LANGUAGE) => Object.assign(globalThis, { _VSCODE_NLS_LANGUAGE }),
+        language,
+      );
     const workbench = new Workbench(page);
     await page.goto(url.href);
     await workbench.#ready();
@@ -147,8 +153,8 @@ export class Workbench {
     await this.run('Notifications: Clear All Notifications');
   }
 
-  showSessions(): Promise<void> {
-    return this.run('Patchbay: Focus on Sessions View');
+  showSessions(viewName = 'Sessions'): Promise<void> {
+    return this.run(`Patchbay: Focus on ${viewName} View`);
   }
 
   async sendInView(text: string): Promise<void> {

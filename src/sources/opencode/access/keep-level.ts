@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { t } from '../../../core/l10n.ts';
 import type { Server, SessionInfo } from '../server.ts';
 import { agentOf, type Policy, rulesOfLevel, unaskable } from './level.ts';
 import type { Mark } from './mark.ts';
@@ -15,8 +16,5 @@ export async function keepLevel(server: Server, session: SessionInfo, mark: Mark
 
   const denied = unaskable(mark.access, policy).map(({ permission, pattern }) => `${permission} ${pattern}`);
   if (denied.length === 0) return undefined;
-  return (
-    `OpenCode has saved “Always” answers for this project and would not ask about: ${denied.join(', ')}. ` +
-    `The “${mark.access}” level denies these instead. Remove them in OpenCode, or use the “opencode” level.`
-  );
+  return t`OpenCode has saved “Always” answers for this project and would not ask about: ${denied.join(', ')}. The “${mark.access}” level denies these instead. Remove them in OpenCode, or use the “opencode” level.`;
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { t } from '../../../core/l10n.ts';
 import { Problem } from '../../../core/problem.ts';
 import type { Mark } from './mark.ts';
 import { type Action, confine, decide, matches, type Rule, restrict, rulesFor, strictness } from './rules.ts';
@@ -54,7 +55,11 @@ export const isListed = ({ mode, hidden }: Agent): boolean => mode !== 'subagent
 export function agentOf({ agents }: Policy, name?: string): Agent {
   const agent = agents.find((each) => (name ? each.name === name : isListed(each)));
   if (agent) return agent;
-  throw new Problem(`OpenCode has no ${name ? `agent named “${name}”` : 'primary agent'} in this folder.`);
+  throw new Problem(
+    name
+      ? t`OpenCode has no agent named “${name}” in this folder.`
+      : t`OpenCode has no primary agent in this folder.`,
+  );
 }
 
 /** The session rules that tighten this agent's own to the level, and never loosen them. */

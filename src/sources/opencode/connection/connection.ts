@@ -1,4 +1,5 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import { t } from '../../../core/l10n.ts';
 import type { Generation, Server, SessionEvent } from '../server.ts';
 import { type Endpoint, openServer, problemOf, Unreachable } from './endpoint.ts';
 
@@ -41,7 +42,7 @@ export async function connect(endpoint: Endpoint, disposed: AbortSignal): Promis
   const first = await events.next().catch(() => undefined);
   if (!first || first.done) {
     close();
-    throw new Unreachable(`The OpenCode server at ${endpoint.url} sends no events.`, 'retry-connection');
+    throw new Unreachable(t`The OpenCode server at ${endpoint.url} sends no events.`, 'retry-connection');
   }
 
   async function follow(listener: (event: SessionEvent) => void): Promise<string> {

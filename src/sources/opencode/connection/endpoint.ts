@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { t } from '../../../core/l10n.ts';
 import { Problem } from '../../../core/problem.ts';
 import type { Server } from '../server.ts';
 import { authorization } from './authorization.ts';
@@ -33,7 +34,7 @@ const Health = z.object({ version: z.string() });
 /** Asks a server for its version and loads the adapter for it. Reading ends with the signal. */
 export async function openServer(endpoint: Endpoint, signal: AbortSignal) {
   const version = await versionAt(endpoint, signal);
-  const generation = generationOf(version, `The server at ${endpoint.url}`, 'set-server-url');
+  const generation = generationOf(version, t`The server at ${endpoint.url}`, 'set-server-url');
   const { adapt } = await (generation === 1 ? import('../v1/server.ts') : import('../v2/server.ts'));
   const server: Server = adapt(transportTo(endpoint, signal));
   return { server, version, generation };
@@ -52,15 +53,17 @@ async function versionAt({ kind, url, password }: Endpoint, closed: AbortSignal)
     const health = Health.safeParse(await response.json().catch(() => undefined));
     if (health.success) return health.data.version;
     if (response.status === 401) {
-      const fault = password ? 'refused the password' : 'needs a password';
-      throw new Problem(`The OpenCode server at ${url} ${fault}.`, 'set-server-password');
+      const fault = password
+        ? t`The OpenCode server at ${url} refused the password.`
+        : t`The OpenCode server at ${url} needs a password.`;
+      throw new Problem(fault, 'set-server-password');
     }
   }
-  throw new Problem(`What answers at ${url} is not an OpenCode 1.x or 2.x server.`, 'set-server-url');
+  throw new Problem(t`What answers at ${url} is not an OpenCode 1.x or 2.x server.`, 'set-server-url');
 }
 
 const unreachable = (url: string) =>
-  new Unreachable(`The OpenCode server at ${url} does not answer.`, 'retry-connection', 'diagnose');
+  new Unreachable(t`The OpenCode server at ${url} does not answer.`, 'retry-connection', 'diagnose');
 
 function transportTo({ url, password }: Endpoint, closed: AbortSignal): Transport {
   return {
@@ -83,5 +86,5 @@ export function problemOf(error: unknown): Problem {
   if (error instanceof Problem) return error;
   if (error instanceof Error && error.cause instanceof Problem) return error.cause;
   const cause = error instanceof Error ? error.message : JSON.stringify(error);
-  return new Problem(`OpenCode failed: ${cause}`, 'show-log');
+  return new Problem(t`OpenCode failed: ${cause}`, 'show-log');
 }

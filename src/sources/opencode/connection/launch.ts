@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
+import { t } from '../../../core/l10n.ts';
 import { Problem } from '../../../core/problem.ts';
 import type { SourceHost } from '../../../core/source.ts';
 import type { Endpoint } from './endpoint.ts';
@@ -11,7 +12,7 @@ const RIVAL_MS = 10_000;
 const KEPT_OUTPUT = 2000;
 
 export const startProblem = (cause: string): Problem =>
-  new Problem(`OpenCode’s server did not start. ${cause}`, 'retry-connection', 'diagnose');
+  new Problem(t`OpenCode’s server did not start. ${cause}`, 'retry-connection', 'diagnose');
 
 /** Starts a process that outlives this window, and waits until `find` sees the server. */
 export async function launch(
@@ -27,7 +28,7 @@ export async function launch(
     stdio: ['ignore', 'ignore', 'pipe'],
   });
   let deadline = Date.now() + START_MS;
-  let cause = 'It never began to listen.';
+  let cause = t`It never began to listen.`;
   let output = '';
   child.stderr.on('data', (chunk) => {
     output = `${output}${chunk}`.slice(-KEPT_OUTPUT);
@@ -37,7 +38,7 @@ export async function launch(
     deadline = 0;
   });
   child.on('close', (code, signal) => {
-    cause = `It ended with ${signal ?? `exit code ${code}`}.`;
+    cause = t`It ended with ${signal ?? t`exit code ${code}`}.`;
     deadline = Math.min(deadline, code === 0 ? Date.now() + RIVAL_MS : 0);
   });
   child.unref();

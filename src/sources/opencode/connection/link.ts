@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import type { Disposable } from '../../../core/emitter.ts';
+import { t } from '../../../core/l10n.ts';
 import { Problem } from '../../../core/problem.ts';
 import type { SourceHost } from '../../../core/source.ts';
 import type { SessionEvent } from '../server.ts';
@@ -109,7 +110,7 @@ export class Link<F extends Follower> {
   }
 
   async #start(): Promise<F> {
-    if (this.#disposed.signal.aborted) throw new Problem('Patchbay is shutting down.');
+    if (this.#disposed.signal.aborted) throw new Problem(t`Patchbay is shutting down.`);
     this.#needed = true;
     const endpoint = await this.#locator.start(this.#current?.connection.endpoint);
     const follower =
@@ -172,7 +173,7 @@ export class Link<F extends Follower> {
     this.#lose(restart);
   }
 
-  #lose(restart: boolean, cause = 'It ended soon after each start.'): void {
+  #lose(restart: boolean, cause = t`It ended soon after each start.`): void {
     if (this.#disposed.signal.aborted) return;
     this.#chosen = false;
     this.#listener.lost();
@@ -185,7 +186,7 @@ export class Link<F extends Follower> {
     if (restart)
       this.#report(
         new Problem(
-          `OpenCode keeps failing, so Patchbay has stopped restarting it. ${cause}`,
+          t`OpenCode keeps failing, so Patchbay has stopped restarting it. ${cause}`,
           'retry-connection',
           'show-log',
         ),

@@ -1,6 +1,7 @@
 import { existsSync, unwatchFile, watchFile } from 'node:fs';
 import { join } from 'node:path';
 import type { Disposable } from '../../../core/emitter.ts';
+import { t } from '../../../core/l10n.ts';
 import { messageOf, Problem } from '../../../core/problem.ts';
 import type { SourceHost } from '../../../core/source.ts';
 import { withGuardedShell } from '../access/shell-guard.ts';
@@ -91,10 +92,10 @@ export class Locator {
     const url = URL.parse(setting);
     // Neither message repeats the setting, which may hold a password.
     if (!url || !/^https?:$/.test(url.protocol))
-      throw new Problem('The OpenCode server URL must look like http://127.0.0.1:4096.', 'set-server-url');
+      throw new Problem(t`The OpenCode server URL must look like http://127.0.0.1:4096.`, 'set-server-url');
     if (url.username || url.password)
       throw new Problem(
-        'Take the user name and password out of the OpenCode server URL.',
+        t`Take the user name and password out of the OpenCode server URL.`,
         'set-server-url',
         'set-server-password',
       );

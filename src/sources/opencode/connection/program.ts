@@ -2,6 +2,7 @@ import { readdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import which from 'which';
+import { t } from '../../../core/l10n.ts';
 import { Problem } from '../../../core/problem.ts';
 import type { SourceHost } from '../../../core/source.ts';
 import type { Generation } from '../server.ts';
@@ -34,7 +35,7 @@ export async function findProgram(setting: string | undefined, env: Env): Promis
   const result = await execa(file, ['--version'], options);
   if (result.failed) {
     const cause = `${result.shortMessage} ${result.stderr ?? ''}`.trim().slice(0, 500);
-    throw new Problem(`OpenCode at ${file} does not run. ${cause}`, 'set-opencode-path', 'install-opencode');
+    throw new Problem(t`OpenCode at ${file} does not run. ${cause}`, 'set-opencode-path', 'install-opencode');
   }
   return {
     path: file,
@@ -47,7 +48,7 @@ async function findFile(setting: string | undefined, env: Env): Promise<string> 
   const named = setting?.replace(/^~(?=[\\/])/, () => homeIn(env)) || 'opencode';
   const isBare = path.basename(named) === named;
   if (!isBare && !path.isAbsolute(named))
-    throw new Problem(`The OpenCode path “${named}” must be absolute.`, 'set-opencode-path');
+    throw new Problem(t`The OpenCode path “${named}” must be absolute.`, 'set-opencode-path');
 
   const places = isBare ? await placesToLook(env) : [path.dirname(named)];
   for (const place of places) {
@@ -57,11 +58,11 @@ async function findFile(setting: string | undefined, env: Env): Promise<string> 
   }
   if (!isBare)
     throw new Problem(
-      `There is no program at ${named}, the OpenCode path in the settings.`,
+      t`There is no program at ${named}, the OpenCode path in the settings.`,
       'set-opencode-path',
     );
   throw new Problem(
-    `OpenCode was not found. Looked for “${named}” in: ${places.map((place) => place.replace(homeIn(env), '~')).join(', ')}.`,
+    t`OpenCode was not found. Looked for “${named}” in: ${places.map((place) => place.replace(homeIn(env), '~')).join(', ')}.`,
     'install-opencode',
     'set-opencode-path',
   );

@@ -1,3 +1,4 @@
+import { t } from '../../../core/l10n.ts';
 import { Problem, type Remedy } from '../../../core/problem.ts';
 import type { Generation } from '../server.ts';
 
@@ -7,7 +8,7 @@ export function generationOf(version: string, who: string, remedy: Remedy): Gene
   if (major === 1 || major === 2) return major;
   const said = version.trim().slice(0, 80);
   throw new Problem(
-    `${who} reports the version “${said}”. Patchbay works with OpenCode 1.x and 2.x.`,
+    t`${who} reports the version “${said}”. Patchbay works with OpenCode 1.x and 2.x.`,
     remedy,
   );
 }

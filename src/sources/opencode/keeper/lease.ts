@@ -5,6 +5,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod/mini';
+import { t } from '../../../core/l10n.ts';
 import type { SourceHost } from '../../../core/source.ts';
 import { readChecked } from '../../json.ts';
 import type { Endpoint } from '../connection/endpoint.ts';
@@ -87,7 +88,7 @@ async function join(folder: string, number: number): Promise<Endpoint | undefine
     return undefined;
   }
   const line = await nextLine(START_MS);
-  const greeting = line ? GreetingShape.parse(JSON.parse(line)) : { error: 'It never began to listen.' };
+  const greeting = line ? GreetingShape.parse(JSON.parse(line)) : { error: t`It never began to listen.` };
   if ('error' in greeting) {
     socket.destroy();
     throw startProblem(stripVTControlCharacters(greeting.error));

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { t } from '../../../core/l10n.ts';
 import type { PermissionRequest, Request, Subject } from '../../../core/request.ts';
 import type { ToolCall } from '../../../core/turn.ts';
 import { subjectOf } from '../../tool-call.ts';
@@ -10,11 +11,11 @@ import { type Ask, type PermissionAsk, type SessionInfo, storeId } from '../serv
 const LAUNCH_NOTES = new Map([
   [
     'task',
-    'OpenCode 1.x does not hold a subagent to this session’s access level. It may edit files and run commands without asking.',
+    t`OpenCode 1.x does not hold a subagent to this session’s access level. It may edit files and run commands without asking.`,
   ],
   [
     'subagent',
-    'OpenCode 2.x gives a subagent this session’s access level in place of its own rules, which may be stricter.',
+    t`OpenCode 2.x gives a subagent this session’s access level in place of its own rules, which may be stricter.`,
   ],
 ]);
 
@@ -49,27 +50,28 @@ function subjectsOf(
     return { subjects: ask.permission === 'edit' ? ask.subjects.map(inFull) : ask.subjects };
   if (hasInput(call)) return { subjects: [subjectOf(call)] };
   return {
-    subjects: ask.patterns.map((target) => ({ verb: `use ${ask.permission} on`, target })),
-    doubt: 'OpenCode did not say which tool call this is for, so this may be only a part of it.',
+    subjects: ask.patterns.map((target) => ({ verb: t`use ${ask.permission} on`, target })),
+    doubt: t`OpenCode did not say which tool call this is for, so this may be only a part of it.`,
   };
 }
 
 function noteOn({ permission, patterns }: PermissionAsk, call?: ToolCall, mark?: Mark): string | undefined {
-  if (permission === 'external_directory') return `This reaches outside the folder: ${patterns.join(', ')}`;
-  if (permission === 'doom_loop') return 'The agent has made the same call several times in a row.';
+  if (permission === 'external_directory') return t`This reaches outside the folder: ${patterns.join(', ')}`;
+  if (permission === 'doom_loop') return t`The agent has made the same call several times in a row.`;
   if (permission === 'edit' && patterns.some(isGuarded))
-    return 'This file can run code or change what an agent may do.';
+    return t`This file can run code or change what an agent may do.`;
   // A script's request, unlike a tool's, does not follow from the call's input.
-  if (call?.name === 'execute') return `The script asks for “${permission}”: ${patterns.join(', ')}`;
+  if (call?.name === 'execute') return t`The script asks for “${permission}”: ${patterns.join(', ')}`;
   const workdir = call?.action === 'command' && /^ {2}"workdir": (".*"),?$/m.exec(call.input)?.[1];
-  if (workdir) return `It runs in ${JSON.parse(workdir)}`;
+  if (workdir) return t`It runs in ${JSON.parse(workdir)}`;
   return mark && mark.access !== 'opencode' ? LAUNCH_NOTES.get(permission) : undefined;
 }
 
 function reachOf({ permission, always }: PermissionAsk): string {
+  const patterns = always.map((pattern) => `“${pattern}”`).join(t` or `);
   const which = always.includes('*')
-    ? ''
-    : ` that matches ${always.map((pattern) => `“${pattern}”`).join(' or ')}`;
-  const except = permission === 'edit' ? ' OpenCode’s configuration, .git and .vscode still ask.' : '';
-  return `Allows every “${permission}” request${which} in this session only, until this window reloads. Your deny rules still hold.${except}`;
+    ? t`every “${permission}” request`
+    : t`every “${permission}” request that matches ${patterns}`;
+  const reach = t`Allows ${which} in this session only, until this window reloads. Your deny rules still hold.`;
+  return permission === 'edit' ? t`${reach} OpenCode’s configuration, .git and .vscode still ask.` : reach;
 }

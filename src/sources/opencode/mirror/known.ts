@@ -1,3 +1,4 @@
+import { t } from '../../../core/l10n.ts';
 import { isActive } from '../../../core/session.ts';
 import type { Store } from '../../../core/store.ts';
 import type { Ending } from '../server.ts';
@@ -5,7 +6,7 @@ import { Asks } from './asks.ts';
 import { Sessions, type Tracked } from './sessions.ts';
 import { Turns } from './turns.ts';
 
-const LOST: Ending = { outcome: 'interrupted', reason: 'The OpenCode server ended or went out of reach.' };
+const LOST: Ending = { outcome: 'interrupted', reason: t`The OpenCode server ended or went out of reach.` };
 
 /** What this window knows of OpenCode. It outlasts any one connection. */
 export class Known {

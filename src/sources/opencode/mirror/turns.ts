@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
+import { t } from '../../../core/l10n.ts';
 import type { Store } from '../../../core/store.ts';
 import type { Transcript } from '../../../core/transcript.ts';
 import type { Part, ToolCall, Turn, TurnHead } from '../../../core/turn.ts';
 import { type Ending, type Page, type Prompt, storeId } from '../server.ts';
 
-const UNENDED: Ending = { outcome: 'incomplete', reason: 'OpenCode recorded no ending for this turn.' };
+const UNENDED: Ending = { outcome: 'incomplete', reason: t`OpenCode recorded no ending for this turn.` };
 
 /** Writes the transcripts of OpenCode's sessions. */
 export class Turns {

@@ -1,3 +1,4 @@
+import { t } from '../../../core/l10n.ts';
 import { isActive, isOutcome } from '../../../core/session.ts';
 import type { Turn } from '../../../core/turn.ts';
 import type { Ending, Retry } from '../server.ts';
@@ -8,14 +9,14 @@ export const DOUBT_MS = 1000;
 /** OpenCode accepts a prompt before it has loaded the folder, and stores it after. */
 const ARRIVAL_MS = 30_000;
 
-export const CUT_OFF: Ending = { outcome: 'interrupted', reason: 'The turn was cut off before it ended.' };
+export const CUT_OFF: Ending = { outcome: 'interrupted', reason: t`The turn was cut off before it ended.` };
 const NEVER_BEGAN: Ending = {
   outcome: 'failed',
-  reason: 'OpenCode accepted the message but never began on it.',
+  reason: t`OpenCode accepted the message but never began on it.`,
 };
 const ELSEWHERE: Ending = {
   outcome: 'incomplete',
-  reason: 'No ending is recorded. The turn was cut off, or it runs in another OpenCode process.',
+  reason: t`No ending is recorded. The turn was cut off, or it runs in another OpenCode process.`,
 };
 
 type Verdict =
@@ -57,9 +58,9 @@ export function describeRetry({ attempt, at, reason }: Retry, now: number): stri
   const seconds = Math.max(1, Math.round((at - now) / 1000));
   const wait =
     seconds < 120
-      ? `${seconds} s`
+      ? t`${seconds} s`
       : seconds < 7200
-        ? `${Math.round(seconds / 60)} min`
-        : `${Math.round(seconds / 3600)} h`;
-  return `Retry ${attempt} after ${wait}, at ${new Date(at).toLocaleTimeString()}: ${reason}`;
+        ? t`${Math.round(seconds / 60)} min`
+        : t`${Math.round(seconds / 3600)} h`;
+  return t`Retry ${attempt} after ${wait}, at ${new Date(at).toLocaleTimeString()}: ${reason}`;
 }

@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { execa } from 'execa';
+import { t } from '../../../core/l10n.ts';
 import { Problem } from '../../../core/problem.ts';
 import type { SourceHost } from '../../../core/source.ts';
 import { forOpenCode, type Program } from '../connection/program.ts';
@@ -53,13 +54,13 @@ export class Cli {
     );
     if (!result.failed) return result.stdout;
     const cause = `${howItEnded(result)} ${stripVTControlCharacters(result.stderr ?? '')}`;
-    throw new Problem(diagnostic(`“opencode ${args[0]}” failed. ${cause}`, this.env), 'diagnose');
+    throw new Problem(diagnostic(t`“opencode ${args[0]}” failed. ${cause}`, this.env), 'diagnose');
   }
 }
 
 /** Never execa's own message, which repeats the arguments. */
 export function howItEnded(result: { exitCode?: number; signal?: string; code?: string }): string {
   const { exitCode, signal, code } = result;
-  if (exitCode === undefined && !signal) return `It could not be started (${code}).`;
-  return `It ended with ${signal ?? `exit code ${exitCode}`}.`;
+  if (exitCode === undefined && !signal) return t`It could not be started (${code}).`;
+  return t`It ended with ${signal ?? t`exit code ${exitCode}`}.`;
 }

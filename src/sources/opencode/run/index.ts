@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Access } from '../../../core/access.ts';
 import type { Choice } from '../../../core/catalog.ts';
+import { t } from '../../../core/l10n.ts';
 import { Problem } from '../../../core/problem.ts';
 import type { SourceHost } from '../../../core/source.ts';
 import type { Part } from '../../../core/turn.ts';
@@ -70,7 +71,7 @@ export class OneShot {
   async clearUp(sessionId: string): Promise<Ending> {
     await sleep(WIND_DOWN_MS);
     await sweep(sessionId);
-    return { outcome: 'interrupted', reason: 'Its window closed while it ran.' };
+    return { outcome: 'interrupted', reason: t`Its window closed while it ran.` };
   }
 
   async remove(folder: string, sessionId: string): Promise<void> {
@@ -87,8 +88,7 @@ export class OneShot {
     const agent = agentOf(policy, order.agent);
     if (isV1 && agent.mode === 'subagent') {
       throw new Problem(
-        `“${agent.name}” is a subagent, and “opencode run” 1.x would use its default agent instead. ` +
-          'Run this profile on the server, or give the agent the mode “all”.',
+        t`“${agent.name}” is a subagent, and “opencode run” 1.x would use its default agent instead. Run this profile on the server, or give the agent the mode “all”.`,
       );
     }
     if (model) await checkModel(reading, model);
@@ -132,5 +132,5 @@ export class OneShot {
 async function checkModel(reading: Reading, model: string): Promise<void> {
   reading.models ??= reading.cli.ask('models', ...reading.cli.standalone);
   if ((await reading.models).split(/\r?\n/).includes(model)) return;
-  throw new Problem(`OpenCode has no model named “${model}” in this folder.`, 'connect-model');
+  throw new Problem(t`OpenCode has no model named “${model}” in this folder.`, 'connect-model');
 }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import * as z from 'zod/mini';
+import { t } from '../../../core/l10n.ts';
 import { Problem } from '../../../core/problem.ts';
 import { parseJson } from '../../json.ts';
 import type { Agent, Policy } from '../access/level.ts';
@@ -59,7 +60,7 @@ async function readPolicy(cli: Cli): Promise<Policy> {
   }));
   const listed = z.array(ListedAgent).safeParse(entries).data;
   if (!config || !listed?.length)
-    throw new Problem('OpenCode’s agents and rules could not be read, so nothing was started.', 'diagnose');
+    throw new Problem(t`OpenCode’s agents and rules could not be read, so nothing was started.`, 'diagnose');
 
   // The list does not say which agents are hidden. All that matters here is that the default is not.
   const usual = config.default_agent ?? 'build';

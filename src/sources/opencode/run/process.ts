@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { execa } from 'execa';
+import { t } from '../../../core/l10n.ts';
 import type { Part } from '../../../core/turn.ts';
 import { readLines } from '../../lines.ts';
 import { STOPPED } from '../endings.ts';
@@ -90,7 +91,7 @@ async function runOnce(cli: Cli, { args, prompt, tag, signal, onPart }: Job): Pr
 function endingOf({ ending }: RunStream, exit: { exitCode?: number }, stderr: string): Ending {
   if (ending.outcome === 'failed') return ending;
   if (exit.exitCode !== 0)
-    return { outcome: 'failed', reason: `OpenCode did not finish. ${howItEnded(exit)} ${stderr}` };
+    return { outcome: 'failed', reason: t`OpenCode did not finish. ${howItEnded(exit)} ${stderr}` };
   const refused = ending.outcome === 'done' && REFUSAL.exec(stderr)?.[1];
   return refused ? refusal([refused]) : ending;
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { t } from '../../../core/l10n.ts';
 import { excerpt } from '../../../core/text.ts';
 import type { Part, ToolCall } from '../../../core/turn.ts';
 import { existedBy, receiptOf } from '../../edits.ts';
@@ -43,11 +44,11 @@ const Event = z.discriminatedUnion('type', [
 const KNOWN = /^\{"type":"(?:step_start|text|reasoning|tool_use|step_finish|error)"/;
 
 const AUTO_REJECTED = /^(?:Error: )?(?:The user (?:rejected|dismissed)|This non-interactive run cannot)/;
-const CUT: Ending = { outcome: 'incomplete', reason: 'OpenCode’s output ended before the run did.' };
+const CUT: Ending = { outcome: 'incomplete', reason: t`OpenCode’s output ended before the run did.` };
 
 export const refusal = (calls: readonly string[]): Ending => ({
   outcome: 'incomplete',
-  reason: `A one-shot run cannot ask you, so OpenCode refused: ${calls.join(', ')}.`,
+  reason: t`A one-shot run cannot ask you, so OpenCode refused: ${calls.join(', ')}.`,
 });
 
 /** Folds the lines of `opencode run --format json`, which has no line that says that it is over. */
@@ -68,7 +69,7 @@ export class RunStream {
   get ending(): Ending {
     if (this.#errors.size > 0) return { outcome: 'failed', reason: [...this.#errors].join('\n') };
     if (this.#rejected.length > 0) return refusal(this.#rejected);
-    if (this.#hasGap) return { ...CUT, reason: 'A part of OpenCode’s output could not be read.' };
+    if (this.#hasGap) return { ...CUT, reason: t`A part of OpenCode’s output could not be read.` };
     return this.#lastStep ?? CUT;
   }
 
@@ -100,7 +101,7 @@ export class RunStream {
       }
       case 'error': {
         const { name, message, data } = event.error;
-        this.#errors.add(data?.message ?? message ?? name ?? 'OpenCode reported an error.');
+        this.#errors.add(data?.message ?? message ?? name ?? t`OpenCode reported an error.`);
         return undefined;
       }
       case 'tool_use': {

@@ -1,4 +1,5 @@
 import type { Command, OpencodeClient } from '@opencode-ai/sdk/v2/client';
+import { t } from '../../../core/l10n.ts';
 import { modelId } from '../choice.ts';
 import type { Composing } from '../server.ts';
 import { at, STRICT } from './calls.ts';
@@ -58,6 +59,7 @@ export const composing = (client: OpencodeClient): Composing => ({
 });
 
 function caveatOn({ template, subtask, agent }: Command): string | undefined {
-  if (typeof template !== 'string' || template.includes('!`')) return 'It can run shell commands of its own.';
-  return subtask || agent ? 'It runs as an agent of its own.' : undefined;
+  if (typeof template !== 'string' || template.includes('!`'))
+    return t`It can run shell commands of its own.`;
+  return subtask || agent ? t`It runs as an agent of its own.` : undefined;
 }

@@ -1,6 +1,7 @@
 import { parse, relative } from 'node:path';
 import { createOpencodeClient } from '@opencode-ai/sdk/v2/client';
 import * as z from 'zod/mini';
+import { t } from '../../../core/l10n.ts';
 import { Problem } from '../../../core/problem.ts';
 import { metadataOf } from '../access/mark.ts';
 import type { Transport } from '../connection/endpoint.ts';
@@ -77,7 +78,7 @@ export function adapt(transport: Transport): Server {
       // The server decodes a session's folder once too often, and would work in another one.
       if (/%[\da-f]{2}/i.test(directory) && !isUndecodable(directory))
         throw new Problem(
-          `OpenCode 1.x cannot work in ${directory}, because it misreads the % in that path. Rename the folder, or use OpenCode 2.`,
+          t`OpenCode 1.x cannot work in ${directory}, because it misreads the % in that path. Rename the folder, or use OpenCode 2.`,
         );
       const [{ data }] = await Promise.all([
         client.config.providers({ directory }, STRICT),

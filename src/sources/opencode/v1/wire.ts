@@ -1,6 +1,7 @@
 import type * as Wire from '@opencode-ai/sdk/v2/client';
 import * as z from 'zod/mini';
-import type { Subject } from '../../../core/request.ts';
+import { t } from '../../../core/l10n.ts';
+import { MOVES_TO, type Subject, VERBS } from '../../../core/request.ts';
 import type { Part, ToolCall } from '../../../core/turn.ts';
 import { receiptOf } from '../../edits.ts';
 import { describeTool } from '../../tool-call.ts';
@@ -107,7 +108,7 @@ function endingOf({ error, finish, time }: Wire.AssistantMessage, parts: Wire.Pa
   if (!time.completed) return undefined;
   const calls = parts.filter((part) => part.type === 'tool');
   if (calls.some(({ state }) => state.status === 'error' && REFUSAL.test(state.error)))
-    return { ...STOPPED, reason: 'A request was denied.' };
+    return { ...STOPPED, reason: t`A request was denied.` };
   // Some providers say "stop" after a tool call, and OpenCode goes on regardless.
   const awaitsResults = calls.some(({ metadata }) => !metadata?.providerExecuted);
   return finish === 'stop' && awaitsResults ? undefined : endingOfFinish(finish);
@@ -136,13 +137,13 @@ export const permissionOf = (request: Wire.PermissionRequest): Ask => ({
 
 function subjectsOf({ permission, metadata }: Wire.PermissionRequest): Subject[] {
   const { command, filepath, diff, files } = AskMetadata.parse(metadata);
-  if (permission === 'bash' && command) return [{ verb: 'run', target: command }];
+  if (permission === 'bash' && command) return [{ verb: VERBS.run, target: command }];
   if (permission !== 'edit') return [];
-  if (!files) return filepath ? [{ verb: 'edit', target: filepath, patch: diff }] : [];
+  if (!files) return filepath ? [{ verb: VERBS.edit, target: filepath, patch: diff }] : [];
   return files.map(({ filePath, movePath, type, patch }) =>
     movePath
-      ? { verb: 'move', target: `${filePath} to ${movePath}`, patch }
-      : { verb: type === 'delete' ? 'delete' : 'edit', target: filePath, patch },
+      ? { verb: VERBS.move, target: filePath + MOVES_TO + movePath, patch }
+      : { verb: type === 'delete' ? VERBS.delete : VERBS.edit, target: filePath, patch },
   );
 }
 

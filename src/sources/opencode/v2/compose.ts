@@ -1,11 +1,11 @@
 import type { OpenCodeClient } from '@opencode/client';
+import { t } from '../../../core/l10n.ts';
 import { modelId } from '../choice.ts';
 import type { Composing } from '../server.ts';
 import { at } from './calls.ts';
 import { sessionOf } from './wire.ts';
 
-const UNKNOWN_COMMAND =
-  'OpenCode 2 does not say what a command does. One can run shell commands or switch agent.';
+const UNKNOWN_COMMAND = t`OpenCode 2 does not say what a command does. One can run shell commands or switch agent.`;
 
 export const composing = (client: OpenCodeClient): Composing => ({
   async models(folder) {

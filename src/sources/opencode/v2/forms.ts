@@ -1,4 +1,5 @@
 import type { FormCreated, FormInfo, FormValue } from '@opencode/client';
+import { t } from '../../../core/l10n.ts';
 import { Problem } from '../../../core/problem.ts';
 import type { Question } from '../../../core/request.ts';
 import type { Ask } from '../server.ts';
@@ -7,8 +8,8 @@ type Form = FormInfo | FormCreated['data']['form'];
 type Field = Form['fields'][number];
 
 const YES_OR_NO = [
-  { label: 'Yes', value: true },
-  { label: 'No', value: false },
+  { label: t`Yes`, value: true },
+  { label: t`No`, value: false },
 ];
 
 const shownFields = (form: Form): Field[] =>
@@ -43,7 +44,7 @@ export function answerTo(form: Form, answers: readonly (readonly string[])[]): R
     if (field.type === 'multiselect') return [[field.key, values.map(String)]];
     if (first === undefined) return [];
     if (field.type !== 'number' && field.type !== 'integer') return [[field.key, first]];
-    if (Number.isNaN(Number(first))) throw new Problem(`“${field.title ?? field.key}” takes a number.`);
+    if (Number.isNaN(Number(first))) throw new Problem(t`“${field.title ?? field.key}” takes a number.`);
     return [[field.key, Number(first)]];
   });
   return Object.fromEntries(entries);

@@ -1,5 +1,7 @@
 import type * as Wire from '@opencode/client';
 import * as z from 'zod/mini';
+import { t } from '../../../core/l10n.ts';
+import { VERBS } from '../../../core/request.ts';
 import type { Part, ToolCall } from '../../../core/turn.ts';
 import { existedBy, receiptOf } from '../../edits.ts';
 import { describeTool } from '../../tool-call.ts';
@@ -44,7 +46,7 @@ export const sessionOf = (session: Wire.SessionInfo): SessionInfo => ({
   id: session.id,
   parentId: session.parentID,
   folder: session.location.directory,
-  title: session.title ?? 'New session',
+  title: session.title ?? t`New session`,
   updatedAt: session.time.updated,
   agent: session.agent,
   model: session.model && withoutDefault(session.model),
@@ -161,7 +163,7 @@ export const permissionOf = ({
   always: save ?? [],
   // A shell request holds only parsed fragments, so the command has to come from its tool call.
   subjects: Files.parse(metadata?.files).map(({ file, patch, status }) => ({
-    verb: status === 'deleted' ? 'delete' : 'edit',
+    verb: status === 'deleted' ? VERBS.delete : VERBS.edit,
     target: file,
     patch,
   })),

@@ -1,0 +1,6 @@
+import { speak } from '../core/l10n.ts';
+
+speak(
+  document.documentElement.lang,
+  JSON.parse(document.getElementById('translations')?.textContent ?? '{}'),
+);
