@@ -17,6 +17,7 @@ export default defineConfig({
     maxWorkers: 2,
     projects: [
       suite('unit'),
+      suite('fuzz'),
       suite('hrack', { testTimeout: 60_000 }),
       suite('opencode', realPrograms),
       suite('browser', realPrograms),

@@ -44,5 +44,8 @@ function sharedFile(a: Task, b: Task): string | undefined {
 
 /** Whether `task` is `other`, or runs after it however indirectly. */
 export function follows(tasks: ReadonlyMap<string, Task>, task: Task | undefined, other: Task): boolean {
-  return task !== undefined && (task.id === other.id || follows(tasks, tasks.get(task.after ?? ''), other));
+  // A set's walk takes in what is added meanwhile, and ends even if damaged records make a circle.
+  const chain = new Set([task]);
+  for (const each of chain) chain.add(tasks.get(each?.after ?? ''));
+  return chain.values().some((each) => each?.id === other.id);
 }

@@ -35,7 +35,7 @@ it('exports prompts, answers and tool calls', () => {
 
 it('exports nothing that a preview would fetch or run, and leaves code as it is', () => {
   const hostile =
-    '![a](http://x/a) \\![b](http://x/b) \\\\![c](http://x/c) <img src=x> `<b>![`\n\n```html\n<i>\n```';
+    '![a](http://x/a) \\![b](http://x/b) \\\\![c](http://x/c) <img src=x> `<b>![` `<img src=y>```\n[r]:\n```html\n<i>\n```';
   const turns = [
     turn('t', '```\n<script>', text(hostile)),
     turn('cut', '', text('```js\nopen(')),
@@ -43,6 +43,6 @@ it('exports nothing that a preview would fetch or run, and leaves code as it is'
   ];
   const html = marked.parse(exportSession(session('<img src=x>'), turns));
   expect(html).not.toMatch(/<(img|script|i|b)\b/);
-  expect(html).toContain('<code>&lt;b&gt;![</code>');
+  expect(html).toContain('<code>&lt;b>&#33;&#91;</code>');
   expect(html.match(/<h2>You/g)).toHaveLength(3);
 });

@@ -55,3 +55,7 @@ it('starts over when the text is replaced', () => {
   stream.read('one\n\ntwo\n\nthree', false);
   expect(stream.read('other', true).blocks).toMatchObject([{ text: 'other' }]);
 });
+
+it.each(['> ', '- ', '1. '])('shows what is nested in thousands of %j as text', (marker) => {
+  expect(JSON.stringify(lex(`${marker.repeat(5000)}deepest`))).toContain(`${marker}deepest","text"`);
+});

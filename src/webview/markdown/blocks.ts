@@ -6,11 +6,36 @@ export const MAX_INLINE = 10_000;
 const EAGER_TAIL = 8_000;
 const GROWTH = 1.125;
 
+/** Each level of quotes, lists or emphasis takes a frame of the stack and another pass over its text. */
+const MAX_DEPTH = 24;
+
+const plain = (text: string): Token => ({ type: 'text', raw: text, text });
+
+/** Leaves whatever is nested deeper than anyone writes as plain text. */
+class ShallowLexer extends Lexer {
+  #depth = 0;
+
+  override blockTokens<T extends Token[]>(source: string, tokens: Token[] = [], isClipped?: boolean): T {
+    return this.#nested(source, tokens, () => super.blockTokens(source, tokens, isClipped)) as T;
+  }
+
+  override inlineTokens(source: string, tokens: Token[] = []): Token[] {
+    return this.#nested(source, tokens, () => super.inlineTokens(source, tokens));
+  }
+
+  #nested(source: string, tokens: Token[], lexIt: () => unknown): Token[] {
+    if (this.#depth++ < MAX_DEPTH) lexIt();
+    else tokens.push(plain(source));
+    this.#depth--;
+    return tokens;
+  }
+}
+
 export function lex(source: string): Token[] {
-  const lexer = new Lexer({ gfm: true });
+  const lexer = new ShallowLexer({ gfm: true });
   const blocks = lexer.blockTokens(source, lexer.tokens);
   for (const { src, tokens } of lexer.inlineQueue) {
-    if (src.length > MAX_INLINE) tokens.push({ type: 'text', raw: src, text: src });
+    if (src.length > MAX_INLINE) tokens.push(plain(src));
     else lexer.inlineTokens(src, tokens);
   }
   return blocks;

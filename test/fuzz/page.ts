@@ -1,0 +1,2 @@
+// The page's code asks for this as it loads.
+globalThis.acquireVsCodeApi = () => ({});
