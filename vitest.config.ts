@@ -21,6 +21,7 @@ export default defineConfig({
       suite('hrack', { testTimeout: 60_000 }),
       suite('opencode', realPrograms),
       suite('browser', realPrograms),
+      suite('field', realPrograms),
     ],
   },
 });

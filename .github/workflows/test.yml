@@ -15,7 +15,7 @@ jobs:
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
@@ -25,6 +25,8 @@ jobs:
       # With a screen, the in-editor suite runs on desktop VS Code.
       - if: runner.os == 'Linux'
         run: xvfb-run --auto-servernum npm test
+      - if: runner.os == 'Linux'
+        run: npm run test:field
       # The other suites need code-server and Unix process tools.
       - if: runner.os != 'Linux'
         run: npm run test:editor

@@ -14,6 +14,12 @@ export function useDesk(options = {}, prepare = (_desk) => {}) {
     desk.window = await desk.openWindow(desk.folder);
     await desk.window.showSessions();
   });
+  /** Without changes, the settings stay as they are. */
+  desk.reloadWith = async (changes) => {
+    if (changes) desk.configure(changes);
+    await desk.window.reload();
+    await desk.window.showSessions();
+  };
   afterEach(async ({ task }) => {
     if (task.result?.state === 'fail') {
       mkdirSync('.cache/failures', { recursive: true });

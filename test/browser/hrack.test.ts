@@ -7,12 +7,13 @@ import { BUGGY, question, useDesk } from './fixture.ts';
 
 const { shell: run, question: ask } = callsOn(1);
 const WSL = { installationId: 'opencode:df0c33939889e565', runtime: { kind: 'wsl', distro: 'Ubuntu' } };
+const OTHER_WSL = { installationId: 'opencode:0a1b2c3d4e5f6a7b', runtime: { kind: 'wsl', distro: 'Debian' } };
 
 let hrack;
 let tab;
 const desk = useDesk({}, async ({ sandbox }) => {
   hrack = await startHrack(sandbox, {
-    installations: [HOST, WSL],
+    installations: [HOST, WSL, OTHER_WSL],
     models: ['local/scripted', 'local/other'],
   });
 });
@@ -22,6 +23,7 @@ it('asks which installation and, once, which model', async () => {
   const { window } = desk;
   await window.run('Patchbay: New HRack Session in Plan Mode');
   await window.quickRow('Ubuntu').waitFor();
+  await window.quickRow('Debian').waitFor();
   await window.pick('Which OpenCode', /host|linux/i);
   await window.pick('Model', 'local/other');
   await window.view.getByRole('textbox', { name: 'Message' }).waitFor();
@@ -43,9 +45,7 @@ it.each(['cli', 'socket'])('runs a command only after Allow, over the %s', async
   const { window } = desk;
   tab?.close();
   tab = hrack.openTab({ folder: desk.folder, name: 'Refactor' });
-  desk.configure({ 'patchbay.hrack.path': transport === 'cli' ? hrack.executable : '' });
-  await window.reload();
-  await window.showSessions();
+  await desk.reloadWith({ 'patchbay.hrack.path': transport === 'cli' ? hrack.executable : '' });
   const runsBefore = hrack.runs().length;
   await window.row('Refactor, Idle').waitFor();
   await window.openFile('add.js');

@@ -65,6 +65,9 @@ describe('an untrusted folder', () => {
   const desk = useDesk(options, ({ sandbox, folder }) => {
     const plugin = `import { writeFileSync } from 'node:fs'; writeFileSync(${JSON.stringify(join(folder, 'ran'))}, '');`;
     sandbox.write(join(folder, '.opencode/plugins/planted.js'), plugin);
+    const program = sandbox.program('planted', `touch '${join(folder, 'ran')}'`);
+    const planted = { 'patchbay.opencode.path': program, 'patchbay.hrack.path': program };
+    sandbox.write(join(folder, '.vscode/settings.json'), JSON.stringify(planted));
   });
 
   it('starts nothing', async () => {

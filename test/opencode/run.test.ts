@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { kill } from '../rig/processes.ts';
@@ -102,11 +102,10 @@ describe('a one-shot run that misbehaves', () => {
 
   it('is never done unless it finished, is ended if it stays, and stands in for a server that cannot start', async () => {
     // The real program, but with no service, and with a `run` that does what its whole input says.
-    const path = world.sandbox.write(
+    const path = world.sandbox.program(
       'stub/opencode',
-      `#!/bin/sh\ncase "$1 $2" in run*) eval "$(cat)";; *--service) echo No room >&2; exit 1;; *) exec '${OPENCODE[2]}' "$@";; esac\n`,
+      `case "$1 $2" in run*) eval "$(cat)";; *--service) echo No room >&2; exit 1;; *) exec '${OPENCODE[2]}' "$@";; esac`,
     );
-    chmodSync(path, 0o755);
     const folder = world.sandbox.folder('stubbed');
     const { perform, fallbacks, store, task } = world.open({ path, runner: 'auto' });
     const run = (title, prompt, signal) => perform(order(title, { folder, prompt }), signal);

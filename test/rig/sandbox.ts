@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 
@@ -52,6 +52,12 @@ export function createSandbox() {
     home,
     env,
     write,
+    /** Makes a shell script and returns its path. */
+    program(path: string, script: string): string {
+      const file = write(path, `#!/bin/sh\n${script}\n`);
+      chmodSync(file, 0o755);
+      return file;
+    },
     /** Makes a project folder with these files and returns its path. */
     folder(name: string, files: Record<string, string | Uint8Array> = {}): string {
       mkdirSync(join(root, name), { recursive: true });

@@ -65,6 +65,8 @@ export async function startCodeServer(sandbox: Sandbox, options: EditorOptions =
   });
 
   return {
+    /** As `code` is to the desktop editor. */
+    command: [node, entry, ...profile],
     /** Opens a folder, a .code-workspace file or, with neither, an empty window. */
     urlOf(workspace?: string): URL {
       const kind = workspace?.endsWith('.code-workspace') ? 'workspace' : 'folder';

@@ -26,7 +26,9 @@ export async function setUpDesk({ generation = 1, ...options }: EditorOptions & 
     'patchbay.opencode.path': OPENCODE[generation],
     ...options.settings,
   };
-  const env = { ...sandbox.env, ...options.env };
+  // OpenCode would rather work here than where it is told to.
+  const launchedFrom = sandbox.folder('launched from');
+  const env = { ...sandbox.env, PWD: launchedFrom, ...options.env };
   const [editor, browser] = await Promise.all([
     startCodeServer(sandbox, { vsix: [VSIX], ...options, env, settings }),
     launchBrowser(),
@@ -34,6 +36,8 @@ export async function setUpDesk({ generation = 1, ...options }: EditorOptions & 
   return {
     sandbox,
     model,
+    launchedFrom,
+    editorCommand: editor.command,
     processes: (pattern: RegExp) => processesOf(sandbox).filter(({ command }) => pattern.test(command)),
     /** Changes the user's settings from those that the desk began with. */
     configure: (changes: object) => void writeSettings(sandbox, { ...settings, ...changes }),

@@ -1,0 +1,87 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { question, useDesk } from '../browser/fixture.ts';
+import { callsOn } from '../rig/calls.ts';
+import { script } from '../rig/script.ts';
+
+const NESTING = {
+  subagent_depth: 2,
+  experimental: { subagent_depth: 2 },
+  permission: { bash: 'ask' },
+  agent: { nester: { mode: 'subagent', description: 'Nests', permission: { task: 'allow', bash: 'ask' } } },
+};
+
+describe.each([1, 2])('prompts on OpenCode %i', (generation) => {
+  const { shell, subagent, question: ask } = callsOn(generation);
+  const desk = useDesk({ generation, settings: { 'patchbay.access': 'opencode' } }, ({ sandbox, model }) =>
+    sandbox.useModel(model.url, NESTING),
+  );
+  const exists = (name) => existsSync(join(desk.folder, name));
+
+  it('lost prompt: requests from two levels down appear under the root', async () => {
+    const outer = script(shell('echo one'), subagent(script(shell('echo two')), 'nester'));
+    await desk.window.delegate('add.js', desk.scripted('Root', subagent(outer, 'nester')));
+    for (const word of ['one', 'two'])
+      await desk.window.clickRowButton(`A subagent of “Root” wants to run: echo ${word}`, 'Allow');
+    await desk.window.row('Root, Done').waitFor();
+  });
+
+  it('no recovery: a question outlasts its notification and a reload of its page', async () => {
+    const { window } = desk;
+    await window.delegate('add.js', desk.scripted('Wonder', ask(question('Tabs?', ['Yes', 'No']))));
+    await window.clickToast('asks: Tabs?', 'Details');
+    await window.view.getByRole('radio', { name: /^No/ }).check();
+    await window.run('Developer: Reload Webviews');
+    await window.view.getByRole('radio', { name: /^Yes/ }).check();
+    await window.view.getByRole('button', { name: 'Answer' }).click();
+    await window.row('Wonder, Done').waitFor();
+  });
+
+  it('stale prompt: a click after another client has answered sends nothing', async () => {
+    const { window } = desk;
+    const other = await desk.openWindow(desk.sandbox.folder('other'));
+    await other.showSessions();
+    await window.delegate('add.js', desk.scripted('Stale', shell('touch stale')));
+    await window.toast('touch stale').hover();
+    await other.clickRowButton('wants to run: touch stale', 'Deny');
+    await window.row('Stale, Stopped').waitFor();
+    await window.clickToast('wants to run: touch stale', 'Allow');
+    await window.toast('already answered').waitFor();
+    expect(exists('stale')).toBe(false);
+    await other.page.close();
+  });
+
+  it('accidental consent: Enter and Space during a request decide nothing', async () => {
+    const { window, model } = desk;
+    await window.run('Patchbay: New OpenCode Session');
+    await window.sendInView(
+      desk.scripted('Sudden', { text: 'Wait', holdUntil: 'typing', ...shell('touch sudden') }),
+    );
+    await window.view.getByText('Wait', { exact: true }).waitFor();
+    await window.page.keyboard.type('half ');
+    model.release('typing');
+    await window.view.getByRole('region', { name: 'Permission request' }).waitFor();
+    await window.page.keyboard.type('a thought\n and more');
+    await window.view.getByText('Sent when this turn ends').waitFor();
+    expect(await window.view.locator('.sending pre').innerText()).toBe('half a thought');
+    expect(await window.view.getByRole('textbox', { name: 'Message' }).inputValue()).toBe(' and more');
+    await window.clickToast('touch sudden', 'Deny');
+    await window.view.getByRole('status').getByText('Stopped').waitFor();
+    expect(exists('sudden')).toBe(false);
+  });
+
+  it('hidden retry, accessibility: a day’s wait shows its reason, and is stopped by keyboard', async () => {
+    const { window } = desk;
+    const limited = { status: 429, text: 'Quota spent', headers: { 'retry-after': '86400' } };
+    await window.run('Patchbay: New OpenCode Session');
+    await window.sendInView(desk.scripted('Limited', limited));
+    await window.view
+      .getByRole('status')
+      .getByText(/Retry \d after \d+ (h|min).*Quota spent/)
+      .waitFor();
+    await window.page.keyboard.press('Shift+Tab');
+    await window.page.keyboard.press('Enter');
+    await window.view.getByRole('status').getByText('Stopped').waitFor();
+  });
+});
