@@ -24,7 +24,7 @@ import { setWebhook } from './tasks/set-webhook.ts';
 const onSession =
   (need: SessionNeed, act: (patchbay: Patchbay, session: Session, target: Target) => unknown): Command =>
   async (patchbay, target) => {
-    const session = await chooseSession(patchbay.store, target.sessionId, need);
+    const session = await chooseSession(patchbay.store, target, need);
     if (session) await act(patchbay, session, target);
   };
 
@@ -36,8 +36,8 @@ const onViewed =
 
 const onRequest =
   (fits: (request: Request) => boolean, act: (patchbay: Patchbay, request: Request) => unknown): Command =>
-  async (patchbay, { requestId }) => {
-    const request = await chooseRequest(patchbay.store, requestId, fits);
+  async (patchbay, target) => {
+    const request = await chooseRequest(patchbay.store, target, fits);
     if (request) await act(patchbay, request);
   };
 

@@ -7,10 +7,14 @@ import type { Target } from './target.ts';
 export function registerCommands(patchbay: Patchbay): vscode.Disposable[] {
   const declared: { command: string }[] = patchbay.context.extension.packageJSON.contributes.commands;
   return declared.map(({ command }) =>
-    vscode.commands.registerCommand(command, async (target?: Target, more?: unknown) => {
+    vscode.commands.registerCommand(command, async (...args: [target?: Target, more?: unknown]) => {
       try {
         const { COMMANDS } = await import('./commands.ts');
-        await COMMANDS[command.slice('patchbay.'.length)]?.(patchbay, target ?? {}, more);
+        await COMMANDS[command.slice('patchbay.'.length)]?.(
+          patchbay,
+          args[0] ?? { isLost: args.length > 0 },
+          args[1],
+        );
       } catch (error) {
         showProblem(patchbay.log, error);
       }

@@ -7,4 +7,6 @@ export interface Target {
   readonly turnId?: string;
   readonly requestId?: string;
   readonly letter?: Letter;
+  /** The row that was clicked was being redrawn, so the editor cannot say which it was. */
+  readonly isLost?: boolean;
 }

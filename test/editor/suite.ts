@@ -7,6 +7,7 @@ export async function run() {
   await import('./manifest.test.ts');
   await import('./selection.test.ts');
   await import('./tasks.test.ts');
+  await import('./tree.test.ts');
   const failures = await new Promise((resolve) => mocha.run(resolve));
   if (failures) throw new Error(`${failures} in-editor tests failed.`);
 }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, globSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { Anchors, anchorAt } from '../../src/editor/delegate/anchors.ts';
@@ -47,6 +47,19 @@ describe('delegated selections', () => {
     await rewriteOnDisk('something else');
     assert.equal(await current(), undefined);
     anchors.dispose();
+  });
+});
+
+describe('a keybinding', () => {
+  it('passes a preset and a profile, and no input opens', async () => {
+    const settings = vscode.workspace.getConfiguration('patchbay');
+    await settings.update('profiles', [{ name: 'other', model: 'local/other' }], true);
+    const editor = await open('bound.txt', 'text');
+    editor.selection = new vscode.Selection(0, 0, 0, 4);
+    await vscode.commands.executeCommand('patchbay.delegate', { preset: 'explain', profile: 'other' });
+    const records = globSync(`${plain}/../editor/data/**/tasks/*/*.json`);
+    const { title, model, access } = JSON.parse(readFileSync(records[0], 'utf8'));
+    assert.deepEqual([title, model, access], ['Explain line 1 of bound.txt', 'local/other', 'read']);
   });
 });
 

@@ -17,9 +17,9 @@ describe.concurrent.each([1, 2])('on OpenCode %i', (generation) => {
     await window.sendInView(desk.scripted('Thinks', { text: 'Slowly', holdUntil: 'later' }));
     await window.view.getByText('Slowly').waitFor();
     await sleep(BEYOND_TIMEOUT_MS);
-    model.release('later');
     await window.clickRowButton('wants to run: echo late', 'Allow');
     await window.row('Asks, Done').waitFor();
+    model.release('later');
     await window.view.getByRole('status').getByText('Done').waitFor();
   });
 });

@@ -1,5 +1,5 @@
 import { execa } from 'execa';
-import { afterAll, describe, expect, it } from 'vitest';
+import { afterAll, describe, expect, it, vi } from 'vitest';
 import { useDesk } from '../browser/fixture.ts';
 import { freePort } from '../rig/ports.ts';
 import { startRelay } from '../rig/relay.ts';
@@ -18,7 +18,7 @@ describe.each([1, 2])('a bad connection to OpenCode %i', (generation) => {
     });
     relay = await startRelay(() => `http://127.0.0.1:${port}`);
     const probe = () => fetch(`${relay.url}/api/info`, { signal: AbortSignal.timeout(2000) });
-    await expect.poll(async () => (await probe()).status).toBe(401);
+    await vi.waitFor(probe, 30_000);
     configure({ 'patchbay.opencode.serverUrl': relay.url });
   });
   afterAll(() => relay.stop());
@@ -28,6 +28,10 @@ describe.each([1, 2])('a bad connection to OpenCode %i', (generation) => {
     await desk.window.run('Patchbay: New OpenCode Session');
     await desk.window.sendInView(desk.scripted(name, { text: 'So far', holdUntil: name }));
     await desk.window.view.getByText('So far').waitFor();
+    // Patchbay reads a turn once soon after it began, which would find an ending without any event.
+    const sincePrompt = () =>
+      relay.calls.slice(relay.calls.findLastIndex((call) => call.includes('/prompt')));
+    await expect.poll(() => sincePrompt().join()).toMatch(/(status|active).*\/message/);
   }
 
   it('missed event: a turn that ends while the stream is cut is done', async () => {

@@ -22,7 +22,7 @@ const onChanges =
     await store.changes.upToDate;
     const likely = new Set(store.changes.all.flatMap(([id, summary]) => (isLikely(summary) ? id : [])));
     const fits = ({ id }: Session) => Boolean(target.sessionId) || likely.size === 0 || likely.has(id);
-    const chosen = await chooseSession(store, target.sessionId, { to, fits });
+    const chosen = await chooseSession(store, target, { to, fits });
     const root = chosen && store.rootOf(chosen.id);
     if (root) await act(await review.reviewer(), root, target);
   };

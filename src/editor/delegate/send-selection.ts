@@ -12,10 +12,14 @@ const MAX_INLINE_BYTES = 16 * 1024;
 
 export async function sendSelection(patchbay: Patchbay): Promise<void> {
   const selected = captureSelection();
-  const session = await chooseSession(patchbay.store, undefined, {
-    to: t`be sent a message`,
-    fits: takesMessages,
-  });
+  const session = await chooseSession(
+    patchbay.store,
+    {},
+    {
+      to: t`be sent a message`,
+      fits: takesMessages,
+    },
+  );
   const message = session && (await askForMessage(t`Send Selection to ${quoted(session.title)}`));
   if (!session || message === undefined) return;
   const { path, text } = selected.describe(session.folder);

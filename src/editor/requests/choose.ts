@@ -5,19 +5,20 @@ import type { Store } from '../../core/store.ts';
 import { capitalize } from '../../core/text.ts';
 import { inert } from '../inert.ts';
 import { notify } from '../notifications.ts';
+import type { Target } from '../target.ts';
 import { sayAlreadyAnswered } from './responder.ts';
 import { askerOf, summaryOf } from './wording.ts';
 
 /** The request that a button or row names; from the palette, the one that fits or that the user picks. */
 export async function chooseRequest(
   store: Store,
-  requestId: string | undefined,
+  { requestId, isLost }: Target,
   fits: (request: Request) => boolean,
 ): Promise<Request | undefined> {
   if (requestId) return store.request(requestId) ?? void sayAlreadyAnswered();
   const fitting = store.requests.filter(fits);
   if (fitting.length === 0) return void notify('info', t`No such request is waiting for you.`);
-  if (fitting.length === 1) return fitting[0];
+  if (fitting.length === 1 && !isLost) return fitting[0];
   const items = fitting.map((request) => ({
     label: inert(capitalize(summaryOf(store, request).text)),
     description: inert(askerOf(store, request)),

@@ -7,6 +7,7 @@ import type { Ability, Session } from '../../core/session.ts';
 import type { Store } from '../../core/store.ts';
 import { inert } from '../inert.ts';
 import { notify } from '../notifications.ts';
+import type { Target } from '../target.ts';
 import { captionOf, iconOf, titleOf } from './appearance.ts';
 
 export interface SessionNeed {
@@ -23,7 +24,7 @@ export const ableTo = (ability: Ability, to: string): SessionNeed => ({
 /** The session that a row or button names; from the palette, the one that fits or that the user picks. */
 export async function chooseSession(
   store: Store,
-  sessionId: string | undefined,
+  { sessionId, isLost }: Target,
   { to, fits }: SessionNeed,
 ): Promise<Session | undefined> {
   if (sessionId) {
@@ -33,7 +34,7 @@ export async function chooseSession(
   }
   const fitting = rootSessions(store).filter(fits);
   if (fitting.length === 0) return void notify('info', t`No session can ${to} now.`);
-  if (fitting.length === 1) return fitting[0];
+  if (fitting.length === 1 && !isLost) return fitting[0];
   const items = fitting.map((session) => {
     const state = store.stateOf(session);
     const description = inert(`${captionOf(session, state)} · ${folderName(session.folder)}`);

@@ -12,10 +12,16 @@ import { folderRow, olderRow, type Row, sessionRow } from './rows.ts';
 const PAGE_SIZE = 25;
 
 export class SessionTree extends Owner implements vscode.TreeDataProvider<Row> {
-  readonly #changed = this.own(new vscode.EventEmitter<undefined>());
+  readonly #changed = this.own(new vscode.EventEmitter<Row | undefined>());
   readonly onDidChangeTreeData = this.#changed.event;
   readonly view = this.own(vscode.window.createTreeView('patchbay.sessions', { treeDataProvider: this }));
-  readonly #redraw = this.own(throttle(100, () => this.#changed.fire(undefined)));
+  readonly #redraw = this.own(
+    throttle(100, () => {
+      for (const row of this.#outdatedFrom(undefined)) this.#changed.fire(row);
+    }),
+  );
+  /** The rows that the editor was last given, under their parent or under the tree itself. */
+  readonly #given = new WeakMap<Row | SessionTree, Row[]>();
   readonly #rowLimits = new Map<string, number>();
 
   constructor(
@@ -33,14 +39,10 @@ export class SessionTree extends Owner implements vscode.TreeDataProvider<Row> {
     return row;
   }
 
-  getChildren(row?: Row): Row[] {
-    if (row) return row.children?.() ?? [];
-    const subagents = Map.groupBy(this.store.sessions, (session) => session.parentId);
-    const order = byUrgency(this.store);
-    const subagentsOf = (id: string) => subagents.get(id)?.sort(order) ?? [];
-    return outline(this.store, windowFolders()).map((group) =>
-      folderRow(this.store, group, () => this.#rowsOf(group, subagentsOf)),
-    );
+  getChildren(parent?: Row): Row[] {
+    const rows = this.#rowsBelow(parent);
+    this.#given.set(parent ?? this, rows);
+    return rows;
   }
 
   async showOlder(folder: string): Promise<void> {
@@ -48,6 +50,30 @@ export class SessionTree extends Owner implements vscode.TreeDataProvider<Row> {
     this.#redraw.schedule();
     const source = this.store.sourceWithOlderSessions(folder);
     if (source) await (await this.sources.of({ source })).loadOlderSessions?.(folder);
+  }
+
+  /** Only what differs is redrawn, since a row does not take a click meanwhile. Undefined is the whole tree. */
+  #outdatedFrom(parent: Row | undefined): (Row | undefined)[] {
+    const given = this.#given.get(parent ?? this);
+    if (!given) return parent ? [] : [undefined];
+    const rows = this.#rowsBelow(parent);
+    if (rows.length !== given.length || rows.some(({ id }, index) => id !== given[index]?.id))
+      return [parent];
+    return given.flatMap((row, index) => {
+      const looksSame = JSON.stringify(row) === JSON.stringify(rows[index]);
+      Object.assign(row, rows[index]);
+      return looksSame ? this.#outdatedFrom(row) : [row];
+    });
+  }
+
+  #rowsBelow(parent: Row | undefined): Row[] {
+    if (parent) return parent.children?.() ?? [];
+    const subagents = Map.groupBy(this.store.sessions, (session) => session.parentId);
+    const order = byUrgency(this.store);
+    const subagentsOf = (id: string) => subagents.get(id)?.sort(order) ?? [];
+    return outline(this.store, windowFolders()).map((group) =>
+      folderRow(this.store, group, () => this.#rowsOf(group, subagentsOf)),
+    );
   }
 
   #rowsOf({ folder, sessions }: FolderGroup, subagentsOf: (id: string) => Session[]): Row[] {
