@@ -20,6 +20,7 @@ export class Store {
   readonly #sessions = new Map<string, Session>();
   readonly #requests = new Map<string, Request>();
   readonly #transcripts = new Map<string, Transcript>();
+  readonly #successors = new Map<string, string>();
   readonly #hidden = new Set<string>();
   readonly #viewers = new Set<{ sessionId: string }>();
   readonly #withOlderSessions = new Map<string, SourceId>();
@@ -42,6 +43,17 @@ export class Store {
 
   session(id: string): Session | undefined {
     return this.#sessions.get(id);
+  }
+
+  /** For an id from a row or a button, which may still be that of a placeholder. */
+  sessionOrSuccessor(id: string): Session | undefined {
+    return this.session(id) ?? this.session(this.#successors.get(id) ?? '');
+  }
+
+  /** The id of the placeholder that a session took the place of, unless that is in use again. Or else its own. */
+  firstIdOf(id: string): string {
+    const placeholderId = this.#successors.entries().find(([, successor]) => successor === id)?.[0];
+    return placeholderId && !this.#sessions.has(placeholderId) ? placeholderId : id;
   }
 
   request(id: string): Request | undefined {
@@ -90,6 +102,7 @@ export class Store {
   /** Whatever showed the placeholder goes on to show its successor. */
   replaceSession(placeholderId: string, after: Session): void {
     const before = this.#sessions.get(placeholderId);
+    this.#successors.set(placeholderId, after.id);
     this.#sessions.delete(placeholderId);
     this.#transcripts.delete(placeholderId);
     this.#sessionChanged.emit({ before, after });
@@ -99,6 +112,7 @@ export class Store {
     const before = this.#sessions.get(id);
     if (!before) return;
     for (const request of this.requestsUnder(id)) this.removeRequest(request.id);
+    this.#successors.delete(this.firstIdOf(id));
     this.#sessions.delete(id);
     this.#transcripts.delete(id);
     this.#sessionChanged.emit({ before });

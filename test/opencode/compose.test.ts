@@ -33,7 +33,7 @@ describe.each(GENERATIONS)('composing on OpenCode %i', (generation) => {
   });
 
   it.each([
-    [{ model: 'local/missing' }, 'no model “local/missing”'],
+    [{ model: 'local/missing' }, 'no model named “local/missing”'],
     [{ model: 'local/other', variant: 'extreme' }, 'no variant “extreme”'],
     [{ agent: 'biuld' }, 'no agent named “biuld”'],
   ])('refuses %j before anything starts', async (choice, cause) => {

@@ -24,6 +24,16 @@ describe('the store', () => {
     expect(store.requests).toEqual([]);
   });
 
+  it('leads from a placeholder to the session that took its place', () => {
+    const store = new Store();
+    for (const id of ['task', 'real']) store.putSession(session(id));
+    store.replaceSession('task', session('real'));
+    expect([store.session('task'), store.sessionOrSuccessor('task').id]).toEqual([undefined, 'real']);
+    expect(store.firstIdOf('real')).toBe('task');
+    store.putSession(session('task'));
+    expect(store.firstIdOf('real')).toBe('real');
+  });
+
   it('says nothing when a source repeats itself', () => {
     const store = storeWith(session('a'));
     store.putRequest(permission('r', 'a'));

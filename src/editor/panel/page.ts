@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Disposable } from '../../core/emitter.ts';
+import type { Emitter } from '../../core/emitter.ts';
 import type { ToPage } from '../../webview/messages.ts';
 import { Feed } from './feed.ts';
 import { parseFromPage } from './from-page.ts';
@@ -8,16 +8,23 @@ import type { PanelParts } from './parts.ts';
 
 export type Pointer = Extract<ToPage, { type: 'show-request' | 'show-hit' }>;
 
+interface Tab {
+  readonly sessionId: string;
+  readonly onSwitch: Emitter['on'];
+}
+
 /** The extension's end of the talk with a tab's page. A hidden tab has no page, and is fed nothing. */
-export class Page implements Disposable {
+export class Page {
   #feed?: Feed;
   #toShow?: Pointer;
 
   constructor(
-    private readonly sessionId: () => string,
+    private readonly tab: Tab,
     private readonly post: (message: ToPage) => void,
     private readonly parts: PanelParts,
-  ) {}
+  ) {
+    tab.onSwitch(() => this.#feed && this.#startFeed());
+  }
 
   /** Points the page at something, as soon as there is a page. */
   show(pointer: Pointer): void {
@@ -27,7 +34,7 @@ export class Page implements Disposable {
 
   receive(data: unknown): unknown {
     const message = parseFromPage(data);
-    const session = this.parts.store.session(this.sessionId());
+    const session = this.parts.store.session(this.tab.sessionId);
     switch (message.type) {
       case 'ready':
         return this.#startFeed();
@@ -40,20 +47,15 @@ export class Page implements Disposable {
     }
   }
 
-  /** For when the tab has come to show another session. */
-  startOver(): void {
-    if (this.#feed) this.#startFeed();
-  }
-
   /** Feeds nothing until a page next says that it is ready. */
-  dispose(): void {
+  leave(): void {
     this.#feed?.dispose();
     this.#feed = undefined;
   }
 
   #startFeed(): void {
-    this.dispose();
-    this.#feed = new Feed(this.sessionId(), this.post, this.parts);
+    this.leave();
+    this.#feed = new Feed(this.tab.sessionId, this.post, this.parts);
     if (this.#toShow) this.post(this.#toShow);
     this.#toShow = undefined;
   }

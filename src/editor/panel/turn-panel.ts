@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Disposable } from '../../core/emitter.ts';
+import { type Disposable, Emitter } from '../../core/emitter.ts';
 import { Owner } from '../../core/owner.ts';
 import type { SessionChange } from '../../core/store.ts';
 import { excerpt } from '../../core/text.ts';
@@ -12,6 +12,9 @@ import type { PanelParts } from './parts.ts';
 /** One editor tab that shows one session. */
 export class TurnPanel extends Owner {
   readonly #page: Promise<Page>;
+  readonly #switched = new Emitter();
+  /** The tab has come to show another session, or its own has appeared. */
+  readonly onSwitch = this.#switched.on;
   #viewing: Disposable;
 
   constructor(
@@ -27,16 +30,11 @@ export class TurnPanel extends Owner {
     webview.html = pageHtml(webview, media);
     // This code loads while the editor starts the page.
     this.#page = import('./page.ts').then(
-      ({ Page }) =>
-        new Page(
-          () => this.sessionId,
-          (message) => void webview.postMessage(message),
-          parts,
-        ),
+      ({ Page }) => new Page(this, (message) => void webview.postMessage(message), parts),
     );
     this.#viewing = parts.store.view(sessionId);
     this.#showTitle();
-    const leavePage = () => this.#withPage((page) => page.dispose());
+    const leavePage = () => this.#withPage((page) => page.leave());
     this.own({ dispose: () => this.#viewing.dispose() });
     this.own({ dispose: leavePage });
     this.own(tab.onDidChangeViewState(() => tab.visible || leavePage()));
@@ -60,7 +58,7 @@ export class TurnPanel extends Owner {
       this.#viewing = this.parts.store.view(after.id);
     }
     this.#showTitle();
-    if (before?.id !== after.id) this.#withPage((page) => page.startOver());
+    if (before?.id !== after.id) this.#switched.emit();
   }
 
   #showTitle(): void {

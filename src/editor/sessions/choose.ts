@@ -28,7 +28,7 @@ export async function chooseSession(
   { to, fits }: SessionNeed,
 ): Promise<Session | undefined> {
   if (sessionId) {
-    const session = store.session(sessionId);
+    const session = store.sessionOrSuccessor(sessionId);
     if (!session) throw new Problem(t`That session is gone.`);
     return fits(session) ? session : void notify('info', t`That session cannot ${to} now.`);
   }

@@ -49,7 +49,8 @@ export function sessionRow(store: Store, session: Session, subagentsOf: (id: str
   const changes = changesInRow(store, session);
   const [label, caption] = [titleOf(session), captionOf(session, state) + changes.caption];
   return {
-    id: rowId(session.id, requests.length > 0),
+    // A task keeps its row, with the selection and any click on it, as it gets under way.
+    id: rowId(store.firstIdOf(session.id), requests.length > 0),
     sessionId: session.id,
     label,
     description: caption,
