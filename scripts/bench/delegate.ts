@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { OPENCODE } from '../../test/rig/sandbox.ts';
+import { bareClient } from './bare-client.ts';
 import { alternate, median, report } from './report.ts';
-import { type Stand, setUpStand, until } from './stand.ts';
+import { addressOf, type Stand, setUpStand, until } from './stand.ts';
 
 const TYPING_MS = 4000;
 
@@ -32,10 +33,18 @@ async function coldRun(stand: Stand, input: string): Promise<number> {
   return (await arrival(stand, input)) - startedAt;
 }
 
+async function onBareClient(stand: Stand, client: Awaited<ReturnType<typeof bareClient>>, prompt: string) {
+  await sleep(1000);
+  const startedAt = Date.now();
+  await client.prompt(await client.create(), prompt);
+  return (await arrival(stand, prompt)) - startedAt;
+}
+
 export async function benchDelegation(generation: 1 | 2): Promise<void> {
   const first: number[] = [];
   const later: number[] = [];
   const cold: number[] = [];
+  const floor: number[] = [];
   for (let round = 0; round < 3; round++) {
     const stand = await setUpStand(generation);
     // OpenCode sets up its database on its very first run, which a user has long behind them.
@@ -44,15 +53,19 @@ export async function benchDelegation(generation: 1 | 2): Promise<void> {
     await stand.window.page.keyboard.press('ControlOrMeta+a');
     await stand.window.statusBar.getByText('selected').waitFor();
     first.push(await delegate(stand, 'First task', TYPING_MS));
-    const [ours = 0, theirs = 0] = await alternate(
-      3,
+    const client = await bareClient(await addressOf(stand));
+    const [ours = 0, theirs = 0, bare = 0] = await alternate(
+      5,
       (turn) => delegate(stand, `Later task ${turn}`, 1000),
       (turn) => coldRun(stand, `Cold run ${turn}`),
+      (turn) => onBareClient(stand, client, `Bare task ${turn}`),
     );
     later.push(ours);
     cold.push(theirs);
+    floor.push(bare);
     await stand.clear();
   }
   report(`Delegate on ${generation}.x, first task`, 'ms', median(first), median(cold));
   report(`Delegate on ${generation}.x, later tasks`, 'ms', median(later), median(cold));
+  report(`Floor of a later task on ${generation}.x: the bare client`, 'ms', median(floor), median(cold));
 }

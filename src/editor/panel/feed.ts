@@ -12,6 +12,8 @@ import { clipForPage } from './clip.ts';
 import type { PanelParts } from './parts.ts';
 
 const FRAME_MS = 16;
+/** A busy editor gets fewer and larger messages, in place of a backlog. */
+const MOST_UNDELIVERED = 2;
 
 /** Keeps one live page in step with one session: a snapshot, then numbered changes. */
 export class Feed extends Owner {
@@ -24,10 +26,11 @@ export class Feed extends Owner {
   #mayHaveNewOverview = false;
   #postedOverview = '';
   #streamingPartId?: string;
+  #undelivered = 0;
 
   constructor(
     private readonly sessionId: string,
-    private readonly post: (message: ToPage) => void,
+    private readonly post: (message: ToPage) => PromiseLike<unknown>,
     private readonly parts: PanelParts,
   ) {
     super();
@@ -82,6 +85,7 @@ export class Feed extends Owner {
   };
 
   #postChanges(): void {
+    if (this.#undelivered >= MOST_UNDELIVERED) return;
     const overview = this.#mayHaveNewOverview ? this.#overview() : undefined;
     const serialized = overview ? JSON.stringify(overview) : this.#postedOverview;
     const isNew = serialized !== this.#postedOverview;
@@ -89,12 +93,18 @@ export class Feed extends Owner {
     this.#postedOverview = serialized;
     if (!isNew && this.#changes.length === 0) return;
     const changes = this.#changes.splice(0);
-    this.post({
+    void this.#deliver({
       type: 'changes',
       sequence: ++this.#sequence,
       changes,
       overview: isNew ? overview : undefined,
     });
+  }
+
+  async #deliver(message: ToPage): Promise<void> {
+    this.#undelivered++;
+    await Promise.allSettled([this.post(message)]);
+    if (this.#undelivered-- === MOST_UNDELIVERED) this.#flush.schedule();
   }
 
   #overview(): Overview {

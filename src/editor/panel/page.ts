@@ -20,7 +20,7 @@ export class Page {
 
   constructor(
     private readonly tab: Tab,
-    private readonly post: (message: ToPage) => void,
+    private readonly post: (message: ToPage) => PromiseLike<unknown>,
     private readonly parts: PanelParts,
   ) {
     tab.onSwitch(() => this.#feed && this.#startFeed());

@@ -30,7 +30,7 @@ export class TurnPanel extends Owner {
     webview.html = pageHtml(webview, media);
     // This code loads while the editor starts the page.
     this.#page = import('./page.ts').then(
-      ({ Page }) => new Page(this, (message) => void webview.postMessage(message), parts),
+      ({ Page }) => new Page(this, (message) => webview.postMessage(message), parts),
     );
     this.#viewing = parts.store.view(sessionId);
     this.#showTitle();

@@ -81,6 +81,9 @@ export interface Page<T> {
   readonly older?: () => Promise<Page<T>>;
 }
 
+/** Whoever reads on after one page may read them all, as a search does. 2.x gives no more at once. */
+export const largerPage = (limit: number): number => Math.min(limit * 2, 200);
+
 interface AskBase {
   readonly id: string;
   readonly sessionId: string;

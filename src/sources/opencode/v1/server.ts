@@ -5,7 +5,15 @@ import { t } from '../../../core/l10n.ts';
 import { Problem } from '../../../core/problem.ts';
 import { metadataOf } from '../access/mark.ts';
 import type { Transport } from '../connection/endpoint.ts';
-import type { Answer, Ask, Message, Page, Server, SessionInfo } from '../server.ts';
+import {
+  type Answer,
+  type Ask,
+  largerPage,
+  type Message,
+  type Page,
+  type Server,
+  type SessionInfo,
+} from '../server.ts';
 import { at, STRICT } from './calls.ts';
 import { composing } from './compose.ts';
 import { translator } from './events.ts';
@@ -35,7 +43,7 @@ export function adapt(transport: Transport): Server {
     const cursor = response.headers.get('x-next-cursor');
     return {
       items: data.flatMap(messagesOf),
-      older: cursor ? () => messages(session, limit, cursor) : undefined,
+      older: cursor ? () => messages(session, largerPage(limit), cursor) : undefined,
     };
   }
 

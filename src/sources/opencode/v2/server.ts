@@ -1,7 +1,15 @@
 import { OpenCode } from '@opencode/client';
 import { metadataOf } from '../access/mark.ts';
 import type { Transport } from '../connection/endpoint.ts';
-import type { Answer, Ask, Message, Page, Server, SessionInfo } from '../server.ts';
+import {
+  type Answer,
+  type Ask,
+  largerPage,
+  type Message,
+  type Page,
+  type Server,
+  type SessionInfo,
+} from '../server.ts';
 import { at, unlessMissing } from './calls.ts';
 import { composing } from './compose.ts';
 import { translator } from './events.ts';
@@ -27,7 +35,7 @@ export function adapt(transport: Transport): Server {
     const page = await client.message.list({ sessionID: session.id, limit, cursor });
     const next = page.data.length === limit && page.cursor.next;
     const items = page.data.toReversed().flatMap(messagesOf);
-    return { items, older: next ? () => messages(session, limit, next) : undefined };
+    return { items, older: next ? () => messages(session, largerPage(limit), next) : undefined };
   }
 
   async function session(sessionID: string): Promise<SessionInfo | undefined> {
