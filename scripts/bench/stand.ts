@@ -65,8 +65,10 @@ export async function addressOf({ generation, folder, sandbox, baseline, window 
   const [file = ''] = globSync(`${sandbox.root}/${record}`);
   const { password } = JSON.parse(readFileSync(file, 'utf8'));
   await baseline('run', 'patchbay.diagnose');
-  const line = await window.page.locator('.view-line', { hasText: /Connected.to/ }).innerText();
+  const shown = window.page.locator('.view-line', { hasText: /Connected.to/ });
+  const line = await shown.innerText();
   await baseline('run', 'workbench.action.closeActiveEditor');
+  await shown.waitFor({ state: 'detached' });
   return {
     generation,
     directory: folder,

@@ -34,6 +34,7 @@ interface Question {
   readonly profiles: ProfileSettings;
   readonly recent: readonly string[];
   readonly activeTasks: readonly Task[];
+  onType(): void;
   /** Called with what was typed if the input closes without sending it. */
   onDismiss(text: string): void;
 }
@@ -63,6 +64,7 @@ export function askForWish(question: Question): Promise<Wish | undefined> {
     if (!wasTyping) pick.activeItems = [];
   }
 
+  pick.onDidChangeValue(question.onType);
   pick.onDidChangeValue((value) => wasTyping === (value !== '') || list());
   pick.onDidTriggerItemButton(({ item }) => {
     pick.value = item.instruction ?? '';

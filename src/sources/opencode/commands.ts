@@ -14,7 +14,6 @@ import { STOPPED } from './endings.ts';
 import { warm } from './folders.ts';
 import type { Mirror } from './mirror/mirror.ts';
 import type { Tracked } from './mirror/sessions.ts';
-import { markReady, readyForTurn } from './readiness.ts';
 import { type Ask, storeId } from './server.ts';
 
 export interface NewSession extends Choice {
@@ -32,17 +31,17 @@ export async function create(mirror: Mirror, session: NewSession): Promise<Track
   const own = agentOf(policy, session.agent);
   const agent = { ...own, model: (await checkedModel(mirror.server, folder, session)) ?? own.model };
   const draft = { folder, title, mark, agent, rules: rulesOfLevel(mark, policy, agent) };
-  const [info, fresh] = await Promise.all([mirror.server.create(draft), mirror.server.policy(folder)]);
+  const [info, fresh] = await Promise.all([mirror.server.create(draft), mirror.readiness.take(folder)]);
   const tracked = mirror.known.sessions.put(info);
   tracked.turnId = null;
-  markReady(mirror, tracked, Promise.resolve(fresh));
+  mirror.readiness.hold(tracked, Promise.resolve(fresh));
   return tracked;
 }
 
 export async function send(mirror: Mirror, tracked: Tracked, text: string, extras: Extras): Promise<void> {
   const { server, known } = mirror;
   const [policy, chosenModel, attachments] = await Promise.all([
-    readyForTurn(mirror, tracked),
+    mirror.readiness.take(tracked),
     checkedModel(server, tracked.info.folder, extras),
     Promise.all(extras.files?.map(attachmentOf) ?? []),
   ]);
@@ -62,7 +61,7 @@ export async function send(mirror: Mirror, tracked: Tracked, text: string, extra
 }
 
 export async function compact(mirror: Mirror, tracked: Tracked): Promise<void> {
-  await readyForTurn(mirror, tracked);
+  await mirror.readiness.take(tracked);
   const model = turnsOf(mirror, tracked).findLast(({ usage }) => usage)?.usage?.model;
   if (!model) throw new Problem(t`There is nothing to compact yet.`);
   await beginTurn(mirror, tracked, () => mirror.server.compact(tracked.info, modelRef(model)));

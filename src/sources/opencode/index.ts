@@ -13,7 +13,6 @@ import { catalogOf, NoModel, realFolder, warm } from './folders.ts';
 import { Known } from './mirror/known.ts';
 import { Mirror } from './mirror/mirror.ts';
 import { rowOf, type Tracked } from './mirror/sessions.ts';
-import { readAhead } from './readiness.ts';
 import { serverId } from './server.ts';
 
 export type { NewSession, OpenCodeOptions };
@@ -51,6 +50,14 @@ export class OpenCodeSource implements Source {
     await explained(() => this.#prepare(folder));
   }
 
+  /** The user is typing a task for this folder. Any failure comes up again when they send it. */
+  anticipateTask(spelled: string): void {
+    this.#prepare(spelled).then(
+      ({ mirror, folder }) => mirror.readiness.readAhead(folder),
+      () => {},
+    );
+  }
+
   create(session: NewSession): Promise<Session> {
     return explained(async () => {
       const { mirror, folder } = await this.#prepare(session.folder);
@@ -68,7 +75,7 @@ export class OpenCodeSource implements Source {
 
   anticipate({ id }: Session): void {
     const [mirror, tracked] = [this.#link.current?.follower, this.#known.sessions.get(serverId(id))];
-    if (mirror && tracked && !isActive(tracked.state)) readAhead(mirror, tracked);
+    if (mirror && tracked && !isActive(tracked.state)) mirror.readiness.readAhead(tracked);
   }
 
   compact(session: Session): Promise<void> {

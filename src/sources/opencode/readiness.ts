@@ -1,36 +1,53 @@
 import type { Policy } from './access/level.ts';
 import { realFolder } from './folders.ts';
-import type { Mirror } from './mirror/mirror.ts';
+import type { Reader } from './mirror/reader.ts';
 import type { Tracked } from './mirror/sessions.ts';
+import type { Server } from './server.ts';
 
 /** What was read while the user typed serves the message that follows this soon. */
 const FRESH_MS = 4000;
 
-const readings = new WeakMap<Tracked, { policy: Promise<Policy>; at: number; mirror: Mirror }>();
+/** The user's rules, read ahead of a turn. Each reading serves one turn. */
+export class Readiness {
+  readonly #server: Server;
+  readonly #reader: Reader;
+  /** By a session's id, or by the folder for a session that is yet to be made. */
+  readonly #readings = new Map<string, { policy: Promise<Policy>; at: number }>();
 
-const ageOf = (mirror: Mirror, tracked: Tracked) => {
-  const reading = readings.get(tracked);
-  return reading?.mirror === mirror ? Date.now() - reading.at : Number.POSITIVE_INFINITY;
-};
+  constructor(server: Server, reader: Reader) {
+    this.#server = server;
+    this.#reader = reader;
+  }
 
-/** Learns the last turn, to tell the next one from it, and the user's rules as they are now. */
-async function read({ server, reader }: Mirror, { info: { id, folder } }: Tracked): Promise<Policy> {
-  await realFolder(folder);
-  const [policy] = await Promise.all([server.policy(folder), reader.read(id), reader.fetch(id)]);
-  return policy;
+  readAhead(subject: Tracked | string): void {
+    if (this.#ageOf(subject) > FRESH_MS / 2) this.hold(subject, this.#read(subject));
+  }
+
+  hold(subject: Tracked | string, policy: Promise<Policy>): void {
+    for (const key of this.#readings.keys()) if (this.#ageOf(key) > FRESH_MS) this.#readings.delete(key);
+    this.#readings.set(keyOf(subject), { policy, at: Date.now() });
+    policy.catch(() => this.#readings.delete(keyOf(subject)));
+  }
+
+  take(subject: Tracked | string): Promise<Policy> {
+    const fresh = this.#ageOf(subject) < FRESH_MS ? this.#readings.get(keyOf(subject))?.policy : undefined;
+    this.#readings.delete(keyOf(subject));
+    return fresh ?? this.#read(subject);
+  }
+
+  #ageOf(subject: Tracked | string): number {
+    return Date.now() - (this.#readings.get(keyOf(subject))?.at ?? 0);
+  }
+
+  /** Of a session it also learns the last turn, to tell the next one from it. */
+  async #read(subject: Tracked | string): Promise<Policy> {
+    const [server, reader] = [this.#server, this.#reader];
+    if (typeof subject === 'string') return server.policy(subject);
+    const { id, folder } = subject.info;
+    await realFolder(folder);
+    const [policy] = await Promise.all([server.policy(folder), reader.read(id), reader.fetch(id)]);
+    return policy;
+  }
 }
 
-export function markReady(mirror: Mirror, tracked: Tracked, policy: Promise<Policy>): void {
-  readings.set(tracked, { policy, mirror, at: Date.now() });
-  policy.catch(() => readings.delete(tracked));
-}
-
-export function readAhead(mirror: Mirror, tracked: Tracked): void {
-  if (ageOf(mirror, tracked) > FRESH_MS / 2) markReady(mirror, tracked, read(mirror, tracked));
-}
-
-export function readyForTurn(mirror: Mirror, tracked: Tracked): Promise<Policy> {
-  const fresh = ageOf(mirror, tracked) < FRESH_MS ? readings.get(tracked)?.policy : undefined;
-  readings.delete(tracked);
-  return fresh ?? read(mirror, tracked);
-}
+const keyOf = (subject: Tracked | string) => (typeof subject === 'string' ? subject : subject.info.id);

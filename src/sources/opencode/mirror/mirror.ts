@@ -6,6 +6,7 @@ import { isActive } from '../../../core/session.ts';
 import type { Log } from '../../../core/source.ts';
 import type { Connection } from '../connection/connection.ts';
 import { problemOf } from '../connection/endpoint.ts';
+import { Readiness } from '../readiness.ts';
 import { type Page, type Server, type SessionEvent, type SessionInfo, storeId } from '../server.ts';
 import type { Known } from './known.ts';
 import { Reader } from './reader.ts';
@@ -19,6 +20,7 @@ export class Mirror {
   readonly server: Server;
   readonly known: Known;
   readonly reader: Reader;
+  readonly readiness: Readiness;
   readonly #signal: AbortSignal;
   readonly #log: Log;
   readonly #listings = new Map<string, Promise<void>>();
@@ -28,6 +30,7 @@ export class Mirror {
   constructor({ server, signal }: Connection, known: Known, log: Log) {
     this.server = server;
     this.reader = new Reader(server, known, (work) => this.persist(work));
+    this.readiness = new Readiness(server, this.reader);
     this.#signal = signal;
     this.known = known;
     this.#log = log;
