@@ -34,11 +34,8 @@ export class Runners {
 
   /** Does ahead of time what a task in this folder would wait for. Any failure comes up again then. */
   prewarm(folder: string): void {
-    const warming =
-      this.options.runner() === 'cli'
-        ? this.#loadOneShot().then((oneShot) => oneShot.prepare(folder))
-        : this.options.opencode().then((opencode) => opencode.anticipateTask(folder));
-    warming.catch(() => {});
+    const runner = this.options.runner() === 'cli' ? this.#loadOneShot() : this.options.opencode();
+    runner.then((loaded) => loaded.prepare(folder)).catch(() => {});
   }
 
   async run(run: Run): Promise<Result> {

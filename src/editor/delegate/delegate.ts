@@ -5,7 +5,6 @@ import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import { isActive } from '../../core/session.ts';
 import { excerpt } from '../../core/text.ts';
-import { throttle } from '../../core/throttle.ts';
 import { PRESETS } from '../../tasks/presets.ts';
 import { DEFAULT_PROFILE, profileNamed } from '../../tasks/profiles.ts';
 import { newTask } from '../../tasks/task.ts';
@@ -21,7 +20,6 @@ const UNSENT_KEY = 'unsent-instruction.v1';
 const RECENT_KEY = 'recent-instructions.v1';
 const MAX_RECENT = 10;
 const MAX_TASKS_OFFERED = 5;
-const PREWARM_EVERY_MS = 2000;
 
 const word = z.optional(z.string());
 /** From a keybinding, or with `at` from a lightbulb. Menus pass a URI, which has none of these. */
@@ -90,8 +88,8 @@ class Delegation {
 
   async ask(profile = DEFAULT_PROFILE, text?: string): Promise<void> {
     const memory = this.patchbay.context.workspaceState;
-    const tasks = await this.patchbay.sources.tasks();
-    const prewarm = throttle(PREWARM_EVERY_MS, () => tasks.runners.prewarm(this.folder));
+    const { sources } = this.patchbay;
+    const [tasks, opencode] = await Promise.all([sources.tasks(), sources.opencode()]);
     const asking = askForWish({
       name: this.subject.then(({ name }) => name),
       text: text ?? memory.get(UNSENT_KEY, ''),
@@ -102,11 +100,11 @@ class Delegation {
         .filter(({ state }) => isActive(state))
         .toReversed()
         .slice(0, MAX_TASKS_OFFERED),
-      onType: prewarm.schedule,
+      onType: () => opencode.anticipateTask(this.folder),
       onDismiss: (typed) => void memory.update(UNSENT_KEY, typed),
     });
-    prewarm.schedule();
-    const wish = await asking.finally(prewarm.dispose);
+    tasks.runners.prewarm(this.folder);
+    const wish = await asking;
     if (!wish) return void (await this.subject);
     void memory.update(UNSENT_KEY, undefined);
     if (!wish.preset) {

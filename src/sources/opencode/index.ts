@@ -50,12 +50,9 @@ export class OpenCodeSource implements Source {
     await explained(() => this.#prepare(folder));
   }
 
-  /** The user is typing a task for this folder. Any failure comes up again when they send it. */
-  anticipateTask(spelled: string): void {
-    this.#prepare(spelled).then(
-      ({ mirror, folder }) => mirror.readiness.readAhead(folder),
-      () => {},
-    );
+  /** The user is typing a task for a folder that may have been prepared. Starts nothing. */
+  anticipateTask(folder: string): void {
+    if (this.#prepared.has(folder)) this.#link.current?.follower.readiness.readAhead(folder);
   }
 
   create(session: NewSession): Promise<Session> {

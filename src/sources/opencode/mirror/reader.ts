@@ -66,7 +66,11 @@ export class Reader {
   /** Reads in a moment, unless something else has by then. */
   readSoon(id: string): void {
     if (this.#later.has(id)) return;
-    this.#later.set(id, setTimeout(() => this.#persist(() => this.read(id)), DOUBT_MS / 2).unref());
+    const readNow = () => {
+      this.#later.delete(id);
+      this.#persist(() => this.read(id));
+    };
+    this.#later.set(id, setTimeout(readNow, DOUBT_MS / 2).unref());
   }
 
   /** Learns how a listed session ended from its last messages alone. */
@@ -107,8 +111,6 @@ export class Reader {
   }
 
   async #readOnce(id: string): Promise<void> {
-    clearTimeout(this.#later.get(id));
-    this.#later.delete(id);
     const tracked = await this.find(id);
     if (!tracked) return;
     const asked = this.#known.asks.of(id);
@@ -120,6 +122,8 @@ export class Reader {
     const page = messages && (await turnsOf(messages));
     if (!page || this.#known.sessions.get(id) !== tracked) return;
 
+    clearTimeout(this.#later.get(id));
+    this.#later.delete(id);
     this.#known.turns.merge(id, page);
     const step = messages.items.findLast((message) => message.kind === 'step');
     if (run) this.#showRunning(tracked, page.items, asked, run.retry ?? step?.retry);
