@@ -52,7 +52,7 @@ describe.each([1, 2])('on OpenCode %i', (generation) => {
   it('stops a task from its row', async () => {
     const { window } = desk;
     await window.delegate('add.js', desk.scripted('Think forever', { text: 'Hmm', hang: true }));
-    await window.clickRowButton('Think forever, Working', 'Stop');
+    await window.endRow('Think forever, Working', 'Stop');
     await window.row('Think forever, Stopped').waitFor();
   });
 
@@ -71,7 +71,7 @@ describe.each([1, 2])('on OpenCode %i', (generation) => {
     await window.toast('touch shared').waitFor();
     await other.row('wants to run: touch shared').waitFor();
     expect(await other.toast('touch shared').count()).toBe(0);
-    await other.clickRowButton('wants to run: touch shared', 'Allow');
+    await other.endRow('wants to run: touch shared', 'Allow');
     await Promise.all([window, other].map((each) => each.row('Two windows, Done').waitFor()));
     await other.page.close();
   });

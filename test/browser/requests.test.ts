@@ -29,7 +29,7 @@ it('says "already answered" when a notification has outlived its request', async
   const { window } = desk;
   await window.delegate('add.js', desk.scripted('Stale', run('touch stale')));
   await window.toast('touch stale').hover();
-  await window.clickRowButton('wants to run: touch stale', 'Deny');
+  await window.endRow('wants to run: touch stale', 'Deny');
   await window.row('wants to run: touch stale').waitFor({ state: 'detached' });
   await window.clickToast('wants to run: touch stale', 'Allow');
   await window.toast('already answered').waitFor();

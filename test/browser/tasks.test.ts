@@ -102,14 +102,14 @@ describe('delegation', () => {
     await window.clickRowButton('Third in line, Queued', 'Run Task Next');
     await lenses.filter({ hasText: 'Working: Hold the file' }).waitFor();
     await window.delegate('shapes.txt', 'Never mind');
-    await window.clickRowButton('Never mind, Queued', 'Stop');
+    await window.endRow('Never mind, Queued', 'Stop');
 
     await window.reload();
     await window.row('Second in line, Queued').waitFor();
     await window.openFile('shapes.txt');
     await window.page.keyboard.press('ControlOrMeta+End');
     await window.page.keyboard.type('unsaved');
-    await window.clickRowButton('Hold the file, Working', 'Stop');
+    await window.endRow('Hold the file, Working', 'Stop');
     await window.row('Second in line, Done').waitFor();
     expect(readFileSync(join(folder, 'shapes.txt'), 'utf8')).toBe(`${SHAPES}unsaved`);
     await window.clickRowButton('Never mind, Stopped', 'Retry Task');

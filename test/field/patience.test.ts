@@ -17,7 +17,7 @@ describe.concurrent.each([1, 2])('on OpenCode %i', (generation) => {
     await window.sendInView(desk.scripted('Thinks', { text: 'Slowly', holdUntil: 'later' }));
     await window.view.getByText('Slowly').waitFor();
     await sleep(BEYOND_TIMEOUT_MS);
-    await window.clickRowButton('wants to run: echo late', 'Allow');
+    await window.endRow('wants to run: echo late', 'Allow');
     await window.row('Asks, Done').waitFor();
     model.release('later');
     await window.view.getByRole('status').getByText('Done').waitFor();

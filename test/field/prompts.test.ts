@@ -23,7 +23,7 @@ describe.each([1, 2])('prompts on OpenCode %i', (generation) => {
     const outer = script(shell('echo one'), subagent(script(shell('echo two')), 'nester'));
     await desk.window.delegate('add.js', desk.scripted('Root', subagent(outer, 'nester')));
     for (const word of ['one', 'two'])
-      await desk.window.clickRowButton(`A subagent of “Root” wants to run: echo ${word}`, 'Allow');
+      await desk.window.endRow(`A subagent of “Root” wants to run: echo ${word}`, 'Allow');
     await desk.window.row('Root, Done').waitFor();
   });
 
@@ -44,7 +44,7 @@ describe.each([1, 2])('prompts on OpenCode %i', (generation) => {
     await other.showSessions();
     await window.delegate('add.js', desk.scripted('Stale', shell('touch stale')));
     await window.toast('touch stale').hover();
-    await other.clickRowButton('wants to run: touch stale', 'Deny');
+    await other.endRow('wants to run: touch stale', 'Deny');
     await window.row('Stale, Stopped').waitFor();
     await window.clickToast('wants to run: touch stale', 'Allow');
     await window.toast('already answered').waitFor();

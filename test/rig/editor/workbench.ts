@@ -133,6 +133,16 @@ export class Workbench {
     await this.row(row).getByRole('button', { name: button }).click();
   }
 
+  /** For a button that ends its row. If the click meets a redraw, Patchbay asks instead, and it is made again. */
+  async endRow(row: Text, button: 'Allow' | 'Deny' | 'Stop'): Promise<void> {
+    await this.clickRowButton(row, button);
+    await Promise.any([this.row(row).waitFor({ state: 'detached' }), this.quickBox.waitFor()]);
+    if (!(await this.quickBox.isVisible())) return;
+    await this.page.keyboard.press('Escape');
+    await this.quickBox.waitFor({ state: 'hidden' });
+    await this.clickRowButton(row, button);
+  }
+
   /** Selects the whole file and delegates it by keyboard. */
   async delegate(file: string, instruction: string): Promise<void> {
     await this.openFile(file);
