@@ -1,3 +1,4 @@
+import PQueue from 'p-queue';
 import * as vscode from 'vscode';
 import { t } from '../core/l10n.ts';
 import { messageOf, Problem, type Remedy } from '../core/problem.ts';
@@ -42,13 +43,19 @@ const SHOW = {
   error: vscode.window.showErrorMessage,
 };
 
+/** The editor shows no toast for a fourth notification within 800 ms. The rest is for delays on the way. */
+const toasts = new PQueue({ intervalCap: 3, interval: 1200, strict: true });
+
 /** The one way to a notification. Resolves when it is dismissed or its button's work is done, which may be never. */
 export async function notify(
   severity: keyof typeof SHOW,
   message: string,
   ...buttons: Button[]
 ): Promise<void> {
-  const pressed = await SHOW[severity](inert(message), ...buttons);
+  const pressed = await toasts.add(async () => SHOW[severity](inert(message), ...buttons), {
+    // Requests are warnings, and an agent waits on each.
+    priority: severity === 'warning' ? 1 : 0,
+  });
   await pressed?.run();
 }
 

@@ -72,6 +72,17 @@ it('shows one notification at a time, with a count, and with no live markup', as
   await window.row('Three at once, Done').waitFor();
 });
 
+it('announces a request that comes on the heels of three other notifications', async () => {
+  const { window, model } = desk;
+  const held = { text: 'Soon', holdUntil: 'flurry', ...run('echo fourth') };
+  await window.delegate('add.js', desk.scripted('Fourth', held));
+  await expect.poll(() => model.requests.at(-1).prompt).toContain('Fourth');
+  for (const key of 'kykyky') await window.page.keyboard.press(`ControlOrMeta+${key}`);
+  model.release('flurry');
+  await window.clickToast('echo fourth', 'Allow');
+  await window.row('Fourth, Done').waitFor();
+});
+
 it('takes single, multiple and free-text answers through quick picks', async () => {
   const { window } = desk;
   const questions = [
