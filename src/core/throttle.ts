@@ -4,6 +4,8 @@ export interface Throttled extends Disposable {
   schedule(): void;
   /** Like `schedule`, without waiting for the interval to pass. */
   hurry(): void;
+  /** Lets this long pass before the next run, in place of the interval. */
+  rest(ms: number): void;
 }
 
 /** Runs `work` as soon as the current burst of calls is over, then at most once per interval. */
@@ -15,15 +17,20 @@ export function throttle(intervalMs: number, work: () => void): Throttled {
   function run(): void {
     if (!isDue || isDisposed) return;
     isDue = false;
+    rest(intervalMs);
+    work();
+  }
+
+  function rest(ms: number): void {
     clearTimeout(resting);
     resting = setTimeout(() => {
       resting = undefined;
       run();
-    }, intervalMs);
-    work();
+    }, ms);
   }
 
   return {
+    rest,
     schedule() {
       if (!isDue && !resting) queueMicrotask(run);
       isDue = true;

@@ -1,13 +1,14 @@
 import * as vscode from 'vscode';
 import { showProblem } from './notifications.ts';
 import type { Patchbay } from './patchbay.ts';
-import type { Target } from './target.ts';
+import type { Row } from './sessions/rows.ts';
 
 /** Registers the manifest's commands. Their code loads when the first one runs. */
 export function registerCommands(patchbay: Patchbay): vscode.Disposable[] {
   const declared: { command: string }[] = patchbay.context.extension.packageJSON.contributes.commands;
   return declared.map(({ command }) =>
-    vscode.commands.registerCommand(command, async (...args: [target?: Target, more?: unknown]) => {
+    vscode.commands.registerCommand(command, async (...args: [target?: Row, more?: unknown]) => {
+      if (args[0]?.contextValue) patchbay.tree.holdStill();
       try {
         const { COMMANDS } = await import('./commands.ts');
         await COMMANDS[command.slice('patchbay.'.length)]?.(

@@ -71,6 +71,28 @@ describe.each([1, 2])('prompts on OpenCode %i', (generation) => {
     expect(exists('sudden')).toBe(false);
   });
 
+  it.each(['toast', 'row'])(
+    'accidental consent: a double click on a %s allows one request',
+    async (place) => {
+      const { window } = desk;
+      const files = [`${place}-1`, `${place}-2`];
+      const title = `Twice on a ${place}`;
+      await window.delegate(
+        'add.js',
+        desk.scripted(title, { tools: files.map((name) => shell(`touch ${name}`)) }),
+      );
+      await window.statusBar.getByText('2 need you').waitFor();
+      const first = window[place]('wants to run');
+      await first.hover();
+      await first.getByRole('button', { name: 'Allow' }).click({ clickCount: 2, delay: 120 });
+      await expect.poll(() => files.filter(exists)).toHaveLength(1);
+      await window.row(`wants to run: touch ${files.find(exists)}`).waitFor({ state: 'detached' });
+      await window.endRow('wants to run', 'Deny');
+      await window.row(`${title}, Stopped`).waitFor();
+      expect(files.filter(exists)).toHaveLength(1);
+    },
+  );
+
   it('hidden retry, accessibility: a day’s wait shows its reason, and is stopped by keyboard', async () => {
     const { window } = desk;
     const limited = { status: 429, text: 'Quota spent', headers: { 'retry-after': '86400' } };

@@ -4,6 +4,7 @@ import { Owner } from '../../core/owner.ts';
 import type { Request } from '../../core/request.ts';
 import type { Store } from '../../core/store.ts';
 import { throttle } from '../../core/throttle.ts';
+import { DOUBLE_CLICK_MS } from '../double-click.ts';
 import { type Button, commandButton, notify } from '../notifications.ts';
 import type { Windows } from '../windows.ts';
 import { sentenceOf, summaryOf } from './wording.ts';
@@ -74,7 +75,14 @@ export class RequestNotifier extends Owner {
     // The count goes first so that nothing of ours can be mistaken for the end of a command.
     const counter = rest.length > 0 ? t`(${rest.length} more waiting) ` : '';
     const isShownWhole = !summaryOf(this.store, request).shortfall;
-    await notify('warning', counter + sentenceOf(this.store, request), ...buttonsFor(request, isShownWhole));
+    const buttons = buttonsFor(request, isShownWhole).map(({ title, run }) => ({
+      title,
+      run: () => {
+        this.#review.rest(DOUBLE_CLICK_MS);
+        return run();
+      },
+    }));
+    await notify('warning', counter + sentenceOf(this.store, request), ...buttons);
     this.#hide(toast);
   }
 

@@ -5,6 +5,7 @@ import { Owner } from '../../core/owner.ts';
 import { isActive, type Session } from '../../core/session.ts';
 import type { Store } from '../../core/store.ts';
 import { throttle } from '../../core/throttle.ts';
+import { DOUBLE_CLICK_MS } from '../double-click.ts';
 import { windowFolders } from '../folders.ts';
 import type { Sources } from '../sources.ts';
 import { folderRow, olderRow, type Row, sessionRow } from './rows.ts';
@@ -43,6 +44,11 @@ export class SessionTree extends Owner implements vscode.TreeDataProvider<Row> {
     const rows = this.#rowsBelow(parent);
     this.#given.set(parent ?? this, rows);
     return rows;
+  }
+
+  /** Keeps the rows where they are, because a button of one was just pressed. */
+  holdStill(): void {
+    this.#redraw.rest(DOUBLE_CLICK_MS);
   }
 
   async showOlder(folder: string): Promise<void> {
