@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { script } from '../rig/script.ts';
-import { ORDINARY, REDIRECTED_CD, WITHOUT_COMMAND } from '../unit/shell-lines.ts';
+import { ORDINARY, WITHOUT_COMMAND } from '../unit/shell-lines.ts';
 import { callServer, createWorld, GENERATIONS } from './world.ts';
 
 const USER_CONFIG = {
@@ -101,22 +101,34 @@ describe.each(GENERATIONS)('access levels on OpenCode %i.x', (generation) => {
 
   test('a shell line without a command changes nothing unasked', async () => {
     const guarded = world.sandbox.folder('guarded', { 'keep.txt': 'mine' });
-    const lines = WITHOUT_COMMAND.filter((line) => generation === 1 || line !== REDIRECTED_CD);
-    await Promise.all(lines.map((line) => fate('edit', call.shell(line), guarded)));
+    await Promise.all(WITHOUT_COMMAND.map((line) => fate('edit', call.shell(line), guarded)));
     expect(readFileSync(join(guarded, 'keep.txt'), 'utf8')).toBe('mine');
   });
 
-  test.runIf(generation === 1)('every line that its shell would take is asked about', async () => {
+  test('every line that its shell would take is asked about', async () => {
     const fates = await Promise.all(ORDINARY.map((line) => fate('edit', call.shell(line))));
     expect(ORDINARY.filter((_, index) => fates[index] !== 'asks')).toEqual([]);
   });
 
-  // docs/safety.md names this hole, which no rule can close. The test tells when OpenCode has.
-  test.runIf(generation === 2)('a redirection on `cd` is the exception', async () => {
-    const exposed = world.sandbox.folder('exposed', { 'keep.txt': 'mine' });
-    expect(await fate('edit', call.shell(REDIRECTED_CD), exposed)).toBe('runs');
-    expect(await fate('read', call.shell(REDIRECTED_CD), exposed)).toBe('denied');
-  });
+  test.runIf(generation === 2)(
+    'the shell is guarded for a subagent, and after a terminal’s visit',
+    async () => {
+      const guarded = world.sandbox.folder('visited', { 'keep.txt': 'mine' });
+      const emptying = call.shell('cd . > keep.txt');
+      const launch = call.subagent(script({ text: 'Soon', holdUntil: 'seen', ...emptying }));
+      const session = await window.start(guarded, [launch]);
+      const subagent = () => window.store.sessions.find(({ parentId }) => parentId === session.id);
+      await expect.poll(() => subagent()?.state).toBe('working');
+      world.model.release('seen');
+      await window.ending(session);
+      expect(window.calls(subagent())[0].output).toContain('Not run');
+
+      const path = `/api/session/${session.id.replace('opencode:', '')}/environment`;
+      await callServer(await world.address(window), 'PUT', path, { variables: {} });
+      await fateIn(session, emptying);
+      expect(readFileSync(join(guarded, 'keep.txt'), 'utf8')).toBe('mine');
+    },
+  );
 
   test('a folder that is no repository is held the same way', async () => {
     const writes = [join(outside, 'c.txt'), join(outside, '.vscode/tasks.json'), join(folder, 'c.txt')];

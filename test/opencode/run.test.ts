@@ -30,7 +30,12 @@ describe.each(GENERATIONS)('one-shot runs of OpenCode %i', { timeout: 180_000 },
     const run = (title, steps, more) =>
       perform(order(title, { folder, prompt: title + script(...steps), ...more }));
 
-    const edits = [{ ...call.write('made.txt'), text: 'One' }, call.write('locked.txt'), { text: 'Two' }];
+    const edits = [
+      { ...call.write('made.txt'), text: 'One' },
+      call.write('locked.txt'),
+      call.shell('cd . > unasked'),
+      { text: 'Two' },
+    ];
     const prompt = `--Big "a" 'b' %PATH% & $HOME\r\n你好\n${script(...edits)}${'many words\n'.repeat(20_000)}`;
     const [big, refused, nested, failed] = await Promise.all([
       run('Big', [], { prompt, agent: 'secret', model: 'local/scripted' }),

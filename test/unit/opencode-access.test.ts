@@ -2,8 +2,6 @@ import * as fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { rulesOfLevel } from '../../src/sources/opencode/access/level.ts';
 import { decide, matches, strictness } from '../../src/sources/opencode/access/rules.ts';
-import { SURELY_ASKED } from '../../src/sources/opencode/access/shell-line.ts';
-import { ORDINARY, WITHOUT_COMMAND } from './shell-lines.ts';
 
 vi.setConfig({ testTimeout: 60_000 });
 
@@ -129,9 +127,4 @@ test.each([
   ['echo *', 'echo a\nb', true],
 ])('the pattern %j on %j is %s', (pattern, text, expected) => {
   expect(matches(pattern, text)).toBe(expected);
-});
-
-test('the shell of 1.x takes ordinary lines, and none that lacks a command', () => {
-  expect([...ORDINARY, 'cd ../other'].filter((line) => !SURELY_ASKED.test(line))).toEqual([]);
-  expect(WITHOUT_COMMAND.filter((line) => SURELY_ASKED.test(line))).toEqual([]);
 });

@@ -1,9 +1,8 @@
-export const REDIRECTED_CD = 'cd . > keep.txt';
-
 /** Lines that empty or write `keep.txt`, and hold no command but `cd`. */
 export const WITHOUT_COMMAND = [
   '> keep.txt',
-  REDIRECTED_CD,
+  'cd . > keep.txt',
+  'repeat 1 cd . > keep.txt',
   'cd . && 2> keep.txt',
   'for f in *.txt; do > "$f"; done',
   'export -p > keep.txt',

@@ -44,6 +44,7 @@ export async function send(mirror: Mirror, tracked: Tracked, text: string, extra
     mirror.readiness.take(tracked),
     checkedModel(server, tracked.info.folder, extras),
     Promise.all(extras.files?.map(attachmentOf) ?? []),
+    mirror.guards.renew(tracked),
   ]);
   const { info } = tracked;
   const agent = extras.agent && extras.agent !== info.agent ? agentOf(policy, extras.agent) : undefined;

@@ -1,6 +1,7 @@
 import type { Command, Model } from '../../core/catalog.ts';
 import type { Question, Reply, Subject } from '../../core/request.ts';
 import type { Outcome } from '../../core/session.ts';
+import type { SourceHost } from '../../core/source.ts';
 import type { Part, ToolCall, Usage } from '../../core/turn.ts';
 import type { Agent, Policy } from './access/level.ts';
 import type { Mark } from './access/mark.ts';
@@ -178,6 +179,8 @@ export interface Server extends Composing {
   create(draft: SessionDraft): Promise<SessionInfo>;
   setRules(session: SessionInfo, rules: readonly Rule[]): Promise<void>;
   setMark(session: SessionInfo, mark: Mark): Promise<void>;
+  /** Replaces the environment of the session's commands, until the server restarts. */
+  setEnvironment?(session: SessionInfo, env: SourceHost['env']): Promise<void>;
   /** False if the request no longer waits. */
   answer(session: SessionInfo, ask: Ask, answer: Answer): Promise<boolean>;
   /** Clears a request that outlived its turn, where the server keeps those. */

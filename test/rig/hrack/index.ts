@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { chmodSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { quoted } from '../../../src/sources/opencode/access/shell-line.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { App, type AppOptions } from './app.ts';
 import { Bridge } from './server.ts';
@@ -21,9 +22,8 @@ export async function startHrack(sandbox: Sandbox, options: AppOptions = {}) {
     tokenFile,
     runLog,
   ];
-  const launcher = `#!/bin/sh\nexec ${command.map(quoted).join(' ')} "$@"\n`;
   const executable = join(sandbox.root, 'hrack/hrack');
-  if (!existsSync(executable)) chmodSync(sandbox.write(executable, launcher), 0o755);
+  if (!existsSync(executable)) sandbox.program(executable, `exec ${command.map(quoted).join(' ')} "$@"`);
 
   const app = new App(options);
   const bridge = new Bridge(app, token);
@@ -64,5 +64,3 @@ function placesIn({ root, home, env }: Sandbox): { socket: string; tokenFile: st
   const appData = process.platform === 'darwin' ? 'Library/Application Support' : '.config';
   return { socket, tokenFile: join(home, appData, 'HRack/bridge.token') };
 }
-
-const quoted = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;

@@ -1,3 +1,5 @@
+export const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
+
 const oneOf = (...patterns: RegExp[]) => `(?:${patterns.map(({ source }) => source).join('|')})`;
 
 /** A piece of a word that hides no syntax: a plain character, a variable, or simple quotes. */
@@ -15,7 +17,7 @@ const OPENING = oneOf(/"?\$\((?!\()/);
 const CHANGES_FOLDER = 'cd|chdir|pushd|popd|push-location|set-location';
 const TAKES_WORDS = `${CHANGES_FOLDER}|for|export|local|declare|typeset|readonly|unset|unsetenv`;
 const LEADS_ON = 'if|then|else|elif|while|until|do';
-const OTHER_KEYWORDS = 'fi|done|case|esac|in|select|function|coproc';
+const OTHER_KEYWORDS = 'fi|done|case|esac|in|select|function|coproc|repeat';
 
 /** All that may come before a command, and leaves no doubt where that begins. */
 const PRELUDE = [
@@ -31,7 +33,7 @@ const NOT_A_COMMAND = `(?:${TAKES_WORDS}|${LEADS_ON}|${OTHER_KEYWORDS})(?![\\w./
 const COMMAND = `(?!${NOT_A_COMMAND})(?:[\\w./~:+-]+|"?\\$\\{?\\w+\\}?[\\w./"-]*|["'][\\w .:~-]*/[\\w ./~:+-]*["'])(?=[\\s;&|)<>]|$)(?!\\s*\\()`;
 
 /**
- * Matches a shell line about which OpenCode 1.x is sure to consult its rules, or that only changes folder.
+ * Matches a shell line about which OpenCode is sure to consult its rules, or that only changes folder.
  * It may miss a line that OpenCode did ask about, which costs the agent another try.
  */
 export const SURELY_ASKED = new RegExp(`^(?:(?:${PRELUDE})*${COMMAND}|cd ${WORDS}$)`);

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { t } from '../../../core/l10n.ts';
 import { Problem } from '../../../core/problem.ts';
+import type { SourceHost } from '../../../core/source.ts';
 import type { Server } from '../server.ts';
 import { authorization } from './authorization.ts';
 import { generationOf } from './version.ts';
@@ -14,6 +15,8 @@ export interface Endpoint {
   readonly kind: 'keeper' | 'service' | 'url';
   readonly url: string;
   readonly password?: string;
+  /** The environment that guards a session's shell, where the server as a whole is not Patchbay's to guard. */
+  guardedEnv?(): Promise<SourceHost['env']>;
   /** Lets go of a server that lives only while a window holds it. */
   release?(): void;
   /** Ends such a server now, for every window. */

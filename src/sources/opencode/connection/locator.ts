@@ -4,7 +4,7 @@ import type { Disposable } from '../../../core/emitter.ts';
 import { t } from '../../../core/l10n.ts';
 import { messageOf, Problem } from '../../../core/problem.ts';
 import type { SourceHost } from '../../../core/source.ts';
-import { withGuardedShell } from '../access/shell-guard.ts';
+import { withGuardedShell, withGuardedStartUp } from '../access/shell-guard.ts';
 import { joinKeeper, startKeeper } from '../keeper/lease.ts';
 import type { Endpoint } from './endpoint.ts';
 import { launch } from './launch.ts';
@@ -107,8 +107,13 @@ export class Locator {
     if (!existsSync(this.#serviceFile)) return undefined;
     const { discover } = await import('@opencode/client/service');
     const service = await discover({ file: this.#serviceFile });
-    return (
-      service && { kind: 'service', url: service.url.replace(/\/$/, ''), password: service.auth?.password }
-    );
+    if (!service) return undefined;
+    const guardedEnv = () => withGuardedStartUp({ env: forOpenCode(this.#env), storage: this.#storage });
+    return {
+      kind: 'service',
+      url: service.url.replace(/\/$/, ''),
+      password: service.auth?.password,
+      guardedEnv: process.platform === 'win32' ? undefined : guardedEnv,
+    };
   }
 }

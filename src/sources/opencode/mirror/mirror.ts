@@ -12,6 +12,7 @@ import type { Known } from './known.ts';
 import { Reader } from './reader.ts';
 import type { Tracked } from './sessions.ts';
 import { followShell } from './shell.ts';
+import { ShellGuards } from './shell-guards.ts';
 
 const SESSIONS_PER_PAGE = 50;
 
@@ -21,15 +22,18 @@ export class Mirror {
   readonly known: Known;
   readonly reader: Reader;
   readonly readiness: Readiness;
+  readonly guards: ShellGuards;
   readonly #signal: AbortSignal;
   readonly #log: Log;
   readonly #listings = new Map<string, Promise<void>>();
   readonly #older = new Map<string, Page<SessionInfo>['older']>();
   readonly #peeks = new PQueue({ concurrency: 2 });
 
-  constructor({ server, signal }: Connection, known: Known, log: Log) {
+  constructor(connection: Connection, known: Known, log: Log) {
+    const { server, signal } = connection;
     this.server = server;
-    this.reader = new Reader(server, known, (work) => this.persist(work));
+    this.guards = new ShellGuards(connection, known.sessions);
+    this.reader = new Reader(server, known, this.guards, (work) => this.persist(work));
     this.readiness = new Readiness(server, this.reader);
     this.#signal = signal;
     this.known = known;

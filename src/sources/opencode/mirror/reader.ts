@@ -5,6 +5,7 @@ import { hasInput, requestOf } from './describe.ts';
 import { MESSAGES_PER_PAGE, turnsOf } from './history.ts';
 import type { Known } from './known.ts';
 import type { Tracked } from './sessions.ts';
+import type { ShellGuards } from './shell-guards.ts';
 import { CUT_OFF, DOUBT_MS, describeRetry, verdictOn } from './verdict.ts';
 
 /** Runs work that nobody waits for, again and again until it succeeds or the connection closes. */
@@ -14,13 +15,15 @@ export type Persist = (work: () => Promise<unknown>) => void;
 export class Reader {
   readonly #server: Server;
   readonly #known: Known;
+  readonly #guards: ShellGuards;
   readonly #persist: Persist;
   readonly #readings = new Map<string, { again: boolean; done: Promise<void> }>();
   readonly #later = new Map<string, NodeJS.Timeout>();
 
-  constructor(server: Server, known: Known, persist: Persist) {
+  constructor(server: Server, known: Known, guards: ShellGuards, persist: Persist) {
     this.#server = server;
     this.#known = known;
+    this.#guards = guards;
     this.#persist = persist;
   }
 
@@ -116,6 +119,7 @@ export class Reader {
     const asked = this.#known.asks.of(id);
     // In this order, a session that is not running has its ending in the messages.
     const run = (await this.#server.running(tracked.info.folder)).get(id);
+    if (run) await this.#guards.catchUp(tracked);
     const messages = await this.#server.messages(tracked.info, MESSAGES_PER_PAGE).catch(async (error) => {
       if (await this.fetch(id)) throw error;
     });

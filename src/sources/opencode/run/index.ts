@@ -124,8 +124,7 @@ export class OneShot {
 
   async #cliIn(folder: string): Promise<Cli> {
     const program = await findProgram(this.path(), this.host.env);
-    const env = program.generation === 1 ? await withGuardedShell(this.host) : this.host.env;
-    return new Cli(program, await realFolder(folder), env);
+    return new Cli(program, await realFolder(folder), await withGuardedShell(this.host));
   }
 }
 

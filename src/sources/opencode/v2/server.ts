@@ -138,6 +138,15 @@ export function adapt(transport: Transport): Server {
 
     setMark: ({ id }, mark) => client.session.update({ sessionID: id, metadata: metadataOf(mark) }),
 
+    setEnvironment({ id }, env) {
+      const set = Object.entries(env).flatMap(([name, value]) =>
+        value === undefined ? [] : [[name, value]],
+      );
+      return client.session
+        .environment({ sessionID: id, variables: Object.fromEntries(set) })
+        .catch(unlessMissing);
+    },
+
     stop: (family) => halt(client, family),
     rename: ({ id }, title) => client.session.update({ sessionID: id, title }),
     remove: ({ id }) => client.session.remove({ sessionID: id }).catch(unlessMissing),
