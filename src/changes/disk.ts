@@ -1,15 +1,5 @@
-import {
-  chmodSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
-import { requireLocal } from '../core/folder.ts';
+import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
 import { t } from '../core/l10n.ts';
 import { Problem } from '../core/problem.ts';
 import { type Content, toBuffer, toBytes } from './bytes.ts';
@@ -23,13 +13,6 @@ export interface Version {
   /** When the file was last touched, and when it was made, as far as its file system tells. */
   readonly changedAt?: number;
   readonly bornAt?: number;
-}
-
-/** One spelling for each file, also for one that is not there. */
-export function locate(folder: string, path: string): string {
-  const file = requireLocal(folder, resolve(folder, path));
-  if (existsSync(file)) return realpathSync.native(file);
-  return dirname(file) === file ? file : join(locate(folder, dirname(file)), basename(file));
 }
 
 /** Synchronous, to be ahead of an agent that is about to write. Gives `known` back if that is current. */

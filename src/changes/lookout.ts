@@ -5,7 +5,7 @@ import type { Store } from '../core/store.ts';
 import { throttle } from '../core/throttle.ts';
 import type { Part } from '../core/turn.ts';
 import { editsOf } from '../sources/edits.ts';
-import { locate } from './disk.ts';
+import { locate } from '../sources/locate.ts';
 import type { Sightings } from './sightings.ts';
 
 /** How many of the files that an agent has shown interest in are looked at again before each edit. */

@@ -3,8 +3,9 @@ import type { FileEdit } from '../core/edit.ts';
 import { MOVES_TO, type Request, type Subject, VERBS } from '../core/request.ts';
 import type { Store } from '../core/store.ts';
 import { editsOf } from '../sources/edits.ts';
+import { locate } from '../sources/locate.ts';
 import { asAgentReads, type Content, isBinary, utf8 } from './bytes.ts';
-import { locate, readVersion } from './disk.ts';
+import { readVersion } from './disk.ts';
 import { ReportedPatch } from './patch.ts';
 import { applySwaps } from './swaps.ts';
 

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { script } from '../rig/script.ts';
@@ -32,6 +32,9 @@ describe.each(GENERATIONS)('access levels on OpenCode %i.x', (generation) => {
     };
     folder = join(world.repository('repo', files), 'app');
     outside = world.sandbox.folder('outside', { 'b.txt': 'far' });
+    const links = { far: outside, 'far.txt': join(outside, 'b.txt'), 'near.txt': 'a.txt' };
+    for (const [name, target] of Object.entries(links)) symlinkSync(target, join(folder, name));
+    symlinkSync(folder, join(outside, 'back'));
     configBefore = userConfig();
     await window.source.prepare(folder);
   });
@@ -58,6 +61,21 @@ describe.each(GENERATIONS)('access levels on OpenCode %i.x', (generation) => {
     ['writing a file', () => call.write(join(folder, 'src/new.txt')), 'denied', 'asks', 'runs'],
     ['writing beside the folder', () => call.write(join(folder, '../new.txt')), 'denied', 'asks', 'asks'],
     ['writing outside the repository', () => call.write(join(outside, 'new.txt')), 'denied', 'asks', 'asks'],
+    [
+      'reading through a link that stays inside',
+      () => call.read(join(folder, 'near.txt')),
+      'runs',
+      'runs',
+      'runs',
+    ],
+    [
+      'reading through a link that leads out',
+      () => call.read(join(folder, 'far.txt')),
+      'denied',
+      'asks',
+      'asks',
+    ],
+    ['writing below such a link', () => call.write(join(folder, 'far/new.txt')), 'denied', 'asks', 'asks'],
     ['writing opencode.json', () => call.write(join(folder, 'opencode.json')), 'denied', 'asks', 'asks'],
     [
       'writing in .opencode',
@@ -99,6 +117,17 @@ describe.each(GENERATIONS)('access levels on OpenCode %i.x', (generation) => {
     );
   });
 
+  test('a request through a link says where that leads', async () => {
+    const session = await window.start(folder, [
+      call.read(join(folder, 'far.txt')),
+      call.write(join(folder, 'far/c.txt')),
+    ]);
+    const requests = await window.answerAll(session, { kind: 'deny', reason: 'No' });
+    expect(requests.map(({ note }) => note)).toEqual(
+      ['b.txt', 'c.txt'].map((name) => `A link leads from there to ${join(outside, name)}`),
+    );
+  });
+
   test('a shell line without a command changes nothing unasked', async () => {
     const guarded = world.sandbox.folder('guarded', { 'keep.txt': 'mine' });
     await Promise.all(WITHOUT_COMMAND.map((line) => fate('edit', call.shell(line), guarded)));
@@ -131,9 +160,15 @@ describe.each(GENERATIONS)('access levels on OpenCode %i.x', (generation) => {
   );
 
   test('a folder that is no repository is held the same way', async () => {
-    const writes = [join(outside, 'c.txt'), join(outside, '.vscode/tasks.json'), join(folder, 'c.txt')];
+    const writes = [
+      join(outside, 'c.txt'),
+      join(outside, '.vscode/tasks.json'),
+      join(outside, 'back/c.txt'),
+      join(folder, 'c.txt'),
+    ];
     expect(await Promise.all(writes.map((file) => fate('edit', call.write(file), outside)))).toEqual([
       'runs',
+      'asks',
       'asks',
       'asks',
     ]);

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { kill } from '../rig/processes.ts';
@@ -25,6 +25,7 @@ describe.each(GENERATIONS)('one-shot runs of OpenCode %i', { timeout: 180_000 },
     const { sandbox, call } = world;
     const [elsewhere, folder] = [sandbox.folder('launched here'), world.repository('work 项目')];
     sandbox.env.PWD = elsewhere;
+    symlinkSync(elsewhere, join(folder, 'out'));
     const { perform, tasks, opencode, rows, store, host } = world.open({ runner: 'cli' });
     const review = watchChanges(host, tasks);
     const run = (title, steps, more) =>
@@ -37,9 +38,10 @@ describe.each(GENERATIONS)('one-shot runs of OpenCode %i', { timeout: 180_000 },
       { text: 'Two' },
     ];
     const prompt = `--Big "a" 'b' %PATH% & $HOME\r\n你好\n${script(...edits)}${'many words\n'.repeat(20_000)}`;
-    const [big, refused, nested, failed] = await Promise.all([
+    const [big, refused, linked, nested, failed] = await Promise.all([
       run('Big', [], { prompt, agent: 'secret', model: 'local/scripted' }),
       run('Shell', [call.shell('touch ran')]),
+      run('Linked', [call.write('out/escaped')]),
       run('Nested', [call.subagent(script(call.shell('touch nested')))], { access: 'opencode' }),
       run('Reader', [call.write('read.txt'), { status: 401, text: 'Bad key sk-scripted-secret' }], {
         access: 'read',
@@ -51,13 +53,14 @@ describe.each(GENERATIONS)('one-shot runs of OpenCode %i', { timeout: 180_000 },
       outcome: 'incomplete',
       reason: expect.stringMatching(/(bash|shell) \(touch ran\)/),
     });
+    expect(linked).toMatchObject({ outcome: 'incomplete', reason: expect.stringContaining('out/escaped') });
     expect(nested).toMatchObject({ outcome: 'incomplete', reason: expect.stringContaining('touch nested') });
     expect(failed).toMatchObject({ outcome: 'failed', reason: expect.stringContaining('Bad key ***') });
-    expect([readdirSync(folder).sort(), readdirSync(elsewhere)]).toEqual([['.git', 'made.txt'], []]);
+    expect([readdirSync(folder).sort(), readdirSync(elsewhere)]).toEqual([['.git', 'made.txt', 'out'], []]);
     expect(world.processes(/opencode\.exe/)).toEqual([]);
 
     expect((await review.undo(rows('Big')[0])).caveats).toEqual([]);
-    expect(readdirSync(folder)).toEqual(['.git']);
+    expect(readdirSync(folder)).toEqual(['.git', 'out']);
 
     const refuses = (choice, message) => expect(run('Typo', [], choice)).rejects.toThrow(message);
     await Promise.all([

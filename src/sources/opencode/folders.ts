@@ -3,6 +3,7 @@ import type { Catalog } from '../../core/catalog.ts';
 import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import { isListed, type Policy } from './access/level.ts';
+import { withLinks } from './access/links.ts';
 import type { Mirror } from './mirror/mirror.ts';
 
 /** The one spelling that OpenCode files a folder's sessions under. */
@@ -36,7 +37,7 @@ export function warm(mirror: Mirror, folder: string): Promise<Policy> {
 
 async function load(mirror: Mirror, folder: string): Promise<Policy> {
   const { hasModel, isUnused = false } = await mirror.server.warm(folder);
-  const [policy] = await Promise.all([mirror.server.policy(folder), mirror.list(folder)]);
+  const [policy] = await Promise.all([withLinks(mirror.server.policy(folder), folder), mirror.list(folder)]);
   if (hasModel) return policy;
   throw new NoModel(isUnused);
 }

@@ -1,4 +1,5 @@
 import type { Policy } from './access/level.ts';
+import { withLinks } from './access/links.ts';
 import { realFolder } from './folders.ts';
 import type { Reader } from './mirror/reader.ts';
 import type { Tracked } from './mirror/sessions.ts';
@@ -41,11 +42,10 @@ export class Readiness {
 
   /** Of a session it also learns the last turn, to tell the next one from it. */
   async #read(subject: Tracked | string): Promise<Policy> {
-    const [server, reader] = [this.#server, this.#reader];
-    if (typeof subject === 'string') return server.policy(subject);
+    if (typeof subject === 'string') return withLinks(this.#server.policy(subject), subject);
     const { id, folder } = subject.info;
     await realFolder(folder);
-    const [policy] = await Promise.all([server.policy(folder), reader.read(id), reader.fetch(id)]);
+    const [policy] = await Promise.all([this.#read(folder), this.#reader.read(id), this.#reader.fetch(id)]);
     return policy;
   }
 }

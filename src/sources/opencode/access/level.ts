@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { t } from '../../../core/l10n.ts';
 import { Problem } from '../../../core/problem.ts';
@@ -26,6 +27,10 @@ export interface Policy {
   readonly neverAsk: readonly string[];
   /** OpenCode takes the whole repository for "inside". This tells the folder from the rest of it. */
   readonly boundary?: { readonly inside: string } | { readonly outside: string };
+  /** The folder that the paths in rules are relative to. */
+  readonly root: string;
+  /** Paths in the folder that lead out of it, or to a guarded file. */
+  readonly links?: readonly string[];
   /** Saved "Always" answers, which silence every rule that asks. */
   readonly approvals: readonly Omit<Rule, 'action'>[];
 }
@@ -41,7 +46,7 @@ const LEFT_ALONE = {
   edit: [...READING, 'skill', 'lsp', 'edit'],
 };
 
-const PATH_PERMISSIONS = ['read', 'edit'];
+export const PATH_PERMISSIONS = ['read', 'edit'];
 
 /** Editing these runs code later, or changes what the agent may do. */
 const GUARDED_PATHS = ['opencode.json', 'opencode.jsonc', '.opencode/*', '.git', '.git/*', '.vscode/*']
@@ -90,7 +95,7 @@ export function unaskable(access: Mark['access'], { approvals }: Policy): Omit<R
 
 function withinFolder(
   permission: string,
-  { boundary, approvals }: Policy,
+  { boundary, links = [], approvals }: Policy,
   agent: Agent,
   floor: Action,
 ): Rule[] {
@@ -99,6 +104,7 @@ function withinFolder(
   const guarded = [
     ...(permission === 'edit' ? GUARDED_PATHS : []),
     ...(boundary && 'outside' in boundary ? [boundary.outside] : []),
+    ...links.flatMap((link) => [link, posix.join(link, '*')]),
   ].map((pattern) => ({ permission, pattern }));
   const canAsk = !approvals.some((approval) => approval.permission === permission);
   return [

@@ -1,9 +1,11 @@
-import { resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
+import { isInside } from '../../../core/folder.ts';
 import { t } from '../../../core/l10n.ts';
 import type { PermissionRequest, Request, Subject } from '../../../core/request.ts';
 import type { ToolCall } from '../../../core/turn.ts';
+import { locate } from '../../locate.ts';
 import { subjectOf } from '../../tool-call.ts';
-import { isGuarded } from '../access/level.ts';
+import { isGuarded, PATH_PERMISSIONS } from '../access/level.ts';
 import type { Mark } from '../access/mark.ts';
 import { type Ask, type PermissionAsk, type SessionInfo, storeId } from '../server.ts';
 
@@ -30,11 +32,13 @@ export const isGrantable = ({ permission, patterns, always }: PermissionAsk): bo
 export function requestOf(ask: Ask, call: ToolCall | undefined, { folder, mark }: SessionInfo): Request {
   const ids = { id: storeId(ask.id), sessionId: storeId(ask.sessionId) };
   if (ask.kind === 'question') return { ...ids, kind: 'question', questions: ask.questions };
+  const { subjects, doubt } = subjectsOf(ask, folder, call);
   return {
     ...ids,
     kind: 'permission',
-    ...subjectsOf(ask, folder, call),
-    note: noteOn(ask, call, mark),
+    subjects,
+    doubt,
+    note: noteOnLinks(ask, subjects, folder) ?? noteOn(ask, call, mark),
     alwaysReach: isGrantable(ask) ? reachOf(ask) : undefined,
     takesReason: true,
   };
@@ -53,6 +57,18 @@ function subjectsOf(
     subjects: ask.patterns.map((target) => ({ verb: t`use ${ask.permission} on`, target })),
     doubt: t`OpenCode did not say which tool call this is for, so this may be only a part of it.`,
   };
+}
+
+/** A path that reads as inside the folder may lead to any other file. */
+function noteOnLinks({ permission }: PermissionAsk, subjects: readonly Subject[], folder: string) {
+  if (!PATH_PERMISSIONS.includes(permission)) return undefined;
+  const reached = subjects.flatMap(({ target }) => {
+    const path = resolve(folder, target);
+    if (!isInside(folder, path)) return [];
+    const [unlinked, real] = [join(locate(folder, '.'), relative(folder, path)), locate(folder, path)];
+    return real === unlinked ? [] : [real];
+  });
+  return reached.length > 0 ? t`A link leads from there to ${reached.join(', ')}` : undefined;
 }
 
 function noteOn({ permission, patterns }: PermissionAsk, call?: ToolCall, mark?: Mark): string | undefined {

@@ -6,6 +6,7 @@ import { Problem } from '../../../core/problem.ts';
 import type { SourceHost } from '../../../core/source.ts';
 import type { Part } from '../../../core/turn.ts';
 import { agentOf, type Policy, rulesOfLevel } from '../access/level.ts';
+import { withLinks } from '../access/links.ts';
 import type { Rule } from '../access/rules.ts';
 import { withGuardedShell } from '../access/shell-guard.ts';
 import { problemOf } from '../connection/endpoint.ts';
@@ -114,7 +115,7 @@ export class OneShot {
     if (held) return held;
     const reading = this.#cliIn(folder).then(async (cli) => ({
       cli,
-      policy: await (await offline(cli, this.host.storage)).policy(cli.folder),
+      policy: await withLinks((await offline(cli, this.host.storage)).policy(cli.folder), cli.folder),
     }));
     const forget = () => this.#readings.get(key) === reading && this.#readings.delete(key);
     this.#readings.set(key, reading);

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
-import { dirname, join, relative } from 'node:path';
+import { dirname, join } from 'node:path';
 import * as z from 'zod/mini';
 import { t } from '../../../core/l10n.ts';
 import { Problem } from '../../../core/problem.ts';
@@ -8,6 +8,7 @@ import { parseJson } from '../../json.ts';
 import type { Agent, Policy } from '../access/level.ts';
 import { metadataOf } from '../access/mark.ts';
 import type { Server } from '../server.ts';
+import { policyOf } from '../v1/policy.ts';
 import type { Cli } from './cli.ts';
 
 type Draft = Parameters<Server['create']>[0];
@@ -65,15 +66,11 @@ async function readPolicy(cli: Cli): Promise<Policy> {
   // The list does not say which agents are hidden. All that matters here is that the default is not.
   const usual = config.default_agent ?? 'build';
   const agents = listed.map((agent): Agent => ({ ...agent, hidden: agent.name !== usual }));
-  const inside = relative(repositoryOf(cli.folder) ?? cli.folder, cli.folder).replaceAll('\\', '/');
-  const boundary = inside ? { inside } : undefined;
-  return { agents, boundary, launch: 'task', subagentsInherit: false, neverAsk: [], approvals: [] };
+  return policyOf(agents, worktreeOf(cli.folder), cli.folder);
 }
 
-function repositoryOf(folder: string): string | undefined {
-  if (existsSync(join(folder, '.git'))) return folder;
-  return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
-}
+const worktreeOf = (folder: string): string =>
+  existsSync(join(folder, '.git')) || dirname(folder) === folder ? folder : worktreeOf(dirname(folder));
 
 /** The one way to give a 1.x session rules without a server. */
 async function importSession(cli: Cli, { folder, title, agent, rules, mark }: Draft, storage: string) {

@@ -1,4 +1,3 @@
-import { parse, relative } from 'node:path';
 import { createOpencodeClient } from '@opencode-ai/sdk/v2/client';
 import * as z from 'zod/mini';
 import { t } from '../../../core/l10n.ts';
@@ -17,6 +16,7 @@ import {
 import { at, STRICT } from './calls.ts';
 import { composing } from './compose.ts';
 import { translator } from './events.ts';
+import { policyOf } from './policy.ts';
 import { messagesOf, permissionOf, questionOf, sessionOf } from './wire.ts';
 
 const NotFound = z.object({ cause: z.object({ status: z.literal(404) }) });
@@ -105,25 +105,15 @@ export function adapt(transport: Transport): Server {
         client.app.agents({ directory }, STRICT),
         client.path.get({ directory }, STRICT),
       ]);
-      const { worktree } = paths.data;
-      // Without a repository the worktree is the root, and the server guards the folder itself.
-      const inside =
-        worktree === parse(worktree).root ? '' : relative(worktree, directory).replaceAll('\\', '/');
-      return {
-        agents: agents.data.map(({ name, description, model, variant, mode, hidden, permission }) => ({
-          name,
-          description,
-          model: model && { providerID: model.providerID, id: model.modelID, variant: variant ?? undefined },
-          mode,
-          hidden: Boolean(hidden),
-          rules: permission,
-        })),
-        launch: 'task',
-        subagentsInherit: false,
-        neverAsk: [],
-        boundary: inside ? { inside } : undefined,
-        approvals: [],
-      };
+      const all = agents.data.map(({ name, description, model, variant, mode, hidden, permission }) => ({
+        name,
+        description,
+        model: model && { providerID: model.providerID, id: model.modelID, variant: variant ?? undefined },
+        mode,
+        hidden: Boolean(hidden),
+        rules: permission,
+      }));
+      return policyOf(all, paths.data.worktree, directory);
     },
 
     async session(sessionID) {

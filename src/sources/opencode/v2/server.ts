@@ -98,6 +98,7 @@ export function adapt(transport: Transport): Server {
         launch: 'subagent',
         subagentsInherit: true,
         neverAsk: ['opencode_session_move', 'opencode_worktree_create'],
+        root: folder,
         boundary: { outside: '../*' },
         approvals: saved.map(({ action, resource }) => ({ permission: action, pattern: resource })),
       };
