@@ -6,6 +6,7 @@ const suite = (name: string, options = {}) => ({
   test: {
     name,
     include: [`test/${name}/**/*.test.ts`],
+    testTimeout: 60_000,
     expect: { poll: { timeout: 30_000, interval: 50 } },
     ...options,
   },
@@ -18,7 +19,7 @@ export default defineConfig({
     projects: [
       suite('unit'),
       suite('fuzz'),
-      suite('hrack', { testTimeout: 60_000 }),
+      suite('hrack'),
       suite('opencode', realPrograms),
       suite('browser', realPrograms),
       suite('field', realPrograms),

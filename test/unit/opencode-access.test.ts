@@ -1,9 +1,7 @@
 import * as fc from 'fast-check';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { rulesOfLevel } from '../../src/sources/opencode/access/level.ts';
 import { decide, matches, strictness } from '../../src/sources/opencode/access/rules.ts';
-
-vi.setConfig({ testTimeout: 60_000 });
 
 const RUNS = { seed: 7, numRuns: 600 };
 const PERMISSIONS = ['read', 'edit', 'bash', 'grep', 'webfetch', 'external_directory', 'task', 'mcp_send'];

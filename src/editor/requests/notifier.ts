@@ -39,19 +39,24 @@ export class RequestNotifier extends Owner {
       vscode.window.onDidChangeWindowState(({ focused }) => {
         if (focused === wasFocused) return;
         wasFocused = focused;
-        this.#hasShownWhileAway = false;
+        // A toast stays for as long as the window is unfocused, so one that is still up counts.
+        this.#hasShownWhileAway = !focused && this.#isLastLive;
         this.#expectExpiry();
         this.#review.schedule();
       }),
     );
   }
 
+  get #isLastLive(): boolean {
+    return Boolean(this.#last?.isOnScreen && this.store.request(this.#last.requestId));
+  }
+
   #showNext(): void {
     this.#shown = new Set([...this.#shown].filter((id) => this.store.request(id)));
+    if (this.#hasShownWhileAway || this.#isLastLive) return;
+
     const last = this.#last;
     const isLastPending = last && this.#shown.has(last.requestId);
-    if (this.#hasShownWhileAway || (last?.isOnScreen && isLastPending)) return;
-
     // Those that the last notification counted get their own once it is both answered and gone.
     const heldBack = last?.isOnScreen || isLastPending ? last.counted : undefined;
     const waiting = this.store.requests.filter(({ sessionId }) =>
