@@ -2,6 +2,7 @@ import { globSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createVSIX } from '@vscode/vsce';
+import { authorization } from '../../src/sources/opencode/connection/authorization.ts';
 import { bundle } from '../../test/rig/bundle.ts';
 import { setUpDesk, VSIX } from '../../test/rig/editor/desk.ts';
 import { freePort } from '../../test/rig/ports.ts';
@@ -73,7 +74,7 @@ export async function addressOf({ generation, folder, sandbox, baseline, window 
     generation,
     directory: folder,
     baseUrl: /http\S+/.exec(line)?.[0] ?? '',
-    headers: { authorization: `Basic ${btoa(`opencode:${password}`)}` },
+    headers: authorization(password),
   };
 }
 

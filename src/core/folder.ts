@@ -25,9 +25,11 @@ export function shortPath(folder: string, path: string): string {
   return isBelow ? path.slice(prefix.length + 1) : path;
 }
 
-/** Takes an absolute path that an agent named. Merely looking at a network path makes Windows log in to that host. */
+/** Merely looking at such a path makes Windows log in to that host. */
+export const isOnNetwork = (path: string): boolean => path.startsWith('\\\\');
+
+/** Takes an absolute path that an agent named. */
 export function requireLocal(folder: string, path: string): string {
-  if (path.startsWith('\\\\') && !isInside(folder, path))
-    throw new Problem(t`${path} is on another machine.`);
+  if (isOnNetwork(path) && !isInside(folder, path)) throw new Problem(t`${path} is on another machine.`);
   return path;
 }

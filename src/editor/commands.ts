@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { t } from '../core/l10n.ts';
 import type { Request } from '../core/request.ts';
-import { canContinue, canRetry, type Session, takesMessages } from '../core/session.ts';
+import { canContinue, canRetry, type Session } from '../core/session.ts';
 import { CHANGE_COMMANDS } from './changes/commands.ts';
 import { delegate, delegateFiles } from './delegate/delegate.ts';
 import { sendSelection } from './delegate/send-selection.ts';
@@ -13,7 +13,7 @@ import * as requests from './requests/actions.ts';
 import { chooseRequest } from './requests/choose.ts';
 import { askServerPassword } from './server-password.ts';
 import * as sessions from './sessions/actions.ts';
-import { ableTo, chooseSession, type SessionNeed } from './sessions/choose.ts';
+import { ableTo, chooseSession, type SessionNeed, TAKES_MESSAGES } from './sessions/choose.ts';
 import { newHrackSession } from './sessions/new-hrack-session.ts';
 import { exportAsMarkdown, searchSession } from './sessions/reading.ts';
 import type { Target } from './target.ts';
@@ -67,10 +67,10 @@ export const COMMANDS: Record<string, Command> = {
   ),
   // A message that is already written goes to the outbox, which gives it back if it cannot be sent.
   send: (patchbay, target) =>
-    onSession(
-      { to: t`be sent a message`, fits: target.letter ? always : takesMessages },
-      sessions.sendMessage,
-    )(patchbay, target),
+    onSession(target.letter ? { ...TAKES_MESSAGES, fits: always } : TAKES_MESSAGES, sessions.sendMessage)(
+      patchbay,
+      target,
+    ),
   search: onViewed(onSession({ to: t`be searched`, fits: always }, searchSession)),
   export: onViewed(onSession({ to: t`be exported`, fits: always }, exportAsMarkdown)),
   fork: onViewed(onSession(ableTo('fork', t`be forked`), sessions.fork)),

@@ -1,9 +1,9 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { uptime } from 'node:os';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { isInside } from '../core/folder.ts';
 import { Owner } from '../core/owner.ts';
+import { isBeforeBoot } from '../sources/boot.ts';
 import { windowFolders } from './folders.ts';
 
 /** Every window sees every agent. Each lists its folders in a file, so that only the right one speaks up. */
@@ -35,7 +35,7 @@ export class Windows extends Owner {
       try {
         process.kill(pid, 0);
         // After a restart of the machine the id is some other program's.
-        const isStale = statSync(this.#fileOf(pid)).mtimeMs < Date.now() - uptime() * 1000;
+        const isStale = isBeforeBoot(statSync(this.#fileOf(pid)).mtimeMs);
         return isStale ? [] : readFileSync(this.#fileOf(pid), 'utf8').split('\0');
       } catch {
         rmSync(this.#fileOf(pid), { force: true });

@@ -1,4 +1,6 @@
-import { readFile } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
 import type * as z from 'zod/mini';
 
 /** The value that the text holds, or `undefined` if it is not JSON. */
@@ -14,4 +16,9 @@ export function parseJson(text: string): unknown {
 export async function readChecked<T>(file: string, schema: z.ZodMiniType<T>): Promise<T | undefined> {
   const text = await readFile(file, 'utf8').catch(() => '');
   return schema.safeParse(parseJson(text)).data;
+}
+
+export async function writePrivate(file: string, value: unknown): Promise<void> {
+  await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+  await writeFileAtomic(file, JSON.stringify(value), { mode: 0o600, fsync: false });
 }

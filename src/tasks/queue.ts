@@ -1,10 +1,10 @@
 import { once } from 'node:events';
-import { uptime } from 'node:os';
 import { Emitter } from '../core/emitter.ts';
 import { t } from '../core/l10n.ts';
 import { messageOf, Problem } from '../core/problem.ts';
 import { isActive, isOutcome } from '../core/session.ts';
 import type { SourceHost } from '../core/source.ts';
+import { isBeforeBoot } from '../sources/boot.ts';
 import { Clock } from './clock.ts';
 import type { Ledger } from './ledger.ts';
 import { follows, schedule } from './schedule.ts';
@@ -68,7 +68,7 @@ export class Queue {
       if (task.state !== 'working' || this.#isClosing) continue;
       if (task.sessionId) this.#start(task);
       // The note of its session is not flushed, so after a power cut its absence proves nothing.
-      else if (task.updatedAt < Date.now() - uptime() * 1000) this.#end(task.id, WINDOW_CLOSED);
+      else if (isBeforeBoot(task.updatedAt)) this.#end(task.id, WINDOW_CLOSED);
       else void this.ledger.update(task.id, PUT_BACK);
     }
     this.advance();

@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { CliTransport } from '../../src/sources/hrack/cli.ts';
@@ -11,8 +11,7 @@ import { linesOf } from './recordings.ts';
 
 function useStub(body) {
   const { sandbox } = useSandbox();
-  const path = sandbox.write('stub', `#!/bin/sh\necho >> "$0.runs"\n${body}\n`);
-  chmodSync(path, 0o755);
+  const path = sandbox.program('stub', `echo >> "$0.runs"\n${body}`);
   const client = new Client(new CliTransport(path, { platform: 'linux', user: '', env: sandbox.env }));
   return { sandbox, path, client, runs: () => readFileSync(`${path}.runs`, 'utf8').length };
 }

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { chmodSync, readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -18,14 +18,8 @@ beforeEach(async () => {
 });
 afterEach(() => world.end());
 
-function wrapper(serve) {
-  const path = world.sandbox.write(
-    'bin/opencode',
-    `#!/bin/sh\n[ "$1" = --version ] && echo 1.99.0 && exit\n${serve}\n`,
-  );
-  chmodSync(path, 0o755);
-  return path;
-}
+const wrapper = (serve) =>
+  world.sandbox.program('bin/opencode', `[ "$1" = --version ] && echo 1.99.0 && exit\n${serve}`);
 
 test('outlives a killed window while another holds it, then leaves nothing behind', async () => {
   world.sandbox.env.PATCHBAY_LINGER_MS = '2000';

@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { chmodSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
@@ -20,17 +19,12 @@ describe('the program', () => {
     PATH: `.:${join(sandbox.root, 'empty')}`,
     ELECTRON_RUN_AS_NODE: '1',
   });
-  function install(path, body) {
-    const file = sandbox.write(path, `#!/bin/sh\n${body}\n`);
-    chmodSync(file, 0o755);
-    return file;
-  }
 
   test.each(['.opencode/bin', '.nvm/versions/node/v22.1.0/bin'])(
     'is found in ~/%s with a bare PATH',
     async (place) => {
-      install('home/.nvm/versions/node/v9.0.0/bin/opencode', 'echo 1.0.0');
-      const path = install(`home/${place}/opencode`, 'echo "opencode v2.99.0$ELECTRON_RUN_AS_NODE"');
+      sandbox.program('home/.nvm/versions/node/v9.0.0/bin/opencode', 'echo 1.0.0');
+      const path = sandbox.program(`home/${place}/opencode`, 'echo "opencode v2.99.0$ELECTRON_RUN_AS_NODE"');
       expect(await findProgram(undefined, bare())).toEqual({
         path,
         generation: 2,
@@ -40,8 +34,8 @@ describe('the program', () => {
   );
 
   test('is taken from the setting first, which may start with ~', async () => {
-    install('home/.opencode/bin/opencode', 'echo "opencode v2.2.5"');
-    const path = install('home/my tools/oc', 'echo 1.19.5');
+    sandbox.program('home/.opencode/bin/opencode', 'echo "opencode v2.2.5"');
+    const path = sandbox.program('home/my tools/oc', 'echo 1.19.5');
     expect(await findProgram('~/my tools/oc', bare())).toMatchObject({ path, generation: 1 });
   });
 
@@ -56,11 +50,11 @@ describe('the program', () => {
     ['echo Hello', /“Hello”/],
     ['echo "Illegal instruction" >&2; exit 4', /does not run.*Illegal instruction/],
   ])('is refused if it does `%s`', async (body, message) => {
-    await expect(findProgram(install('bin/opencode', body), bare())).rejects.toThrow(message);
+    await expect(findProgram(sandbox.program('bin/opencode', body), bare())).rejects.toThrow(message);
   });
 
   test('is never replaced by another when the setting is wrong', async () => {
-    install('home/.opencode/bin/opencode', 'echo 1.19.5');
+    sandbox.program('home/.opencode/bin/opencode', 'echo 1.19.5');
     await expect(findProgram('/no/such/opencode', bare())).rejects.toThrow(
       'There is no program at /no/such/opencode',
     );

@@ -1,10 +1,9 @@
 import { t } from '../../core/l10n.ts';
-import { takesMessages } from '../../core/session.ts';
 import { promptWithReference, promptWithText } from '../../tasks/prompt.ts';
 import type { Patchbay } from '../patchbay.ts';
 import { quoted } from '../requests/wording.ts';
 import { askForMessage, send } from '../sessions/actions.ts';
-import { chooseSession } from '../sessions/choose.ts';
+import { chooseSession, TAKES_MESSAGES } from '../sessions/choose.ts';
 import { captureSelection, saveForAgent } from './selection.ts';
 
 /** Small enough for every source, a Windows command line included. */
@@ -12,14 +11,7 @@ const MAX_INLINE_BYTES = 16 * 1024;
 
 export async function sendSelection(patchbay: Patchbay): Promise<void> {
   const selected = captureSelection();
-  const session = await chooseSession(
-    patchbay.store,
-    {},
-    {
-      to: t`be sent a message`,
-      fits: takesMessages,
-    },
-  );
+  const session = await chooseSession(patchbay.store, {}, TAKES_MESSAGES);
   const message = session && (await askForMessage(t`Send Selection to ${quoted(session.title)}`));
   if (!session || message === undefined) return;
   const { path, text } = selected.describe(session.folder);

@@ -3,7 +3,7 @@ import { folderName } from '../../core/folder.ts';
 import { t } from '../../core/l10n.ts';
 import { rootSessions } from '../../core/outline.ts';
 import { Problem } from '../../core/problem.ts';
-import type { Ability, Session } from '../../core/session.ts';
+import { type Ability, type Session, takesMessages } from '../../core/session.ts';
 import type { Store } from '../../core/store.ts';
 import { inert } from '../inert.ts';
 import { notify } from '../notifications.ts';
@@ -20,6 +20,8 @@ export const ableTo = (ability: Ability, to: string): SessionNeed => ({
   to,
   fits: (session) => session.can.includes(ability),
 });
+
+export const TAKES_MESSAGES: SessionNeed = { to: t`be sent a message`, fits: takesMessages };
 
 /** The session that a row or button names; from the palette, the one that fits or that the user picks. */
 export async function chooseSession(

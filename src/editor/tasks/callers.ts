@@ -3,7 +3,7 @@ import { isAbsolute, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import { ACCESS_LEVELS, narrower } from '../../core/access.ts';
-import { folderKey, folderName, isInside, requireLocal } from '../../core/folder.ts';
+import { folderKey, folderName, isInside, isOnNetwork, requireLocal } from '../../core/folder.ts';
 import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import { capitalize, excerpt, revealHidden } from '../../core/text.ts';
@@ -86,7 +86,7 @@ function folderNamed(name: string | undefined): string {
   const folders = windowFolders();
   const isIt = (folder: string, path: string) =>
     [folder, editorUri(folder).fsPath].some((spelling) => folderKey(spelling) === folderKey(path)) ||
-    (!path.startsWith('\\\\') && folderKey(realPath(path)) === folderKey(folder));
+    (!isOnNetwork(path) && folderKey(realPath(path)) === folderKey(folder));
   const fits = (folder: string) =>
     !name || (isAbsolute(name) ? isIt(folder, name) : name === folderName(folder));
   const [only, another] = folders.filter(fits);

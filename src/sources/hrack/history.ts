@@ -6,8 +6,7 @@ import * as z from 'zod/mini';
 import { messageOf } from '../../core/problem.ts';
 import type { Log } from '../../core/source.ts';
 import type { Turn } from '../../core/turn.ts';
-import { readChecked } from '../json.ts';
-import { writePrivate } from './files.ts';
+import { readChecked, writePrivate } from '../json.ts';
 import { textIn } from './parts.ts';
 
 const MAX_BYTES = 2 * 1024 * 1024;

@@ -2,9 +2,8 @@ import * as z from 'zod/mini';
 import { t } from '../../core/l10n.ts';
 import { messageOf, Problem } from '../../core/problem.ts';
 import type { Log } from '../../core/source.ts';
-import { readChecked } from '../json.ts';
+import { readChecked, writePrivate } from '../json.ts';
 import { hasCode } from './errors.ts';
-import { writePrivate } from './files.ts';
 import type { Link } from './link.ts';
 import { type Result, Runtime } from './protocol.ts';
 
