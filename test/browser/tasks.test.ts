@@ -112,7 +112,7 @@ describe('delegation', () => {
     await window.endRow('Hold the file, Working', 'Stop');
     await window.row('Second in line, Done').waitFor();
     expect(readFileSync(join(folder, 'shapes.txt'), 'utf8')).toBe(`${SHAPES}unsaved`);
-    await window.clickRowButton('Never mind, Stopped', 'Retry Task');
+    await window.endRow('Never mind, Stopped', 'Retry Task');
     await window.row('Never mind, Done').waitFor();
     const prompts = desk.model.requests.map(({ prompt }) => prompt).slice(-4);
     expect(prompts.map((prompt) => prompt.split(' ')[0])).toEqual(['Hold', 'Third', 'Second', 'Never']);

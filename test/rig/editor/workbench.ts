@@ -134,7 +134,7 @@ export class Workbench {
   }
 
   /** For a button that ends its row. If the click meets a redraw, Patchbay asks instead, and it is made again. */
-  async endRow(row: Text, button: 'Allow' | 'Deny' | 'Stop'): Promise<void> {
+  async endRow(row: Text, button: string): Promise<void> {
     await this.clickRowButton(row, button);
     await Promise.any([this.row(row).waitFor({ state: 'detached' }), this.quickBox.waitFor()]);
     if (!(await this.quickBox.isVisible())) return;
