@@ -34,7 +34,10 @@ export async function create(mirror: Mirror, session: NewSession): Promise<Track
   const [info, fresh] = await Promise.all([mirror.server.create(draft), mirror.readiness.take(folder)]);
   const tracked = mirror.known.sessions.put(info);
   tracked.turnId = null;
-  mirror.readiness.hold(tracked, Promise.resolve(fresh));
+  mirror.readiness.hold(
+    tracked,
+    mirror.guards.renew(tracked).then(() => fresh),
+  );
   return tracked;
 }
 
@@ -44,7 +47,6 @@ export async function send(mirror: Mirror, tracked: Tracked, text: string, extra
     mirror.readiness.take(tracked),
     checkedModel(server, tracked.info.folder, extras),
     Promise.all(extras.files?.map(attachmentOf) ?? []),
-    mirror.guards.renew(tracked),
   ]);
   const { info } = tracked;
   const agent = extras.agent && extras.agent !== info.agent ? agentOf(policy, extras.agent) : undefined;

@@ -3,6 +3,7 @@ import { withLinks } from './access/links.ts';
 import { realFolder } from './folders.ts';
 import type { Reader } from './mirror/reader.ts';
 import type { Tracked } from './mirror/sessions.ts';
+import type { ShellGuards } from './mirror/shell-guards.ts';
 import type { Server } from './server.ts';
 
 /** What was read while the user typed serves the message that follows this soon. */
@@ -12,12 +13,14 @@ const FRESH_MS = 4000;
 export class Readiness {
   readonly #server: Server;
   readonly #reader: Reader;
+  readonly #guards: ShellGuards;
   /** By a session's id, or by the folder for a session that is yet to be made. */
   readonly #readings = new Map<string, { policy: Promise<Policy>; at: number }>();
 
-  constructor(server: Server, reader: Reader) {
+  constructor(server: Server, reader: Reader, guards: ShellGuards) {
     this.#server = server;
     this.#reader = reader;
+    this.#guards = guards;
   }
 
   readAhead(subject: Tracked | string): void {
@@ -40,12 +43,17 @@ export class Readiness {
     return Date.now() - (this.#readings.get(keyOf(subject))?.at ?? 0);
   }
 
-  /** Of a session it also learns the last turn, to tell the next one from it. */
+  /** Of a session it also guards the shell, and learns the last turn to tell the next one from it. */
   async #read(subject: Tracked | string): Promise<Policy> {
     if (typeof subject === 'string') return withLinks(this.#server.policy(subject), subject);
     const { id, folder } = subject.info;
     await realFolder(folder);
-    const [policy] = await Promise.all([this.#read(folder), this.#reader.read(id), this.#reader.fetch(id)]);
+    const [policy] = await Promise.all([
+      this.#read(folder),
+      this.#reader.read(id),
+      this.#reader.fetch(id),
+      this.#guards.renew(subject),
+    ]);
     return policy;
   }
 }

@@ -34,7 +34,7 @@ export class Mirror {
     this.server = server;
     this.guards = new ShellGuards(connection, known.sessions);
     this.reader = new Reader(server, known, this.guards, (work) => this.persist(work));
-    this.readiness = new Readiness(server, this.reader);
+    this.readiness = new Readiness(server, this.reader, this.guards);
     this.#signal = signal;
     this.known = known;
     this.#log = log;
