@@ -40,6 +40,30 @@ async function onBareClient(stand: Stand, client: Awaited<ReturnType<typeof bare
   return (await arrival(stand, prompt)) - startedAt;
 }
 
+async function firstTask(stand: Stand): Promise<number> {
+  // OpenCode sets up its database on its very first run, which a user has long behind them.
+  await coldRun(stand, 'Set up');
+  await stand.window.openFile('notes.txt');
+  await stand.window.page.keyboard.press('ControlOrMeta+a');
+  await stand.window.statusBar.getByText('selected').waitFor();
+  return delegate(stand, 'First task', TYPING_MS);
+}
+
+/** Every turn is preceded by a search of the project for links. */
+export async function benchLargeProject(): Promise<void> {
+  async function tasksAmong(folders: number) {
+    const stand = await setUpStand(2);
+    for (let index = 0; index < folders; index++) stand.sandbox.folder(`project/${index % 100}/${index}`);
+    const first = await firstTask(stand);
+    const [later = 0] = await alternate(7, (turn) => delegate(stand, `Later task ${turn}`, 1000));
+    await stand.clear();
+    return { first, later };
+  }
+  const [large, tenth] = [await tasksAmong(20_000), await tasksAmong(2000)];
+  report('Delegate among 20,000 folders, first task (baseline: a tenth)', 'ms', large.first, tenth.first);
+  report('Delegate among 20,000 folders, later tasks (baseline: a tenth)', 'ms', large.later, tenth.later);
+}
+
 export async function benchDelegation(generation: 1 | 2): Promise<void> {
   const first: number[] = [];
   const later: number[] = [];
@@ -47,12 +71,7 @@ export async function benchDelegation(generation: 1 | 2): Promise<void> {
   const floor: number[] = [];
   for (let round = 0; round < 3; round++) {
     const stand = await setUpStand(generation);
-    // OpenCode sets up its database on its very first run, which a user has long behind them.
-    await coldRun(stand, 'Set up');
-    await stand.window.openFile('notes.txt');
-    await stand.window.page.keyboard.press('ControlOrMeta+a');
-    await stand.window.statusBar.getByText('selected').waitFor();
-    first.push(await delegate(stand, 'First task', TYPING_MS));
+    first.push(await firstTask(stand));
     const client = await bareClient(await addressOf(stand));
     const [ours = 0, theirs = 0, bare = 0] = await alternate(
       5,

@@ -1,7 +1,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import { benchChanges } from './changes.ts';
 import { benchConversation, benchHrack } from './conversation.ts';
-import { benchDelegation } from './delegate.ts';
+import { benchDelegation, benchLargeProject } from './delegate.ts';
 import { benchFootprint } from './footprint.ts';
 import { benchBigInput, benchCrowd } from './load.ts';
 import { benchLongSessions, benchNewSession } from './opening.ts';
@@ -24,6 +24,7 @@ const GROUPS: Record<string, () => Promise<unknown>> = {
   new: benchNewSession,
   footprint: benchFootprint,
   big: () => on([1], benchBigInput),
+  project: benchLargeProject,
   changes: () => on([1], benchChanges),
   crowd: () => on([1], benchCrowd),
 };
