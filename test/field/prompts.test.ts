@@ -38,6 +38,15 @@ describe.each([1, 2])('prompts on OpenCode %i', (generation) => {
     await window.row('Wonder, Done').waitFor();
   });
 
+  it('ambiguous status: a task’s lens follows its state, though the editor has just lost focus', async () => {
+    const { window } = desk;
+    await window.delegate('add.js', desk.scripted('Lens', shell('touch lens')));
+    await window.clickToast('touch lens', 'Details');
+    await window.page.locator('.codelens-decoration', { hasText: 'Needs you: Lens' }).waitFor();
+    await window.view.getByRole('button', { name: 'Deny', exact: true }).click();
+    await window.row('Lens, Stopped').waitFor();
+  });
+
   it('stale prompt: a click after another client has answered sends nothing', async () => {
     const { window } = desk;
     const other = await desk.openWindow(desk.sandbox.folder('other'));

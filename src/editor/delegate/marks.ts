@@ -10,6 +10,9 @@ import { inert } from '../inert.ts';
 import type { Anchors } from './anchors.ts';
 import { lastLineOf } from './selection.ts';
 
+/** An editor that loses focus drops the refresh of its lenses that it was about to make, so each is repeated. */
+const REPEAT_MS = 1000;
+
 /** Marks the lines of each queued or running task in the editor, with Open and Stop above them. */
 export class Marks extends Owner implements vscode.CodeLensProvider {
   readonly #changed = this.own(new vscode.EventEmitter<void>());
@@ -24,6 +27,7 @@ export class Marks extends Owner implements vscode.CodeLensProvider {
       overviewRulerColor: new vscode.ThemeColor('progressBar.background'),
     }),
   );
+  readonly #repeat = this.own(throttle(0, () => this.#changed.fire()));
   #wasMarking = false;
 
   constructor(
@@ -64,6 +68,8 @@ export class Marks extends Owner implements vscode.CodeLensProvider {
     const linesOf = (range: vscode.Range) => new vscode.Range(range.start.line, 0, lastLineOf(range), 0);
     for (const { editor, ranges } of editors) editor.setDecorations(this.#look, ranges.map(linesOf));
     this.#changed.fire();
+    this.#repeat.rest(REPEAT_MS);
+    this.#repeat.schedule();
   }
 
   #marksIn(document: vscode.TextDocument): { session: Session; ranges: vscode.Range[] }[] {
