@@ -38,7 +38,8 @@ export function requestOf(ask: Ask, call: ToolCall | undefined, { folder, mark }
     kind: 'permission',
     subjects,
     doubt,
-    note: noteOnLinks(ask, subjects, folder) ?? noteOn(ask, call, mark),
+    note:
+      [noteOn(ask, call, mark), noteOnLinks(ask, subjects, folder)].filter(Boolean).join(' ') || undefined,
     alwaysReach: isGrantable(ask) ? reachOf(ask) : undefined,
     takesReason: true,
   };
