@@ -1,9 +1,9 @@
 import { globSync, readFileSync, rmSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { BUGGY, useDesk } from '../browser/fixture.ts';
 import { startHrack } from '../rig/hrack/index.ts';
+import { occupy } from '../rig/ports.ts';
 import { kill } from '../rig/processes.ts';
 import { OPENCODE } from '../rig/sandbox.ts';
 
@@ -65,10 +65,7 @@ describe('the lifetime of a 1.x server behind a wrapper', () => {
   };
 
   it('port clash, open server: starts beside a taken port, on loopback, behind a password', async () => {
-    const squatter = createServer()
-      .on('error', () => 'Something else holds it, which is as good.')
-      .listen(4096, '127.0.0.1');
-    onTestFinished(() => void squatter.close());
+    onTestFinished(occupy(4096));
     await desk.window.delegate('add.js', 'First');
     await desk.window.toast('Done: “First”').waitFor();
 

@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { readFileSync, statSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterEach, beforeEach, expect, onTestFinished, test } from 'vitest';
+import { occupy } from '../rig/ports.ts';
 import { kill } from '../rig/processes.ts';
 import { OPENCODE } from '../rig/sandbox.ts';
 import { script } from '../rig/script.ts';
@@ -53,11 +53,8 @@ test('outlives a killed window while another holds it, then leaves nothing behin
 });
 
 test('with its usual port taken, no command outlives a killed server, and no server a killed keeper', async () => {
-  // 1.x tries this port first. If the listener fails, someone else holds it, which does as well.
-  const squatter = createServer()
-    .on('error', () => {})
-    .listen(4096, '127.0.0.1');
-  onTestFinished(() => void squatter.close());
+  // 1.x tries this port first.
+  onTestFinished(occupy(4096));
   const window = world.window();
   for (const victim of [/opencode\.exe serve/, /keeper\.cjs/]) {
     const session = await window.start(folder, [world.call.shell('sleep 605')], { access: 'opencode' });

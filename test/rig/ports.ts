@@ -8,3 +8,14 @@ export async function freePort(): Promise<number> {
   await once(server.close(), 'close');
   return port;
 }
+
+/** Keeps a port taken until the returned function is called. If another program has it, this is next in line. */
+export function occupy(port: number): () => void {
+  const squatter = createServer().on('error', () => {});
+  const claim = () => squatter.listening || squatter.listen(port, '127.0.0.1');
+  const claiming = setInterval(claim, 10);
+  return () => {
+    clearInterval(claiming);
+    squatter.close();
+  };
+}
