@@ -23,8 +23,10 @@ export function readVersion(path: string, known?: Version): Version {
   if (stats.size > LIMIT_MB * 2 ** 20)
     throw new Problem(t`${basename(path)} is over the limit of ${LIMIT_MB} MB.`);
   const content = toBytes(readFileSync(path));
-  if (known?.changedAt === stats.ctimeMs && known.content === content) return known;
-  return { content, mode: stats.mode & 0o777, changedAt: stats.ctimeMs, bornAt: stats.birthtimeMs };
+  // Asked again, or bytes that were written in between would pass for old ones.
+  const changedAt = statSync(path).ctimeMs;
+  if (known?.changedAt === changedAt && known.content === content) return known;
+  return { content, mode: stats.mode & 0o777, changedAt, bornAt: stats.birthtimeMs };
 }
 
 /** Writes in place, which keeps the file's mode, owner and links. `mode` is for a file that comes back. */

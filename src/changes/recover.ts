@@ -3,7 +3,7 @@ import { t } from '../core/l10n.ts';
 import { Problem } from '../core/problem.ts';
 import { asAgentReads, type Bytes, type Content, toBuffer, utf8, withLf, withoutBom } from './bytes.ts';
 import { ReportedPatch } from './patch.ts';
-import type { Sighting } from './sightings.ts';
+import { isUnsettled, type Sighting } from './sightings.ts';
 import { applySwaps, revertSwaps } from './swaps.ts';
 
 /** One edit to one file, byte for byte. */
@@ -66,7 +66,9 @@ function recoverWrite({ path, content, isNewFile }: Edit<'write'>, evidence: Evi
   const after = written?.content ?? utf8(content);
   if (isNewFile) return { path, before: null, after };
 
-  const earlier = written ? versions.slice(0, versions.indexOf(written)) : [];
+  const earlier = (written ? versions.slice(0, versions.indexOf(written)) : []).filter(
+    (version, index) => !isUnderWay(text, version, versions[index - 1], evidence),
+  );
   // The file may have been seen between the write and a formatter.
   const replaced = earlier.findLast((version) => version.content === after || !isAsWritten(version));
   const isCredible = replaced?.content !== null || isNewFile === undefined;
@@ -76,6 +78,24 @@ function recoverWrite({ path, content, isNewFile }: Edit<'write'>, evidence: Evi
   if (isNewFile === undefined && (written?.bornAt ?? 0) >= evidence.turnStartedAt)
     return { path, before: null, after, caveat: unseen(t`Its creation time says that it is new.`) };
   return { path, after, caveat: unseen(t`Its old text is recorded nowhere.`) };
+}
+
+/**
+ * Whether a version is this very write, caught half done: OpenCode writes over the old bytes, and only then
+ * cuts the file to its new length. A source that gives no times tells of a call too late for that.
+ */
+function isUnderWay(
+  text: Bytes,
+  version: Sighting,
+  previous: Sighting | undefined,
+  evidence: Evidence,
+): boolean {
+  const isInTurn = Math.floor(version.changedAt ?? 0) > evidence.turnStartedAt;
+  if (evidence.endedAt === undefined || !isInTurn || !isUnsettled(version) || version.content === null)
+    return false;
+  const seen = withoutBom(version.content);
+  const oldTail = withoutBom(previous?.content ?? seen).slice(text.length);
+  return seen === text || seen === text + oldTail;
 }
 
 function recoverDelete({ path, patch }: Edit<'delete'>, evidence: Evidence): Change {

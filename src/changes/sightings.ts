@@ -2,7 +2,6 @@ import { readVersion, type Version } from './disk.ts';
 
 const VERSIONS_PER_FILE = 12;
 const BYTES_HELD = 64 * 2 ** 20;
-/** A file is empty for a moment while it is being overwritten. */
 const SETTLING_MS = 1000;
 
 export interface Sighting extends Version {
@@ -53,5 +52,9 @@ export class Sightings {
 const sizeOf = (versions: readonly Version[]) =>
   versions.reduce((total, { content }) => total + (content?.length ?? 0), 0);
 
-const wasMidWrite = ({ content, changedAt = 0, lastSeenAt }: Sighting) =>
-  content === '' && lastSeenAt - changedAt < SETTLING_MS;
+/** Seen only just after it was touched, so that a write may still have been under way. */
+export const isUnsettled = ({ changedAt = Number.NaN, lastSeenAt }: Sighting): boolean =>
+  lastSeenAt - changedAt < SETTLING_MS;
+
+/** Some ways to overwrite a file empty it first. */
+const wasMidWrite = (sighting: Sighting) => sighting.content === '' && isUnsettled(sighting);

@@ -32,6 +32,64 @@ function useBench(files = {}) {
 const write = (call, filePath, content) =>
   call('write', { filePath, content }, (put) => put(filePath, content));
 
+/** File times move in ticks of a few milliseconds. */
+function putLater(path, bytes) {
+  const time = Date.now() + 1;
+  do putBytes(path, bytes);
+  while (statSync(path).ctimeMs <= time);
+}
+
+const withReceipt = {
+  get receipt() {
+    return { endedAt: Date.now() + 1 };
+  },
+};
+
+it.each([
+  ['with the old tail still behind it', 'new\n', 'new\nold text\n'],
+  ['whole', 'new and much longer\n', 'new and much longer\n'],
+])('does not take a write that it saw under way, %s, for the old file', async (_, content, underWay) => {
+  const bench = useBench({ a: 'the old text\n' });
+  await bench.turn((call) => {
+    // OpenCode writes over the old bytes, and only then cuts the file to its new length.
+    call(
+      'write',
+      { filePath: 'a', content },
+      () => {
+        putLater(bench.at('a'), underWay);
+        bench.changes.lookAgain(bench.at('a'));
+        putLater(bench.at('a'), content);
+      },
+      withReceipt,
+    );
+  });
+  await bench.undo(bench.session);
+  expect(bytesAt(bench.at('a'))).toBe('the old text\n');
+});
+
+it('keeps a save that comes just before a write which shortens the file', async () => {
+  const bench = useBench({ a: 'one\ntwo\n' });
+  await bench.turn((call) => {
+    call('read', { filePath: 'a' }, () => {});
+    putLater(bench.at('a'), 'one\nmine\n');
+    call('write', { filePath: 'a', content: 'one\n' }, (put) => put('a', 'one\n'), withReceipt);
+  });
+  await bench.undo(bench.session);
+  expect(bytesAt(bench.at('a'))).toBe('one\nmine\n');
+});
+
+it('undoes a turn that writes the same text twice', async () => {
+  const bench = useBench({ a: 'old\n' });
+  await bench.turn(async (call) => {
+    for (const filePath of ['a', './a']) {
+      call('write', { filePath, content: 'new\n' }, (put) => put('a', 'new\n'), withReceipt);
+      await bench.files(bench.session);
+    }
+  });
+  await bench.undo(bench.session);
+  expect(bytesAt(bench.at('a'))).toBe('old\n');
+});
+
 it('keeps every user edit or reports a conflict, and redo takes undo back exactly', async () => {
   const bench = useBench();
   const step = fc.record({ isUser: fc.boolean(), at: fc.nat(30), removes: fc.nat(2), adds: fc.nat(2) });
