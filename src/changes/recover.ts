@@ -82,7 +82,7 @@ function recoverWrite({ path, content, isNewFile }: Edit<'write'>, evidence: Evi
 
 /**
  * Whether a version is this very write, caught half done: OpenCode writes over the old bytes, and only then
- * cuts the file to its new length. A source that gives no times tells of a call too late for that.
+ * gives the file its new length. A source that gives no times tells of a call too late for that.
  */
 function isUnderWay(
   text: Bytes,
@@ -94,8 +94,8 @@ function isUnderWay(
   if (evidence.endedAt === undefined || !isInTurn || !isUnsettled(version) || version.content === null)
     return false;
   const seen = withoutBom(version.content);
-  const oldTail = withoutBom(previous?.content ?? seen).slice(text.length);
-  return seen === text || seen === text + oldTail;
+  const old = withoutBom(previous?.content ?? seen);
+  return seen === text || seen === text.slice(0, old.length) + old.slice(text.length);
 }
 
 function recoverDelete({ path, patch }: Edit<'delete'>, evidence: Evidence): Change {

@@ -47,6 +47,7 @@ const withReceipt = {
 
 it.each([
   ['with the old tail still behind it', 'new\n', 'new\nold text\n'],
+  ['still at the old length', 'new and much longer\n', 'new and much '],
   ['whole', 'new and much longer\n', 'new and much longer\n'],
 ])('does not take a write that it saw under way, %s, for the old file', async (_, content, underWay) => {
   const bench = useBench({ a: 'the old text\n' });
