@@ -26,6 +26,8 @@ export interface Source {
   /** Closes or deletes, whichever the session can do. */
   remove(session: Session): Promise<void>;
   stop?(session: Session): Promise<void>;
+  /** Reaches the agent at its next step, and starts no turn. */
+  tellAgent?(session: Session, text: string): Promise<void>;
   /** The user is typing to this session. Whatever sending needs can be fetched now. */
   anticipate?(session: Session): void;
   catalog?(folder: string): Promise<Catalog>;
