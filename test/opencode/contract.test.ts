@@ -167,6 +167,45 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
     });
   });
 
+  test('a notice reaches the model at its next step or with the next prompt, and begins no turn', async () => {
+    const choice = { agent: 'plan', model: 'local/other', variant: 'high' };
+    const steps = [
+      { ...call.read(join(folder, 'a.txt')), text: 'First', holdUntil: 'told' },
+      { text: 'Answer' },
+    ];
+    const session = await window.start(folder, steps, choice);
+    await expect.poll(() => window.text(session)).toBe('First');
+    await source.tellAgent(session, 'During');
+    world.model.release('told');
+    await window.ending(session);
+    const { length } = world.model.requests;
+    expect(world.model.requests.at(-1).reminders.join()).toContain('During');
+
+    await source.tellAgent(session, 'After');
+    const other = world.window();
+    await other.source.loadTurns(session, 'newest');
+    const parts = [
+      { text: 'First' },
+      { kind: 'tool' },
+      { kind: 'notice', text: 'During' },
+      { text: 'Answer' },
+      { kind: 'notice', text: 'After' },
+    ];
+    for (const each of [window, other]) {
+      expect(each.turns(session)).toMatchObject([{ outcome: 'done', parts }]);
+      expect(each.row(session)).toMatchObject({ state: 'done', choice });
+    }
+    await other.source.dispose();
+
+    await source.send(session, script({ text: 'Next' }));
+    await window.ending(session);
+    expect(world.model.requests.slice(length).map(({ reminders }) => reminders.join())).toEqual([
+      expect.stringContaining('After'),
+    ]);
+    expect(window.turns(session)).toMatchObject([{ parts }, { parts: [{ text: 'Next' }] }]);
+    expect(window.states(session)).toEqual(['idle', 'working', 'done', 'working', 'done']);
+  });
+
   describe('a request', () => {
     test('names the whole command, which runs only once allowed', async () => {
       const command = 'cd . && echo "a b" > ran.txt';

@@ -27,6 +27,8 @@ export interface ModelRequest {
   tools: string[];
   /** What the tools of this turn have returned so far. */
   results: string[];
+  /** The reminders in the whole conversation, which nobody typed. */
+  reminders: string[];
 }
 
 /** An OpenAI-compatible model on loopback. `improvise` supplies the steps for a prompt that carries no script. */
@@ -58,6 +60,7 @@ export async function startModel(improvise: (request: ModelRequest) => Step[] = 
         .filter((part) => typeof part === 'object' && part?.type === 'image_url').length,
       tools: tools.map((tool) => tool.function.name),
       results: turn.filter((message) => message.role === 'tool').map(contentOf),
+      reminders: messages.map(contentOf).filter((text) => text.startsWith('<system-reminder>')),
     };
     requests.push(request);
     const answered = turn.filter((message) => message.role === 'assistant').length;

@@ -75,6 +75,14 @@ export class OpenCodeSource implements Source {
     if (mirror && tracked && !isActive(tracked.state)) mirror.readiness.readAhead(tracked);
   }
 
+  /** Reaches the model at its next step, or else with the next prompt. Shows as a notice in the turn. */
+  tellAgent(session: Session, text: string): Promise<void> {
+    return this.#on(session.id, async ({ server, reader }, { info }) => {
+      await server.tell(info, text);
+      await reader.read(info.id);
+    });
+  }
+
   compact(session: Session): Promise<void> {
     return this.#begin(session, compact);
   }

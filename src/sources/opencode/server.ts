@@ -75,7 +75,15 @@ export interface Step {
   readonly isSummary?: boolean;
 }
 
-export type Message = Prompt | Step;
+/** Something that came up during a turn or after it. It neither begins nor ends one. */
+export interface Aside {
+  readonly kind: 'aside';
+  readonly id: string;
+  readonly at: number;
+  readonly parts: readonly Part[];
+}
+
+export type Message = Prompt | Step | Aside;
 
 export interface Page<T> {
   readonly items: readonly T[];
@@ -181,6 +189,8 @@ export interface Server extends Composing {
   setMark(session: SessionInfo, mark: Mark): Promise<void>;
   /** Replaces the environment of the session's commands, until the server restarts. */
   setEnvironment?(session: SessionInfo, env: SourceHost['env']): Promise<void>;
+  /** Gives the model a notice at its next step, without making it take one. */
+  tell(session: SessionInfo, text: string): Promise<void>;
   /** False if the request no longer waits. */
   answer(session: SessionInfo, ask: Ask, answer: Answer): Promise<boolean>;
   /** Clears a request that outlived its turn, where the server keeps those. */

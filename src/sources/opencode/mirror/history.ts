@@ -25,7 +25,7 @@ function fold(messages: readonly Message[]): Turn[] {
   const groups: [Message, ...Message[]][] = [];
   for (const message of messages) {
     const group = groups.at(-1);
-    if (group && message.kind === 'step') group.push(message);
+    if (group && message.kind !== 'prompt') group.push(message);
     else groups.push([message]);
   }
   return groups.map((group) => {
@@ -43,7 +43,9 @@ function fold(messages: readonly Message[]): Turn[] {
       prompt: prompt?.text,
       attachments: prompt?.attachments,
       usage: totalUsage(steps),
-      parts: steps.flatMap((step) => step.parts),
+      parts: group.flatMap((message) =>
+        message.kind === 'aside' || (message.kind === 'step' && steps.includes(message)) ? message.parts : [],
+      ),
       ...steps.at(-1)?.ending,
     };
   });

@@ -78,7 +78,9 @@ export class Reader {
 
   /** Learns how a listed session ended from its last messages alone. */
   async peek(tracked: Tracked): Promise<void> {
-    const last = (await this.#server.messages(tracked.info, 2)).items.at(-1);
+    const last = (await this.#server.messages(tracked.info, 2)).items.findLast(
+      ({ kind }) => kind !== 'aside',
+    );
     const ending = last?.kind === 'step' ? last.ending : undefined;
     if (tracked.state !== 'idle') return;
     if (ending) this.#known.sessions.setState(tracked, ending.outcome, ending.reason);

@@ -1,6 +1,6 @@
 import type { GlobalEvent, Part } from '@opencode-ai/sdk/v2/client';
 import type { Prompt, ServerEvent } from '../server.ts';
-import { endingOfError, isSpoken, partOf, permissionOf, questionOf, sessionOf } from './wire.ts';
+import { endingOfError, isSpoken, noticeOf, partOf, permissionOf, questionOf, sessionOf } from './wire.ts';
 
 /** Translates one stream. It has a memory because a part does not say who wrote its message. */
 export function translator(): (event: GlobalEvent['payload']) => ServerEvent | undefined {
@@ -8,6 +8,7 @@ export function translator(): (event: GlobalEvent['payload']) => ServerEvent | u
 
   function eventOfPart(part: Part): ServerEvent | undefined {
     const sessionId = part.sessionID;
+    if (noticeOf(part)) return { type: 'status', sessionId, status: 'unsure' };
     const begun = prompts.get(sessionId);
     if (begun?.id !== part.messageID) {
       const translated = partOf(part);

@@ -4,6 +4,7 @@ import { t } from '../../../core/l10n.ts';
 import { Problem } from '../../../core/problem.ts';
 import { metadataOf } from '../access/mark.ts';
 import type { Transport } from '../connection/endpoint.ts';
+import { storedNotice } from '../notices.ts';
 import {
   type Answer,
   type Ask,
@@ -162,6 +163,18 @@ export function adapt(transport: Transport): Server {
 
     async setMark(session, mark) {
       await client.session.update({ ...at(session), metadata: metadataOf(mark) }, STRICT);
+    },
+
+    async tell(session, text) {
+      // A message sets the session's agent and model, so it has to name those in use at this moment.
+      const { agent, model } = sessionOf((await client.session.get(at(session), STRICT)).data);
+      const message = {
+        agent,
+        model: model && { providerID: model.providerID, modelID: model.id },
+        variant: model?.variant,
+        parts: [{ type: 'text' as const, synthetic: true, ...storedNotice(text) }],
+      };
+      await client.session.prompt({ ...at(session), ...message, noReply: true }, STRICT);
     },
 
     async stop(family) {

@@ -8,6 +8,7 @@ import { describeTool } from '../../tool-call.ts';
 import { markIn } from '../access/mark.ts';
 import { withoutDefault } from '../choice.ts';
 import { endingOfFinish, STOPPED } from '../endings.ts';
+import { noticeAside, noticeIn } from '../notices.ts';
 import { type Ask, COMPACT, type Ending, type Message, type SessionInfo, storeId } from '../server.ts';
 import { usageOf } from '../usage.ts';
 
@@ -57,6 +58,9 @@ export function partOf(part: Wire.Part): Part | undefined {
 /** Synthetic text is OpenCode talking to the model. */
 export const isSpoken = (part: Wire.Part): part is Wire.TextPart => part.type === 'text' && !part.synthetic;
 
+export const noticeOf = (part: Wire.Part): string | undefined =>
+  part.type === 'text' ? noticeIn(part.metadata) : undefined;
+
 function toolCallOf(part: Wire.ToolPart): ToolCall {
   const { state } = part;
   const call = describeTool(part.tool, state.input);
@@ -88,6 +92,8 @@ export function messagesOf({ info, parts }: { info: Wire.Message; parts: Wire.Pa
     const isTyped = spoken.length > 0 || parts.some(({ type }) => type === 'file' || type === 'subtask');
     const attachments = parts.flatMap((part) => (part.type === 'file' ? (part.filename ?? []) : []));
     if (isTyped) return [{ ...base, kind: 'prompt', text: spoken.join('\n'), attachments }];
+    const notice = parts.map(noticeOf).find(Boolean);
+    if (notice) return [noticeAside(info.id, base.at, notice)];
     const isCompacting = parts.some((part) => part.type === 'compaction' && !part.auto);
     return isCompacting ? [{ ...base, kind: 'prompt', text: COMPACT }] : [];
   }

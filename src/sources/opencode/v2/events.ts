@@ -23,7 +23,9 @@ export function translator(): (event: OpenCodeEvent) => ServerEvent[] {
 
       case 'session.inbox.enqueued':
         if (event.data.item.type === 'user') queued.set(event.data.inboxID, event.data.item.payload.text);
-        return [];
+        return event.data.item.type === 'synthetic'
+          ? [{ type: 'status', sessionId: event.data.sessionID, status: 'unsure' }]
+          : [];
       case 'session.inbox.cancelled':
         queued.delete(event.data.inboxID);
         return [];

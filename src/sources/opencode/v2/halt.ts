@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { OpenCodeClient } from '@opencode/client';
 import * as z from 'zod/mini';
+import { noticeIn } from '../notices.ts';
 import type { SessionInfo } from '../server.ts';
 import { at, unlessMissing } from './calls.ts';
 
@@ -23,8 +24,11 @@ export async function halt(client: OpenCodeClient, family: readonly SessionInfo[
   for (const member of family.toReversed()) await endBackgroundWork(client, member);
   for (const { id: sessionID } of family) {
     await client.session.interrupt({ sessionID });
-    for (const { id } of await client.session.inbox.list({ sessionID }))
-      await client.session.inbox.cancel({ sessionID, inboxID: id }).catch(unlessMissing);
+    for (const item of await client.session.inbox.list({ sessionID })) {
+      // Patchbay's own notices wake nothing, and are for the next turn to read.
+      if (item.type === 'synthetic' && noticeIn(item.payload.metadata)) continue;
+      await client.session.inbox.cancel({ sessionID, inboxID: item.id }).catch(unlessMissing);
+    }
   }
 }
 

@@ -1,21 +1,15 @@
 import { OpenCode } from '@opencode/client';
 import { metadataOf } from '../access/mark.ts';
 import type { Transport } from '../connection/endpoint.ts';
-import {
-  type Answer,
-  type Ask,
-  largerPage,
-  type Message,
-  type Page,
-  type Server,
-  type SessionInfo,
-} from '../server.ts';
+import { storedNotice } from '../notices.ts';
+import type { Answer, Ask, Page, Server, SessionInfo } from '../server.ts';
 import { at, unlessMissing } from './calls.ts';
 import { composing } from './compose.ts';
 import { translator } from './events.ts';
 import { answerTo, questionOf } from './forms.ts';
 import { halt } from './halt.ts';
-import { messagesOf, permissionOf, ruleOf, sessionOf, wireRule } from './wire.ts';
+import { historyOf } from './history.ts';
+import { permissionOf, ruleOf, sessionOf, wireRule } from './wire.ts';
 
 /** OpenCode 2.x. */
 export function adapt(transport: Transport): Server {
@@ -29,13 +23,6 @@ export function adapt(transport: Transport): Server {
       items: page.data.map(sessionOf),
       older: next ? () => sessions(directory, limit, next) : undefined,
     };
-  }
-
-  async function messages(session: SessionInfo, limit: number, cursor?: string): Promise<Page<Message>> {
-    const page = await client.message.list({ sessionID: session.id, limit, cursor });
-    const next = page.data.length === limit && page.cursor.next;
-    const items = page.data.toReversed().flatMap(messagesOf);
-    return { items, older: next ? () => messages(session, largerPage(limit), next) : undefined };
   }
 
   async function session(sessionID: string): Promise<SessionInfo | undefined> {
@@ -67,7 +54,7 @@ export function adapt(transport: Transport): Server {
     ...composing(client),
     heartbeatSeconds: 15,
     sessions,
-    messages,
+    messages: ({ id }, limit) => historyOf(client, id, limit),
     session,
     answer: async (...args) => (await submit(...args).catch(unlessMissing)) ?? false,
 
@@ -146,6 +133,15 @@ export function adapt(transport: Transport): Server {
       return client.session
         .environment({ sessionID: id, variables: Object.fromEntries(set) })
         .catch(unlessMissing);
+    },
+
+    async tell({ id }, text) {
+      await client.session.synthetic({
+        sessionID: id,
+        ...storedNotice(text),
+        description: text,
+        resume: false,
+      });
     },
 
     stop: (family) => halt(client, family),

@@ -9,6 +9,7 @@ import { markIn } from '../access/mark.ts';
 import type { Rule } from '../access/rules.ts';
 import { withoutDefault } from '../choice.ts';
 import { endingOfFinish, STOPPED } from '../endings.ts';
+import { noticeAside, noticeIn } from '../notices.ts';
 import {
   type Ask,
   COMPACT,
@@ -114,6 +115,10 @@ export function messagesOf(message: Wire.SessionMessageInfo): Message[] {
       return message.reason === 'manual'
         ? [{ ...base, kind: 'prompt', text: COMPACT }, summaryOf(message)]
         : [];
+    case 'synthetic': {
+      const notice = noticeIn(message.metadata);
+      return notice ? [noticeAside(base.id, base.at, notice)] : [];
+    }
     case 'idle':
       return [{ ...base, kind: 'step', parts: [], ending: endingOfIdle(message) }];
     default:
