@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { HrackSource } from '../../src/sources/hrack/index.ts';
 import { PACE } from '../../src/sources/hrack/pace.ts';
@@ -5,6 +6,7 @@ import { textIn } from '../../src/sources/hrack/parts.ts';
 import { createHost } from '../rig/host.ts';
 import { startHrack } from '../rig/hrack/index.ts';
 import { createSandbox } from '../rig/sandbox.ts';
+import { script } from '../rig/script.ts';
 import { outputOf, PROJECT, promptsOf } from './recordings.ts';
 
 /** Lists come often. The deadlines stay as they are, so that only a test that shortens one can hit it. */
@@ -29,6 +31,33 @@ export async function useHrack(sandbox, options = {}) {
   const hrack = await startHrack(sandbox, { instant: true, outputOf, ...options });
   onTestFinished(hrack.stop);
   return hrack;
+}
+
+/** Plays a turn in the terminal, and answers its requests there. */
+export async function playInTerminal(tab, steps, ...decisions) {
+  const ended = tab.type(script(...steps));
+  for (const decision of decisions) {
+    await expect.poll(() => tab.status, { interval: 1 }).toBe('needs-you');
+    tab.answer(decision);
+  }
+  await ended;
+}
+
+/** A conversation from a tab that has closed since. It has an edit of old.txt and a denial. */
+export async function earlierConversation(hrack, folder) {
+  const tab = hrack.openTab({ folder });
+  const filePath = join(folder, 'old.txt');
+  const edit = { tool: 'edit', args: { filePath, oldString: 'beta', newString: 'YESTERDAY' } };
+  const remove = { tool: 'bash', args: { command: 'rm -r build', description: 'run it' } };
+  await playInTerminal(
+    tab,
+    [{ tool: 'read', args: { filePath } }, edit, { text: 'Old answer one.' }],
+    'allow',
+  );
+  await playInTerminal(tab, [remove], 'deny');
+  await playInTerminal(tab, [{ text: 'Old answer three.' }]);
+  tab.close();
+  return tab.agent.conversation;
 }
 
 /** One editor window, not yet watching. */

@@ -5,8 +5,8 @@ import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { readLines } from '../../src/sources/lines.ts';
 import { HOST, Refused } from '../rig/hrack/app.ts';
-import { useHrack, useSandbox } from './bench.ts';
-import { linesOf, SOCKET_RECORDINGS } from './recordings.ts';
+import { earlierConversation, useHrack, useSandbox } from './bench.ts';
+import { excerptOf, linesOf, SOCKET_RECORDINGS } from './recordings.ts';
 
 const UBUNTU = { installationId: 'opencode:df0c33939889e565', runtime: { kind: 'wsl', distro: 'Ubuntu' } };
 const hold =
@@ -65,10 +65,11 @@ const OFF_SOCKET = {
     3512: release('model'),
   },
   'turn-stale-cache': { 8: cached('turn-stale-cache', 'r2') },
+  'watch-late-blocked-then-deny': { 982: ({ tab }) => Object.assign(tab, { worksAfterDenial: true }) },
   'uncontrolled-slow-start': { 50: ({ app }) => Object.assign(app, { nextStart: 'slowly' }) },
 };
 
-const RANDOM = /^(?:[\da-f-]{36}|(?:call|que|ses|msg)_\w+|opencode:ses_.*)$/;
+const RANDOM = /^(?:[\da-f-]{36}|[\dA-Z]{26}|(?:call|que|ses|msg)_[\w-]+|opencode:ses_.*)$/;
 
 /** Pairs each recorded random id with the stand-in's, once and for good. */
 function createIds() {
@@ -159,6 +160,68 @@ test.each(SOCKET_RECORDINGS)('the stand-in answers as the real bridge did in %s'
   await settle();
   expect([...connections.values()].flatMap(({ received }) => received)).toEqual([]);
   expect(offSocket).toEqual({});
+});
+
+const escapeAfter = async (tab, calls) => {
+  await settle();
+  for (const decision of calls) tab.answer(decision);
+  await settle();
+  tab.pressEscape();
+};
+
+/** For each excerpt: the model's steps, and what was done in the terminal before and after the message. */
+const EXCERPTS = {
+  'Esc during a command': {
+    steps: [
+      {
+        text: 'I will run the migration now.',
+        tool: 'bash',
+        args: { command: 'sleep 60', description: 'run it' },
+      },
+    ],
+    before: ({ gates }) => gates.hold('tool'),
+    after: (tab) => escapeAfter(tab, ['allow']),
+  },
+  'Esc during a subagent': {
+    steps: [
+      {
+        text: 'Delegating.',
+        tool: 'task',
+        args: { description: 'Look', prompt: 'escsubc', subagent_type: 'general' },
+      },
+    ],
+    after: (tab) => escapeAfter(tab, []),
+  },
+  'A conversation resumed with /sessions in a new tab': {
+    steps: [{ text: 'Four.' }],
+    async before(hrack, tab) {
+      tab.agent.conversation = await earlierConversation(hrack, tab.folder);
+    },
+  },
+  'A message to a TUI in shell mode': { before: (_, tab) => Object.assign(tab, { isInShellMode: true }) },
+};
+
+test.each(Object.keys(EXCERPTS))('the stand-in reports what the real bridge did for: %s', async (name) => {
+  const { sandbox, folder } = useSandbox();
+  const { steps, before, after } = EXCERPTS[name];
+  const lines = excerptOf(name, folder);
+  const { text } = lines.find(({ m }) => m === 'session.send').p;
+  const hrack = await useHrack(sandbox, {
+    improvise: (prompt) => (prompt === text ? steps : [{ hang: true }]),
+  });
+  const tab = hrack.openTab({ folder });
+  const events = [];
+  tab.watch({ event: (event) => events.push(event), end() {} });
+  await before?.(hrack, tab);
+  await Promise.all([tab.type(text), after?.(tab)]);
+  await soon(() => events.at(-1)?.type).toBe('turn');
+
+  const tools = new Map(events.flatMap(({ delta }) => delta.tools).map((tool) => [tool.callId, tool]));
+  const told = { text: events.map(({ delta }) => delta.text).join(''), tools: [...tools.values()] };
+  const ids = createIds();
+  ids.expectSame(told, lines.find(({ ev }) => ev).delta);
+  for (const { r } of lines.filter(({ m }) => m === 'session.turn'))
+    ids.expectSame(tab.cachedTurn, r.value.delta);
 });
 
 test("the stand-in's hrack command prints and exits as the real one did", async () => {

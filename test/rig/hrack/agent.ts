@@ -1,9 +1,8 @@
-import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../src/core/problem.ts';
 import type { Tool } from '../../../src/sources/hrack/protocol.ts';
 import { callsOf, type ScriptedCall, type Step, scriptIn, textOf } from '../script.ts';
-import { Conversation } from './conversation.ts';
+import { Conversation, randomId } from './conversation.ts';
 import type { Gates } from './gates.ts';
 import { patternOf, permissionsFor, runTool } from './tools.ts';
 
@@ -18,12 +17,16 @@ export interface Behaviour {
 
 export type Decision = 'allow' | 'always' | 'deny' | string[][];
 
-export interface Pending {
+interface Asker {
+  readonly call: ScriptedCall;
+  readonly callId: string;
+  readonly conversation: Conversation;
+}
+
+export interface Pending extends Asker {
   readonly id: string;
   readonly kind: 'permission' | 'question';
   readonly summary: string;
-  readonly call: ScriptedCall;
-  readonly callId: string;
   readonly decide: (decision: Decision) => void;
 }
 
@@ -31,24 +34,24 @@ export class ModelError extends Error {}
 class Refusal extends Error {}
 
 const NEVER = new Promise<never>(() => {});
-const randomId = (prefix: string) => `${prefix}_${randomUUID().replaceAll('-', '')}`;
+const ABORTED_COMMAND = '(no output)\n\n<shell_metadata>\nUser aborted the command\n</shell_metadata>';
 
 /** OpenCode with the scripted model, as far as HRack can see it. */
 export class Agent {
-  readonly conversation = new Conversation();
-  readonly nativeId = randomId('ses');
+  /** Setting it is `/new` or `/sessions` in the terminal. */
+  conversation = new Conversation();
   /** The calls that ran, in order. */
   readonly ran: ScriptedCall[] = [];
   pending: Pending[] = [];
   readonly #folder: string;
   readonly #gates: Gates;
   readonly #behaviour: Behaviour;
-  readonly #changed: () => void;
+  readonly #changed: (decision?: Decision) => void;
   readonly #remembered = new Set<string>();
   #escape = Promise.withResolvers<'escaped'>();
   #open = new Set<Tool>();
 
-  constructor(folder: string, gates: Gates, behaviour: Behaviour, changed: () => void) {
+  constructor(folder: string, gates: Gates, behaviour: Behaviour, changed: (decision?: Decision) => void) {
     this.#folder = folder;
     this.#gates = gates;
     this.#behaviour = behaviour;
@@ -58,18 +61,25 @@ export class Agent {
   async answer(prompt: string): Promise<void> {
     this.#escape = Promise.withResolvers();
     this.conversation.beginTurn();
-    const steps = scriptIn(prompt) ?? this.#behaviour.improvise?.(prompt) ?? [];
-    try {
-      await Promise.race([this.#play(steps, this.conversation), this.#escape.promise]);
-    } finally {
-      this.conversation.isRunning = false;
-    }
+    await Promise.race([this.#play(this.#stepsFor(prompt), this.conversation), this.#escape.promise]);
+  }
+
+  /** What shell mode does with a text: no model, and no request. */
+  runInShell(command: string): void {
+    const callId = randomId('').slice(1, 27).toUpperCase();
+    this.conversation.beginTurn();
+    this.conversation.addTool({ name: 'bash', callId, input: { command }, output: '' });
+    this.ran.push({ tool: 'bash', args: { command } });
   }
 
   /** Esc in the terminal, after this much text has streamed. */
-  interrupt(streamed = ''): void {
-    this.conversation.addText(streamed, true);
-    for (const tool of this.#open) tool.error = 'Tool execution aborted';
+  interrupt(streamed = '', isSavedLate = true): void {
+    this.conversation.addText(streamed, isSavedLate);
+    for (const tool of this.#open) {
+      const isAsking = this.pending.some(({ callId }) => callId === tool.callId);
+      if (tool.name === 'bash' && !isAsking) tool.output = ABORTED_COMMAND;
+      else tool.error = tool.name === 'task' ? 'Task cancelled' : 'Tool execution aborted';
+    }
     this.#open = new Set();
     this.pending = [];
     this.#escape.resolve('escaped');
@@ -82,7 +92,11 @@ export class Agent {
     const decided = this.pending.filter((other) => other === request || isSwept(other));
     this.pending = this.pending.filter((other) => !decided.includes(other));
     for (const { decide } of decided) decide(decision);
-    this.#changed();
+    this.#changed(decision);
+  }
+
+  #stepsFor(prompt: string): Step[] {
+    return scriptIn(prompt) ?? this.#behaviour.improvise?.(prompt) ?? [];
   }
 
   /** Resolves to the last text. */
@@ -114,7 +128,7 @@ export class Agent {
     conversation.addTool(tool);
     this.#open.add(tool);
     try {
-      tool.output = await this.#run(call, tool.callId);
+      tool.output = await this.#run({ call, callId: tool.callId, conversation });
       return true;
     } catch (error) {
       tool.error = messageOf(error);
@@ -124,15 +138,17 @@ export class Agent {
     }
   }
 
-  async #run(call: ScriptedCall, callId: string): Promise<string> {
-    if (call.tool === 'question') return this.#askQuestions(call, callId);
+  async #run(asker: Asker): Promise<string> {
+    const { call } = asker;
+    if (call.tool === 'question') return this.#askQuestions(asker);
     if (call.tool === 'task') {
-      const result = await this.#play(scriptIn(String(call.args?.prompt)) ?? [], new Conversation());
-      return `<task id="${randomId('ses')}" state="completed">\n<task_result>\n${result}\n</task_result>\n</task>`;
+      const child = new Conversation();
+      const result = await this.#play(this.#stepsFor(String(call.args?.prompt)), child);
+      return `<task id="${child.id}" state="completed">\n<task_result>\n${result}\n</task_result>\n</task>`;
     }
     for (const permission of permissionsFor(call, this.#folder)) {
       if (this.#remembered.has(patternOf(permission, call))) continue;
-      const decision = await this.#ask('permission', permission, call, callId);
+      const decision = await this.#ask('permission', permission, asker);
       if (decision === 'deny')
         throw new Refusal('The user rejected permission to use this specific tool call.');
       if (decision === 'always') this.#remembered.add(patternOf(permission, call));
@@ -143,9 +159,9 @@ export class Agent {
     return printed ?? runTool(call, this.#folder);
   }
 
-  async #askQuestions(call: ScriptedCall, callId: string): Promise<string> {
-    const questions = call.args?.questions as { header: string; question: string }[];
-    const answers = await this.#ask('question', questions[0]?.header ?? '', call, callId);
+  async #askQuestions(asker: Asker): Promise<string> {
+    const questions = asker.call.args?.questions as { header: string; question: string }[];
+    const answers = await this.#ask('question', questions[0]?.header ?? '', asker);
     if (!Array.isArray(answers)) throw new Refusal('The user dismissed this question');
     const given = questions.map(
       ({ question }, at) => `"${question}"="${answers[at]?.join(', ') || 'Unanswered'}"`,
@@ -153,10 +169,16 @@ export class Agent {
     return `User has answered your questions: ${given.join(', ')}. You can now continue with the user's answers in mind.`;
   }
 
-  #ask(kind: Pending['kind'], summary: string, call: ScriptedCall, callId: string): Promise<Decision> {
+  #ask(kind: Pending['kind'], summary: string, asker: Asker): Promise<Decision> {
     const native = kind === 'permission' ? `approval:${randomId('per')}` : `input:${randomId('que')}`;
     return new Promise((decide) => {
-      this.pending.push({ id: `opencode:${this.nativeId}:${native}`, kind, summary, call, callId, decide });
+      this.pending.push({
+        id: `opencode:${asker.conversation.id}:${native}`,
+        kind,
+        summary,
+        ...asker,
+        decide,
+      });
       this.#changed();
     });
   }

@@ -1,6 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import type { Delta, Tool } from '../../../src/sources/hrack/protocol.ts';
 
-/** `isOpen` marks text that was cut off, which HRack reports only once the next turn has begun. */
+/** `isOpen` marks text that was cut off and saved too late for its own turn's event. */
 export type Piece = { turn: number } & ({ text: string; isOpen?: boolean } | { tool: Tool });
 
 /** What one watch has been told of each piece. */
@@ -8,10 +9,13 @@ export type Cursor = Map<Piece, string>;
 
 const KIB = 1024;
 
+export const randomId = (prefix: string) => `${prefix}_${randomUUID().replaceAll('-', '')}`;
+
 export class Conversation {
+  /** OpenCode's id for it. */
+  readonly id = randomId('ses');
   readonly #pieces: Piece[] = [];
   #turn = 0;
-  isRunning = false;
 
   get isEmpty(): boolean {
     return this.#turn === 0;
@@ -22,13 +26,14 @@ export class Conversation {
     return 2 * JSON.stringify(this.#pieces).length > KIB * KIB;
   }
 
+  /** All since the last prompt, or nothing while a call is open. */
   get lastClosedTurn(): Delta {
-    return this.isRunning ? { text: '', tools: [] } : this.#since(this.cursor('before-last-turn'));
+    const isOpen = this.#pieces.some((piece) => piece.turn === this.#turn && stageOf(piece) === 'open');
+    return isOpen ? { text: '', tools: [] } : this.deltaSince(this.cursor('before-last-turn'));
   }
 
   beginTurn(): void {
     this.#turn++;
-    this.isRunning = true;
   }
 
   addText(text: string, isOpen = false): void {
@@ -44,8 +49,10 @@ export class Conversation {
     return new Map(told.map((piece) => [piece, stageOf(piece)]));
   }
 
-  /** Moves the cursor past all of it, including what the limits cut. */
+  /** Moves the cursor past all of it, including what the limits cut. The cursor forgets other conversations. */
   deltaSince(cursor: Cursor): Delta {
+    const own = new Set(this.#pieces);
+    for (const piece of cursor.keys()) if (!own.has(piece)) cursor.delete(piece);
     const { text, tools } = this.#since(cursor);
     const kept = tools
       .slice(0, 64)

@@ -132,15 +132,15 @@ export const METHODS: Record<string, Method> = {
   }),
 
   'session.questions'(app, { sessionId }) {
-    const { pending, nativeId } = app.tab(sessionId).agent;
+    const { pending } = app.tab(sessionId).agent;
     const questions = pending
       .filter(({ kind }) => kind === 'question')
-      .map(({ id, summary, call, callId }) => {
+      .map(({ id, summary, call, callId, conversation }) => {
         const tool = { messageID: `msg_${callId}`, callID: callId };
         return {
           requestId: id,
           summary,
-          form: { id: id.split(':').at(-1), sessionID: nativeId, ...call.args, tool },
+          form: { id: id.split(':').at(-1), sessionID: conversation.id, ...call.args, tool },
         };
       });
     return { sessionId, questions };

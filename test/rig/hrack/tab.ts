@@ -38,6 +38,10 @@ export class Tab {
   cachedTurn: Delta | undefined;
   isControlled = true;
   takesInput = true;
+  /** Set by `!` in the terminal, until the next text is submitted. */
+  isInShellMode = false;
+  /** A denial can end a turn with or without a moment of `working`, which a watch must see to report the end. */
+  worksAfterDenial = false;
   readonly #gates: Gates;
   readonly #closed: () => void;
   #status: TabInfo['status'];
@@ -58,7 +62,9 @@ export class Tab {
     this.#status = options.status ?? 'idle';
     this.#gates = gates;
     this.#closed = closed;
-    this.agent = new Agent(this.folder, gates, behaviour, () => this.changed());
+    this.agent = new Agent(this.folder, gates, behaviour, (decision) => {
+      if (decision !== 'deny' || this.request || this.worksAfterDenial) this.changed();
+    });
   }
 
   get status(): TabInfo['status'] {
@@ -91,8 +97,8 @@ export class Tab {
     this.agent.decide(this.request, decision);
   }
 
-  pressEscape(streamed?: string): void {
-    this.agent.interrupt(streamed);
+  pressEscape(streamed?: string, isSavedLate?: boolean): void {
+    this.agent.interrupt(streamed, isSavedLate);
   }
 
   close(): void {
@@ -104,7 +110,7 @@ export class Tab {
     });
   }
 
-  /** Five minutes pass with no sign of life from a working tab. */
+  /** Five minutes pass with no sign of life from a working tab, not even its spinner. */
   fallSilent(): void {
     this.#setStatus('idle');
   }
@@ -131,6 +137,11 @@ export class Tab {
     this.#setStatus('working');
     try {
       for (const prompt of this.#submitted) {
+        if (this.isInShellMode) {
+          this.isInShellMode = false;
+          this.agent.runInShell(prompt);
+          continue;
+        }
         this.prompts.push(prompt);
         await this.agent.answer(prompt);
       }
