@@ -72,6 +72,34 @@ test('a server that cannot start says why', async () => {
   await expect.poll(() => world.processes()).toEqual([]);
 });
 
+test('a mistake in configuration is named without its contents, and forgotten once it is mended', async () => {
+  const { sandbox } = world;
+  const unparsable = `{\n"provider": {"x": {"name": "hunter2" "npm": "${'hunter2 '.repeat(1000)}"}}}`;
+  const mistakes = [
+    ['a/opencode.json', unparsable, 'CommaExpected at line 2, column 38'],
+    ['b/opencode.json', '{"provider": {"x": {"options": "hunter2"}}}', 'at provider.x.options'],
+    ['c/.opencode/command/x.md', '---\nsubtask: hunter2\n---\nGo', 'subtask'],
+  ];
+  for (const [file, text] of mistakes) sandbox.write(file, text);
+  const { source, host } = world.window();
+  async function expectNamed(name, file, place) {
+    const { message } = await source.prepare(join(sandbox.root, name)).catch((error) => error);
+    expect(message).toContain(join(sandbox.root, file));
+    expect(message).toContain(place);
+    expect(message + host.logged.join()).not.toContain('hunter2');
+  }
+
+  // The user's own file keeps the server from starting at all.
+  const own = 'home/.config/opencode/opencode.json';
+  sandbox.write(own, unparsable);
+  await expectNamed('project', own, 'line 2, column 38');
+  sandbox.useModel(world.model.url);
+  for (const [file, , place] of mistakes) await expectNamed(file[0], file, place);
+
+  sandbox.write('a/opencode.json', '{}');
+  await source.prepare(join(sandbox.root, 'a'));
+});
+
 test('restarts are given up after repeated failures, until the user retries', async () => {
   const settings = { path: OPENCODE[1] };
   const window = world.window(settings);

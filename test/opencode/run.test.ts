@@ -78,6 +78,16 @@ describe.each(GENERATIONS)('one-shot runs of OpenCode %i', { timeout: 180_000 },
     await opencode.stop(rows('Big')[0]);
   });
 
+  it.runIf(generation === 1)('names a mistake in the configuration, and quotes none of it', async () => {
+    const folder = world.sandbox.folder('mistaken', { 'opencode.json': '{"username": "hunter2" "x": 1}' });
+    const result = await world
+      .open({ runner: 'cli' })
+      .perform(order('Mistaken', { folder }))
+      .catch((error) => ({ reason: error.message }));
+    expect(result.reason).toMatch(/mistaken.opencode\.json.*line 1, column 24/s);
+    expect(result.reason).not.toContain('hunter2');
+  });
+
   it('leaves nothing running and reruns nothing once its window is killed', async () => {
     const folder = world.sandbox.folder('killed');
     const prompt = `Orphan${script(world.call.shell('touch began; sleep 600'))}`;

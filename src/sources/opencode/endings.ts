@@ -1,7 +1,13 @@
 import { t } from '../../core/l10n.ts';
+import { diagnostic } from './diagnostic.ts';
 import type { Ending } from './server.ts';
 
 export const STOPPED: Ending = { outcome: 'stopped' };
+
+export const failure = (error?: string): Ending => ({
+  outcome: 'failed',
+  reason: error && diagnostic(error),
+});
 
 /** What the model's reason to finish a step says about the turn. After tool calls it is not over. */
 export function endingOfFinish(finish: string | undefined): Ending | undefined {

@@ -5,6 +5,7 @@ import type { Reply, Request } from '../../core/request.ts';
 import { isActive, type Session } from '../../core/session.ts';
 import type { Extras, Source, SourceHost } from '../../core/source.ts';
 import { answer, compact, create, fork, type NewSession, send, stop } from './commands.ts';
+import { configProblemOf } from './connection/config-error.ts';
 import type { Connection } from './connection/connection.ts';
 import { problemOf } from './connection/endpoint.ts';
 import { Link } from './connection/link.ts';
@@ -159,6 +160,26 @@ export class OpenCodeSource implements Source {
   }
 
   async #prepare(spelled: string) {
+    return this.#warm(spelled).catch(async (error) => {
+      await this.#restartIfMended(error);
+      return this.#warm(spelled);
+    });
+  }
+
+  /** 1.x repeats a folder's configuration error until it restarts, even once the file is mended. */
+  async #restartIfMended(error: unknown): Promise<void> {
+    const problem = configProblemOf(error);
+    const { endpoint, server } = this.#link.current?.connection ?? {};
+    const startedAt = endpoint?.startedAt;
+    if (!problem || !startedAt || !(await problem.isFileNewerThan(startedAt))) throw error;
+    if (await server?.hasRunningTurn?.(startedAt))
+      throw new Problem(
+        t`${problem.message}. If you have mended it, try again once no OpenCode turn is running.`,
+      );
+    await this.#link.retire();
+  }
+
+  async #warm(spelled: string) {
     const folder = await realFolder(spelled);
     const mirror = await this.#link.chosen();
     await warm(mirror, folder).catch(async (error) => {

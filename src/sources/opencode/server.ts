@@ -180,6 +180,8 @@ export interface Server extends Composing {
   busyFolders(): Promise<string[]>;
   /** The sessions with a running turn, by id: those of this folder at least. */
   running(folder: string): Promise<Map<string, { retry?: Retry }>>;
+  /** Whether a turn runs in any folder that has been in use since then. */
+  hasRunningTurn?(since: number): Promise<boolean>;
   asks(folder: string): Promise<Ask[]>;
   /** What a running command has printed since the cursor. */
   shellOutput?(folder: string, shellId: string, cursor: number): Promise<{ output: string; cursor: number }>;

@@ -2,8 +2,10 @@ import * as z from 'zod/mini';
 import { t } from '../../../core/l10n.ts';
 import { Problem } from '../../../core/problem.ts';
 import type { SourceHost } from '../../../core/source.ts';
+import { diagnostic } from '../diagnostic.ts';
 import type { Server } from '../server.ts';
 import { authorization } from './authorization.ts';
+import { configProblemOf } from './config-error.ts';
 import { generationOf } from './version.ts';
 
 const PROBE_MS = 10_000;
@@ -19,6 +21,8 @@ export interface Endpoint {
   guardedEnv?(): Promise<SourceHost['env']>;
   /** Lets go of a server that lives only while a window holds it. */
   release?(): void;
+  /** When such a server started. */
+  readonly startedAt?: number;
   /** Ends such a server now, for every window. */
   end?(): Promise<void>;
 }
@@ -32,6 +36,7 @@ export interface Transport {
 
 export class Unreachable extends Problem {}
 
+const ConnectionReset = z.object({ cause: z.object({ code: z.literal('ECONNRESET') }) });
 const Health = z.object({ version: z.string() });
 
 /** Asks a server for its version and loads the adapter for it. Reading ends with the signal. */
@@ -47,11 +52,9 @@ async function versionAt({ kind, url, password }: Endpoint, closed: AbortSignal)
   const routes = { keeper: ['global/health'], service: ['api/info'], url: ['global/health', 'api/info'] };
   for (const route of routes[kind]) {
     const signal = AbortSignal.any([closed, AbortSignal.timeout(PROBE_MS)]);
-    const response = await fetch(`${url}/${route}`, { headers: authorization(password), signal }).catch(
-      () => {
-        throw unreachable(url);
-      },
-    );
+    const response = await get(`${url}/${route}`, { headers: authorization(password), signal }).catch(() => {
+      throw unreachable(url);
+    });
     // Each generation answers the other's route with its web page.
     const health = Health.safeParse(await response.json().catch(() => undefined));
     if (health.success) return health.data.version;
@@ -63,6 +66,16 @@ async function versionAt({ kind, url, password }: Endpoint, closed: AbortSignal)
     }
   }
   throw new Problem(t`What answers at ${url} is not an OpenCode 1.x or 2.x server.`, 'set-server-url');
+}
+
+/** A server that restarts on the same port resets the connections that were kept open for its predecessor. */
+async function get(input: Parameters<typeof fetch>[0], init: RequestInit, tries = 3): Promise<Response> {
+  try {
+    return await fetch(input, init);
+  } catch (error) {
+    if (tries === 1 || !ConnectionReset.safeParse(error).success) throw error;
+    return get(input, init, tries - 1);
+  }
 }
 
 const unreachable = (url: string) =>
@@ -77,7 +90,8 @@ function transportTo({ url, password }: Endpoint, closed: AbortSignal): Transpor
       // A command is left to finish when the stream breaks: giving up would not take it back.
       const limits = method === 'GET' ? [closed] : [];
       if (!new URL(target).pathname.endsWith('/event')) limits.push(AbortSignal.timeout(CALL_MS));
-      return fetch(input, { ...init, signal: AbortSignal.any(limits) }).catch(() => {
+      const send = method === 'GET' ? get : fetch;
+      return send(input, { ...init, signal: AbortSignal.any(limits) }).catch(() => {
         throw unreachable(url);
       });
     },
@@ -88,6 +102,8 @@ function transportTo({ url, password }: Endpoint, closed: AbortSignal): Transpor
 export function problemOf(error: unknown): Problem {
   if (error instanceof Problem) return error;
   if (error instanceof Error && error.cause instanceof Problem) return error.cause;
-  const cause = error instanceof Error ? error.message : JSON.stringify(error);
+  const configProblem = configProblemOf(error);
+  if (configProblem) return configProblem;
+  const cause = diagnostic(error instanceof Error ? error.message : `${JSON.stringify(error)}`);
   return new Problem(t`OpenCode failed: ${cause}`, 'show-log');
 }

@@ -1,18 +1,18 @@
 import { spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { stripVTControlCharacters } from 'node:util';
 import { t } from '../../../core/l10n.ts';
 import { Problem } from '../../../core/problem.ts';
 import type { SourceHost } from '../../../core/source.ts';
+import { diagnostic } from '../diagnostic.ts';
+import { ErrorOutput } from '../error-output.ts';
 import type { Endpoint } from './endpoint.ts';
 
 export const START_MS = 60_000;
 /** A process that ends without failing has lost to a rival, which should then appear this soon. */
 const RIVAL_MS = 10_000;
-const KEPT_OUTPUT = 2000;
 
 export const startProblem = (cause: string): Problem =>
-  new Problem(t`OpenCode’s server did not start. ${cause}`, 'retry-connection', 'diagnose');
+  new Problem(t`OpenCode’s server did not start. ${diagnostic(cause)}`, 'retry-connection', 'diagnose');
 
 /** Starts a process that outlives this window, and waits until `find` sees the server. */
 export async function launch(
@@ -29,10 +29,8 @@ export async function launch(
   });
   let deadline = Date.now() + START_MS;
   let cause = t`It never began to listen.`;
-  let output = '';
-  child.stderr.on('data', (chunk) => {
-    output = `${output}${chunk}`.slice(-KEPT_OUTPUT);
-  });
+  const output = new ErrorOutput();
+  child.stderr.setEncoding('utf8').on('data', (chunk) => output.write(chunk));
   child.on('error', (error) => {
     cause = error.message;
     deadline = 0;
@@ -49,7 +47,7 @@ export async function launch(
       const endpoint = await find();
       if (endpoint) return endpoint;
     } while (Date.now() < deadline);
-    throw startProblem(`${cause} ${stripVTControlCharacters(output)}`.trim());
+    throw startProblem(`${cause} ${output.end()}`);
   } finally {
     child.stderr.destroy();
   }

@@ -5,6 +5,7 @@ import which from 'which';
 import { t } from '../../../core/l10n.ts';
 import { Problem } from '../../../core/problem.ts';
 import type { SourceHost } from '../../../core/source.ts';
+import { diagnostic } from '../diagnostic.ts';
 import type { Generation } from '../server.ts';
 import { generationOf } from './version.ts';
 
@@ -34,7 +35,7 @@ export async function findProgram(setting: string | undefined, env: Env): Promis
   } as const;
   const result = await execa(file, ['--version'], options);
   if (result.failed) {
-    const cause = `${result.shortMessage} ${result.stderr ?? ''}`.trim().slice(0, 500);
+    const cause = diagnostic(`${result.shortMessage} ${result.stderr ?? ''}`, env).slice(0, 500);
     throw new Problem(t`OpenCode at ${file} does not run. ${cause}`, 'set-opencode-path', 'install-opencode');
   }
   return {

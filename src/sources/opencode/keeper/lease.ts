@@ -1,9 +1,8 @@
 import { once } from 'node:events';
-import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod/mini';
 import { t } from '../../../core/l10n.ts';
 import type { SourceHost } from '../../../core/source.ts';
@@ -91,13 +90,14 @@ async function join(folder: string, number: number): Promise<Endpoint | undefine
   const greeting = line ? GreetingShape.parse(JSON.parse(line)) : { error: t`It never began to listen.` };
   if ('error' in greeting) {
     socket.destroy();
-    throw startProblem(stripVTControlCharacters(greeting.error));
+    throw startProblem(greeting.error);
   }
   socket.on('close', () => void clearUpIfKilled(record).catch(() => 'The next window to look tries again.'));
   return {
     kind: 'keeper',
     url: greeting.url,
     password: record.password,
+    startedAt: (await stat(file)).mtimeMs,
     release: () => socket.end(),
     async end() {
       socket.write('end');

@@ -9,13 +9,13 @@ import { linkSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer, type Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { authorization } from '../connection/authorization.ts';
+import { ErrorOutput } from '../error-output.ts';
 import type { Greeting, KeeperRecord } from './record.ts';
 import { sweep, TAG_VARIABLE } from './sweep.ts';
 
 /** Long enough for a slow reload, short enough to be gone within a minute. */
 const LINGER_MS = Number(process.env.PATCHBAY_LINGER_MS) || 45_000;
 const ABORT_MS = 5000;
-const KEPT_OUTPUT = 2000;
 
 async function keep(recordFile: string, program: string): Promise<void> {
   const door = createServer().listen(0, '127.0.0.1');
@@ -86,17 +86,15 @@ function startServer(program: string, { id, password }: KeeperRecord) {
   const greeting = Promise.withResolvers<Greeting>();
   const ended = Promise.withResolvers<void>();
   let url: string | undefined;
-  let output = '';
+  const output = new ErrorOutput();
 
   createInterface(child.stdout).on('line', (line) => {
     url ??= /listening on (http:\S+)/.exec(line)?.[1];
     if (url) greeting.resolve({ url });
   });
-  child.stderr.on('data', (chunk) => {
-    output = `${output}${chunk}`.slice(-KEPT_OUTPUT);
-  });
+  child.stderr.setEncoding('utf8').on('data', (chunk) => output.write(chunk));
   function end(cause: string): void {
-    greeting.resolve({ error: `${cause} ${output.replaceAll(password, '***')}`.trim() });
+    greeting.resolve({ error: `${cause} ${output.end().replaceAll(password, '***')}`.trim() });
     // The window that started a server that failed at once needs a moment to come and hear why.
     setTimeout(ended.resolve, url ? 0 : 2000);
   }

@@ -1,6 +1,7 @@
 import { t } from '../../../core/l10n.ts';
 import { isActive, isOutcome } from '../../../core/session.ts';
 import type { Turn } from '../../../core/turn.ts';
+import { diagnostic } from '../diagnostic.ts';
 import type { Ending, Retry } from '../server.ts';
 import type { Tracked } from './sessions.ts';
 
@@ -62,5 +63,5 @@ export function describeRetry({ attempt, at, reason }: Retry, now: number): stri
       : seconds < 7200
         ? t`${Math.round(seconds / 60)} min`
         : t`${Math.round(seconds / 3600)} h`;
-  return t`Retry ${attempt} after ${wait}, at ${new Date(at).toLocaleTimeString()}: ${reason}`;
+  return t`Retry ${attempt} after ${wait}, at ${new Date(at).toLocaleTimeString()}: ${diagnostic(reason)}`;
 }

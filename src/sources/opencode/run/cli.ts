@@ -1,10 +1,9 @@
-import { stripVTControlCharacters } from 'node:util';
 import { execa } from 'execa';
 import { t } from '../../../core/l10n.ts';
 import { Problem } from '../../../core/problem.ts';
 import type { SourceHost } from '../../../core/source.ts';
 import { forOpenCode, type Program } from '../connection/program.ts';
-import { diagnostic } from './diagnostic.ts';
+import { diagnostic } from '../diagnostic.ts';
 
 /** The first command in a folder waits for its plugins. */
 const COMMAND_MS = 120_000;
@@ -53,7 +52,7 @@ export class Cli {
       ({ failed, stdout, stderr }) => (failed ? `${stdout}${stderr}` : undefined),
     );
     if (!result.failed) return result.stdout;
-    const cause = `${howItEnded(result)} ${stripVTControlCharacters(result.stderr ?? '')}`;
+    const cause = `${howItEnded(result)} ${result.stderr ?? ''}`;
     throw new Problem(diagnostic(t`“opencode ${args[0]}” failed. ${cause}`, this.env), 'diagnose');
   }
 }

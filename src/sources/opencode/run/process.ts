@@ -1,20 +1,19 @@
-import { stripVTControlCharacters } from 'node:util';
 import { execa } from 'execa';
 import { t } from '../../../core/l10n.ts';
 import type { Part } from '../../../core/turn.ts';
 import { readLines } from '../../lines.ts';
+import { diagnostic } from '../diagnostic.ts';
 import { STOPPED } from '../endings.ts';
+import { ErrorOutput } from '../error-output.ts';
 import { sweep, TAG_VARIABLE } from '../keeper/sweep.ts';
 import type { Ending } from '../server.ts';
 import { type Cli, despiteFalseStarts, howItEnded } from './cli.ts';
-import { diagnostic } from './diagnostic.ts';
 import { RunStream, refusal } from './stream.ts';
 
 /** How long a process may stay after its last step, to compact the session and to close. */
 const LINGER_MS = 5000;
 /** Within the five seconds that a closing window has. */
 const INTERRUPT_MS = 3000;
-const KEPT_OUTPUT = 64 * 1024;
 /** How a run tells of a refusal that is not in its stream, as that of a subagent's request is not. */
 const REFUSAL = /permission requested: (.*); auto-rejecting/;
 
@@ -61,11 +60,9 @@ async function runOnce(cli: Cli, { args, prompt, tag, signal, onPart }: Job): Pr
   ).then(() => sweep(tag));
 
   const stream = new RunStream();
-  let stderr = '';
+  const stderr = new ErrorOutput();
   let linger: NodeJS.Timeout | undefined;
-  child.stderr.setEncoding('utf8').on('data', (chunk) => {
-    stderr = `${stderr}${chunk}`.slice(-KEPT_OUTPUT);
-  });
+  child.stderr.setEncoding('utf8').on('data', (chunk) => stderr.write(chunk));
   async function read(): Promise<void> {
     for await (const line of readLines(child.stdout)) {
       const part = stream.read(line);
@@ -83,7 +80,7 @@ async function runOnce(cli: Cli, { args, prompt, tag, signal, onPart }: Job): Pr
   guard?.kill();
   if (child.pid) await swept.catch(() => 'Nothing more can be done about them.');
 
-  const said = stripVTControlCharacters(stderr).trim();
+  const said = stderr.end();
   const { outcome, reason } = beforeInterrupt ?? (exit.isCanceled ? STOPPED : endingOf(stream, exit, said));
   return { outcome, reason: reason && diagnostic(reason, env), parts: stream.parts };
 }

@@ -1,8 +1,10 @@
+import { existsSync } from 'node:fs';
 import { createOpencodeClient } from '@opencode-ai/sdk/v2/client';
 import * as z from 'zod/mini';
 import { t } from '../../../core/l10n.ts';
 import { Problem } from '../../../core/problem.ts';
 import { metadataOf } from '../access/mark.ts';
+import { configProblemOf } from '../connection/config-error.ts';
 import type { Transport } from '../connection/endpoint.ts';
 import { storedNotice } from '../notices.ts';
 import {
@@ -20,6 +22,7 @@ import { translator } from './events.ts';
 import { policyOf } from './policy.ts';
 import { messagesOf, permissionOf, questionOf, sessionOf } from './wire.ts';
 
+const ALL = 100_000;
 const NotFound = z.object({ cause: z.object({ status: z.literal(404) }) });
 
 function unlessMissing(error: unknown): undefined {
@@ -123,6 +126,19 @@ export function adapt(transport: Transport): Server {
     },
 
     busyFolders: async () => [],
+
+    async hasRunningTurn(start) {
+      const { data } = await client.experimental.session.list({ start, limit: ALL }, STRICT);
+      for (const directory of new Set(data.map((session) => session.directory))) {
+        if (!existsSync(directory)) continue;
+        const statuses = await client.session.status({ directory }, STRICT).catch((error) => {
+          // Nothing runs in a folder that cannot be loaded.
+          if (!configProblemOf(error)) throw error;
+        });
+        if (Object.values(statuses?.data ?? {}).some(({ type }) => type !== 'idle')) return true;
+      }
+      return false;
+    },
 
     async running(directory) {
       const { data } = await client.session.status({ directory }, STRICT);

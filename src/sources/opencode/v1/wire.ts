@@ -7,7 +7,7 @@ import { receiptOf } from '../../edits.ts';
 import { describeTool } from '../../tool-call.ts';
 import { markIn } from '../access/mark.ts';
 import { withoutDefault } from '../choice.ts';
-import { endingOfFinish, STOPPED } from '../endings.ts';
+import { endingOfFinish, failure, STOPPED } from '../endings.ts';
 import { noticeAside, noticeIn } from '../notices.ts';
 import { type Ask, COMPACT, type Ending, type Message, type SessionInfo, storeId } from '../server.ts';
 import { usageOf } from '../usage.ts';
@@ -127,7 +127,7 @@ export function endingOfError({
   if (name === 'MessageAbortedError') return STOPPED;
   if (name === 'MessageOutputLengthError') return endingOfFinish('length');
   // An unexpected error comes with its stack.
-  return { outcome: 'failed', reason: data.message.split(/\n\s+at /)[0] || name };
+  return failure(data.message.split(/\n\s+at /)[0] || name);
 }
 
 export const permissionOf = (request: Wire.PermissionRequest): Ask => ({

@@ -1,4 +1,5 @@
 import type { OpenCodeEvent } from '@opencode/client';
+import { failure } from '../endings.ts';
 import type { Ending, ServerEvent } from '../server.ts';
 import { questionOf } from './forms.ts';
 import { advanceCall, beginCall, partIdOf, permissionOf } from './wire.ts';
@@ -47,7 +48,7 @@ export function translator(): (event: OpenCodeEvent) => ServerEvent[] {
       case 'session.execution.interrupted':
         return ended(event.data.sessionID);
       case 'session.execution.failed':
-        return ended(event.data.sessionID, { outcome: 'failed', reason: event.data.error.message });
+        return ended(event.data.sessionID, failure(event.data.error.message));
 
       case 'permission.asked':
         return [{ type: 'asked', sessionId: event.data.sessionID, ask: permissionOf(event.data) }];

@@ -8,7 +8,7 @@ import { describeTool } from '../../tool-call.ts';
 import { markIn } from '../access/mark.ts';
 import type { Rule } from '../access/rules.ts';
 import { withoutDefault } from '../choice.ts';
-import { endingOfFinish, STOPPED } from '../endings.ts';
+import { endingOfFinish, failure, STOPPED } from '../endings.ts';
 import { noticeAside, noticeIn } from '../notices.ts';
 import {
   type Ask,
@@ -128,15 +128,14 @@ export function messagesOf(message: Wire.SessionMessageInfo): Message[] {
 
 function summaryOf(message: Wire.SessionMessageCompaction): Step {
   const step = { kind: 'step', id: message.id, at: message.time.created, isSummary: true } as const;
-  if (message.status === 'failed')
-    return { ...step, parts: [], ending: { outcome: 'failed', reason: message.error.message } };
+  if (message.status === 'failed') return { ...step, parts: [], ending: failure(message.error.message) };
   const parts = [{ kind: 'text', id: partIdOf(message.id, 'summary'), text: message.summary } as const];
   return { ...step, parts, ending: message.status === 'completed' ? { outcome: 'done' } : undefined };
 }
 
 function endingOfIdle({ outcome, error }: Wire.SessionMessageIdle): Ending {
   if (outcome === 'succeeded') return { outcome: 'done' };
-  return outcome === 'failed' ? { outcome: 'failed', reason: error?.message } : STOPPED;
+  return outcome === 'failed' ? failure(error?.message) : STOPPED;
 }
 
 function partsOf({ id, content }: Wire.SessionMessageAssistant): Part[] {
