@@ -4,6 +4,7 @@ import type { Question, QuestionRequest, Reply } from '../../core/request.ts';
 import type { Store } from '../../core/store.ts';
 import { excerpt, revealHidden } from '../../core/text.ts';
 import { inert } from '../inert.ts';
+import type { Patchbay } from '../patchbay.ts';
 import { pickWhilePending } from './quick-pick.ts';
 
 interface Choice extends vscode.QuickPickItem {
@@ -81,4 +82,16 @@ function offerChoices(
     const answer = typed && (question.multiple || ticked.length === 0) ? new Set([...ticked, typed]) : ticked;
     if ([...answer].length > 0) finish([...answer]);
   });
+}
+
+/** Asks a request's questions, starting from the answers in the draft and leaving them there. */
+export async function askFromDraft(
+  { store, drafts }: Pick<Patchbay, 'store' | 'drafts'>,
+  request: QuestionRequest,
+): Promise<Reply | 'details' | undefined> {
+  const rootId = store.rootOf(request.sessionId)?.id ?? request.sessionId;
+  const answers = [...(drafts.of(rootId).answers[request.id] ?? [])];
+  const reply = await askQuestions(store, request, answers);
+  drafts.update(rootId, { answers: { ...drafts.of(rootId).answers, [request.id]: answers } });
+  return reply;
 }
