@@ -61,10 +61,10 @@ export async function earlierConversation(hrack, folder) {
 }
 
 /** One editor window, not yet watching. */
-export function useWindow(sandbox, { settings = {}, pace = {} } = {}) {
+export function useWindow(sandbox, { settings = {}, pace = {}, readTurns = undefined } = {}) {
   const host = createHost(sandbox);
   const { store } = host;
-  const options = { path: () => settings.path, transport: () => settings.transport ?? 'auto' };
+  const options = { path: () => settings.path, transport: () => settings.transport ?? 'auto', readTurns };
   const source = new HrackSource(host, options, { pace: { ...BRISK, ...pace } });
   onTestFinished(() => source.dispose());
 
@@ -100,14 +100,20 @@ export function useWindow(sandbox, { settings = {}, pace = {} } = {}) {
 }
 
 /** A running HRack with one tab, and a window that follows it. */
-export async function useTab({ transport = 'socket', pace = {}, before = (_) => {}, ...options } = {}) {
+export async function useTab({
+  transport = 'socket',
+  pace = {},
+  before = (_) => {},
+  readTurns = undefined,
+  ...options
+} = {}) {
   const { sandbox, folder } = useSandbox();
   const hrack = await useHrack(sandbox, options);
   const tab = hrack.openTab({ folder });
   const prompts = (recording) => promptsOf(recording, folder);
   await before({ hrack, tab, prompts });
   const settings = { path: transport === 'cli' ? hrack.executable : undefined };
-  const window = useWindow(sandbox, { settings, pace });
+  const window = useWindow(sandbox, { settings, pace, readTurns });
   await window.follow(tab);
   return {
     ...window,

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { disarmed } from '../../src/sources/hrack/shell-mode.ts';
 import { HOST, Refused } from '../rig/hrack/app.ts';
 import { useHrack, useSandbox, useWindow } from './bench.ts';
 import { linesOf, promptsOf } from './recordings.ts';
@@ -31,6 +32,16 @@ test('a tab is created in plan mode on the installation that was named', async (
   ]);
 });
 
+test('new tabs are named after their folder, each differently', async () => {
+  const { create } = await useCreate();
+  const together = await Promise.all([create(), create()]);
+  expect([...together, await create()].map(({ title }) => title)).toEqual([
+    'project',
+    'project 2',
+    'project 3',
+  ]);
+});
+
 test('a message sent right after create arrives, because create waits for the tab to start', async () => {
   const { source, hrack, create } = await useCreate({ pace: { startUp: 400 } });
   hrack.gates.hold('start-up');
@@ -38,7 +49,7 @@ test('a message sent right after create arrives, because create waits for the ta
     method === 'opencode.create' && void setTimeout(() => hrack.gates.release('start-up'), 300);
   const [first] = promptsOf('send-right-after-create');
   await source.send(await create(), first);
-  expect(hrack.app.tabs[0].prompts).toEqual([first]);
+  expect(hrack.app.tabs[0].prompts).toEqual([disarmed(first)]);
 });
 
 test('installations are read from the error that names them, and outlast the silent default', async () => {

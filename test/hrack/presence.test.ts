@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { PACE } from '../../src/sources/hrack/pace.ts';
+import { disarmed } from '../../src/sources/hrack/shell-mode.ts';
 import { script } from '../rig/script.ts';
 import { useHrack, useSandbox, useTab, useWindow } from './bench.ts';
 import { eventsOf } from './recordings.ts';
@@ -31,15 +32,30 @@ test.each(['socket', 'cli'])(
     for (const name of ['First', 'Second']) {
       const hrack = await useHrack(sandbox);
       void hrack.openTab({ folder, name }).type(script({ tool: 'bash', args: { command: 'ls' } }));
-      await nextRequest();
+      const request = await nextRequest();
       expect(store.sessions).toMatchObject([{ title: name }]);
       expect((await source.diagnose()).join() + host.logged.join()).not.toContain(hrack.token);
       await hrack.stop();
-      await expect.poll(() => [store.sessions, store.requests]).toEqual([[], []]);
+      await expect
+        .poll(() => [store.sessions, store.requests])
+        .toMatchObject([
+          [{ title: name, state: 'interrupted', detail: expect.stringContaining('HRack quit') }],
+          [],
+        ]);
+      expect(store.transcript(request.sessionId).turns).toMatchObject([{ outcome: 'interrupted' }]);
+      await expect(source.reply(request, { kind: 'allow' })).rejects.toThrow('no longer open in HRack');
     }
+    await source.remove(store.sessions[0]);
+    expect(store.sessions).toEqual([]);
     expect(host.reported).toEqual([]);
   },
 );
+
+test('a tab with no turn under way goes quietly with HRack', async () => {
+  const { store, host, hrack } = await useTab();
+  await hrack.stop();
+  await expect.poll(() => [store.sessions, host.reported]).toEqual([[], []]);
+});
 
 test('at the real pace a tab appears unasked, and looks are under 2 s apart', async () => {
   const { sandbox, folder } = useSandbox();
@@ -77,7 +93,7 @@ test('changing the transport keeps the tabs and moves the watch', async () => {
   await send('Hello');
   await reaches(tab, 'done');
   expect([states, textsOf(tab), tab.watches.size]).toEqual([['idle', 'working', 'done'], ['ok'], 1]);
-  expect(hrack.runs()).toContainEqual(['--', 'session', 'send', tab.sessionId, 'Hello']);
+  expect(hrack.runs()).toContainEqual(['--', 'session', 'send', tab.sessionId, disarmed('Hello')]);
 });
 
 test.each([

@@ -17,6 +17,7 @@ const release =
   (name) =>
   ({ gates }) =>
     gates.release(name);
+const worksAfterDenial = ({ tab }) => Object.assign(tab, { worksAfterDenial: true });
 const cached =
   (name, id) =>
   ({ tab, folder }) => {
@@ -27,6 +28,7 @@ const cached =
 
 /** What happened off the socket, by recording and by the time of the line that it came before. */
 const OFF_SOCKET = {
+  'all-methods': { 56461: worksAfterDenial },
   'already-answered': {
     310: hold('tool'),
     2122: ({ tab }) => tab.answer('allow'),
@@ -65,7 +67,7 @@ const OFF_SOCKET = {
     3512: release('model'),
   },
   'turn-stale-cache': { 8: cached('turn-stale-cache', 'r2') },
-  'watch-late-blocked-then-deny': { 982: ({ tab }) => Object.assign(tab, { worksAfterDenial: true }) },
+  'watch-late-blocked-then-deny': { 982: worksAfterDenial },
   'uncontrolled-slow-start': { 50: ({ app }) => Object.assign(app, { nextStart: 'slowly' }) },
 };
 

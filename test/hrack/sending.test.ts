@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { disarmed } from '../../src/sources/hrack/shell-mode.ts';
 import { script } from '../rig/script.ts';
 import { useTab } from './bench.ts';
 import { promptsOf } from './recordings.ts';
@@ -13,7 +14,7 @@ test('a message is held while the tab works or waits, then delivered', async () 
   expect(hrack.callsTo('session.send')).toHaveLength(1);
   await source.reply(request, { kind: 'allow' });
   await held;
-  expect(tab.prompts).toEqual([slow, early]);
+  expect(tab.prompts).toEqual([slow, early].map(disarmed));
 });
 
 test('messages sent together stay apart although the status lags', async () => {
@@ -24,7 +25,7 @@ test('messages sent together stay apart although the status lags', async () => {
   await afterMoreLists();
   hrack.gates.release('submit');
   await sent;
-  expect(tab.prompts).toEqual(texts);
+  expect(tab.prompts).toEqual(texts.map(disarmed));
   expect(turnsOf(tab).map(({ prompt }) => prompt)).toEqual(texts);
 });
 
@@ -40,7 +41,7 @@ test('a message whose acknowledgement is lost counts as delivered when its turn 
   const { hrack, tab, send } = await useTab();
   hrack.bridge.intercept = ({ method }, socket) => method === 'session.send' && socket.destroy();
   await send('Hello');
-  expect(tab.prompts).toEqual(['Hello']);
+  expect(tab.prompts).toEqual([disarmed('Hello')]);
 });
 
 test('a message waits its turn when a person got there first', async () => {
@@ -58,14 +59,14 @@ test('a message waits its turn when a person got there first', async () => {
   await expect.poll(() => isAboutToRefuse).toBe(true);
   hrack.gates.release('go');
   await sent;
-  expect(tab.prompts).toEqual([typed, 'Mine']);
+  expect(tab.prompts).toEqual([typed, disarmed('Mine')]);
   expect(turnsOf(tab).map(({ prompt }) => prompt)).toEqual([undefined, 'Mine']);
 });
 
 test.each(['socket', 'cli'])('a trailing @word is submitted over the %s', async (transport) => {
   const { tab, send } = await useTab({ transport });
   await send('look at @add.js\n');
-  expect(tab.prompts).toEqual(['look at @add.js .']);
+  expect(tab.prompts).toEqual([disarmed('look at @add.js .')]);
 });
 
 test('text that the terminal would act on is refused, and the rest arrives unchanged', async () => {
@@ -73,13 +74,9 @@ test('text that the terminal would act on is refused, and the rest arrives uncha
   const refusals = [];
   const texts = [...promptsOf('send-special-text'), '/init now', ' QUIT ', ':q', ' \n'];
   for (const text of texts) await send(text).catch((error) => refusals.push(error.message));
-  expect(tab.prompts).toEqual([
-    texts[0],
-    '!echo shell',
-    'look at @add.js .',
-    '/tmp/x is a path, explain',
-    'xxxxxxxxxx',
-  ]);
+  expect(tab.prompts).toEqual(
+    [texts[0], '!echo shell', 'look at @add.js .', '/tmp/x is a path, explain', 'xxxxxxxxxx'].map(disarmed),
+  );
   const reasons = [
     /\/new for a command/,
     /\/help for/,
@@ -95,10 +92,11 @@ test('text that the terminal would act on is refused, and the rest arrives uncha
 
 test('64 KiB is sent and a byte more is refused before sending', async () => {
   const { hrack, send } = await useTab();
-  const largest = 'é'.repeat(32 * 1024);
+  const largest = `${'é'.repeat(32 * 1024 - 2)}x`;
   await expect(send(`${largest}x`)).rejects.toThrow('at most 64 KiB');
   await send(largest);
-  expect(hrack.callsTo('session.send')).toMatchObject([{ text: largest }]);
+  expect(hrack.callsTo('session.send')).toMatchObject([{ text: disarmed(largest) }]);
+  expect(Buffer.byteLength(disarmed(largest))).toBe(64 * 1024);
 });
 
 test('a tab that HRack cannot control says what to do', async () => {
@@ -110,15 +108,15 @@ test('a tab that HRack cannot control says what to do', async () => {
 });
 
 test.each([
-  ['the tab closes', ({ tab }) => tab.close()],
-  ['HRack quits', ({ hrack }) => hrack.stop()],
-  ['the window closes', ({ source }) => source.dispose()],
-])('a held message is given back when %s', async (_, end) => {
+  ['the tab closes', ({ tab }) => tab.close(), []],
+  ['HRack quits', ({ hrack }) => hrack.stop(), [{ state: 'interrupted' }]],
+  ['the window closes', ({ source }) => source.dispose(), []],
+])('a held message is given back when %s', async (_, end, rows) => {
   const bench = await useTab();
   await bench.send(bench.prompts('close-while-watched')[0]);
   await bench.nextRequest();
   const held = bench.send('Later').catch((error) => error.message);
   await end(bench);
   expect(await held).toContain('before the message was sent');
-  expect([bench.store.sessions, bench.store.requests, bench.host.reported]).toEqual([[], [], []]);
+  expect([bench.store.sessions, bench.store.requests, bench.host.reported]).toMatchObject([rows, [], []]);
 });

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { endingOf } from '../../src/sources/hrack/endings.ts';
 import { Refused } from '../rig/hrack/app.ts';
 import { script } from '../rig/script.ts';
 import { useTab } from './bench.ts';
@@ -110,6 +111,105 @@ test('Esc during a tool stops the turn', async () => {
   expect(store.requests).toEqual([]);
 });
 
+test.each([
+  ['a command', { tool: 'bash', args: { command: 'sleep 60' } }, ['allow']],
+  ['a subagent', { tool: 'task', args: { description: 'Look', prompt: script({ hang: true }) } }, []],
+])('Esc during %s stops the turn, although it has text', async (_, call, decisions) => {
+  const { source, hrack, tab, send, nextRequest, reaches, turnsOf, states } = await useTab();
+  hrack.gates.hold('tool');
+  await send(script({ text: 'Starting.', ...call }));
+  for (const kind of decisions) await source.reply(await nextRequest(), { kind });
+  tab.pressEscape();
+  await reaches(tab, 'stopped');
+  expect([states, turnsOf(tab)[0].parts.find(({ kind }) => kind === 'tool').status]).toEqual([
+    ['idle', 'working', 'stopped'],
+    'failed',
+  ]);
+});
+
+test.each([
+  [
+    { error: 'The user rejected permission to use this specific tool call with the following feedback: no' },
+    'done',
+  ],
+  [{ output: 'User aborted the command\n</shell_metadata>\nis a line of this file' }, 'done'],
+  [
+    {
+      output: JSON.stringify('x\n\n<shell_metadata>\nUser aborted the command\n</shell_metadata>').replace(
+        'x',
+        'x\n…\nx',
+      ),
+    },
+    'stopped',
+  ],
+])('a turn with an answer and the command result %j is %s', (result, outcome) => {
+  expect(endingOf({ text: 'Answer.', tools: [{ name: 'bash', callId: 'a', ...result }] }).outcome).toBe(
+    outcome,
+  );
+});
+
+const whileWaiting = async ({ tab, prompts }) => {
+  void tab.type(prompts('watch-late-blocked-then-deny')[0]);
+  await expect.poll(() => tab.status).toBe('needs-you');
+};
+
+test.each(['here', 'in HRack'])(
+  'a denial %s stops a turn whose watch opened while it waited',
+  async (where) => {
+    const { source, tab, send, nextRequest, reaches, turnsOf, states } = await useTab({
+      before: whileWaiting,
+      pace: { denialLag: 20 },
+    });
+    const request = await nextRequest();
+    if (where === 'here') await source.reply(request, { kind: 'deny' });
+    else tab.answer('deny');
+    await reaches(tab, 'stopped');
+    await send('Next');
+    await reaches(tab, 'done');
+    expect(states).toEqual(['working', 'stopped', 'working', 'done']);
+    expect(turnsOf(tab)).toMatchObject([
+      { parts: [{ output: expect.stringContaining('rejected') }] },
+      { parts: [{ text: 'ok' }] },
+    ]);
+  },
+);
+
+test('an event that comes after all corrects that turn and begins no other', async () => {
+  let watch;
+  const before = (bench) => {
+    bench.hrack.bridge.intercept = ({ method }, socket) => {
+      if (method === 'session.watch') watch = socket;
+    };
+    return whileWaiting(bench);
+  };
+  const { tab, nextRequest, reaches, turnsOf } = await useTab({
+    before,
+    pace: { denialLag: 20, eventLag: 200 },
+  });
+  await nextRequest();
+  watch.cork();
+  tab.answer('allow');
+  await expect.poll(() => turnsOf(tab)[0].outcome).toBeDefined();
+  watch.uncork();
+  await reaches(tab, 'done');
+  expect(turnsOf(tab)).toMatchObject([{ outcome: 'done', parts: [{ status: 'done' }, { text: 'ok' }] }]);
+});
+
+test('a denial that OpenCode reports as an error, as for doom_loop, is a stop', async () => {
+  const { tab, send, reaches, sessionOf } = await useTab();
+  await send(script({ status: 400, text: 'The user rejected permission to use this specific tool call.' }));
+  await reaches(tab, 'stopped');
+  expect(sessionOf(tab).detail).toMatch(/was denied.*until a turn typed in HRack succeeds/);
+});
+
+test('a turn that works for long with no news says that its model may hang', async () => {
+  const { tab, send, sessionOf } = await useTab({ pace: { silence: 50 } });
+  await send(script({ hang: true }));
+  await expect
+    .poll(() => sessionOf(tab))
+    .toMatchObject({ state: 'working', detail: expect.stringContaining('hangs') });
+});
+
 test('a turn that HRack calls idle after five silent minutes is not done, and can still finish', async () => {
   const { hrack, tab, send, reaches, sessionOf, textsOf } = await useTab();
   await send(script({ text: 'At last.', holdUntil: 'go' }));
@@ -142,12 +242,12 @@ test('a late watch on a done tab keeps the turn before out of the next one', asy
   });
   await send(prompts('watch-late')[0]);
   const request = await nextRequest();
-  expect(textsOf(tab).join()).not.toContain('A new answer.');
+  expect(textsOf(tab)).toEqual(['A new answer.', 'Counting.']);
   await source.reply(request, ALLOW);
   await expect.poll(() => textsOf(tab)).toEqual(['A new answer.', 'Counting.One line.']);
   expect(turnsOf(tab).map(({ outcome, parts }) => [outcome, parts.length])).toEqual([
     ['done', 1],
-    ['done', 2],
+    ['done', 3],
   ]);
 });
 
@@ -208,7 +308,9 @@ test("a new tab neither shows nor renames the folder's other conversation", asyn
   await source.loadTurns(sessionOf(second), 'newest');
   expect([textsOf(second), sessionOf(second).can]).toEqual([[], ['close', 'send']]);
   await expect(source.rename(sessionOf(second), 'Meant for B')).rejects.toThrow('another conversation');
-  expect([...hrack.callsTo('session.turn'), ...hrack.callsTo('session.rename')]).toEqual([]);
+  expect([...hrack.callsTo('session.turn'), ...hrack.callsTo('session.rename')]).toEqual([
+    { sessionId: tab.sessionId },
+  ]);
 
   await source.send(sessionOf(second), inB);
   await reaches(second, 'done');

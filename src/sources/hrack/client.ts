@@ -36,8 +36,12 @@ export class Client {
     this.transport = transport;
   }
 
-  async call<M extends Method>(method: M, params: Params[M]): Promise<Result<M>> {
-    const value = await this.transport.call(method, params, TIMEOUTS[method] ?? DEFAULT_TIMEOUT);
+  async call<M extends Method>(
+    method: M,
+    params: Params[M],
+    timeout = TIMEOUTS[method] ?? DEFAULT_TIMEOUT,
+  ): Promise<Result<M>> {
+    const value = await this.transport.call(method, params, timeout);
     const result = z.safeParse(RESULTS[method], value);
     if (!result.success) throw whyUnreadable(value);
     return result.data as Result<M>;

@@ -21,6 +21,10 @@ export const unreadAnswer = (failure: string): string =>
 
 export const SILENT = t`HRack has heard nothing from this turn for five minutes. It may still be running.`;
 
+export const NO_NEWS = t`No news for over five minutes. HRack cannot tell a long turn from a model that hangs, so look at the tab.`;
+
+export const TAB_GONE = t`The tab that asked is no longer open in HRack. Nothing was answered.`;
+
 export const UNCONTROLLED = t`HRack has no control over OpenCode in this tab, which happens when OpenCode is slow to start. Type in the tab in HRack, or close it and open another.`;
 
 export const NOT_OPENCODE_2 = t`The likely cause is OpenCode 2.x, which HRack cannot host: give HRack an OpenCode 1.x installation.`;

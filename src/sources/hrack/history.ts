@@ -13,7 +13,7 @@ const MAX_BYTES = 2 * 1024 * 1024;
 const COPIES_KEPT = 4;
 const DAY = 24 * 60 * 60_000;
 /** Two windows date the same turn up to one slow list apart. */
-const SAME_TURN_WITHIN = 15_000;
+export const SAME_TURN_WITHIN = 15_000;
 
 const optionalText = z.optional(z.string());
 const SavedPart = z.union([

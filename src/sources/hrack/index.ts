@@ -7,7 +7,7 @@ import type { Reply, Request } from '../../core/request.ts';
 import type { Session } from '../../core/session.ts';
 import type { Source, SourceHost } from '../../core/source.ts';
 import { hasCode } from './errors.ts';
-import { NOT_OPENCODE_2, whyNotCreated } from './explanations.ts';
+import { NOT_OPENCODE_2, TAB_GONE, whyNotCreated } from './explanations.ts';
 import { workspaceFor } from './folders.ts';
 import { History } from './history.ts';
 import { type Installation, Installations } from './installations.ts';
@@ -18,7 +18,8 @@ import type { Mode } from './protocol.ts';
 import { Roster } from './roster.ts';
 import type { HrackOptions } from './route.ts';
 import { idOf, type Tab } from './tab.ts';
-import { asModel, asName } from './text.ts';
+import { asModel, asName, freeName } from './text.ts';
+import { type ReadTurns, Twins } from './twins.ts';
 
 export type { HrackOptions, Installation };
 
@@ -40,8 +41,15 @@ export class HrackSource implements Source {
   readonly #history: History;
   readonly #installations: Installations;
   readonly #roster: Roster;
+  readonly #twins: Twins;
+  /** The names of tabs that are being opened. */
+  readonly #opening = new Set<string>();
 
-  constructor(host: SourceHost, options: HrackOptions, { platform = process.platform, pace = PACE } = {}) {
+  constructor(
+    host: SourceHost,
+    options: HrackOptions & { readTurns?: ReadTurns },
+    { platform = process.platform, pace = PACE } = {},
+  ) {
     // Only the name of the pipe on Windows depends on the user.
     const machine = { platform, env: host.env, user: platform === 'win32' ? userInfo().username : '' };
     this.#host = host;
@@ -52,8 +60,12 @@ export class HrackSource implements Source {
       listed: (tabs, askedAt) => {
         for (const tab of tabs) this.#installations.saw(tab);
         this.#roster.listed(tabs, askedAt);
+        void this.#roster.applied.then(() => this.#twins.check());
       },
-      outOfReach: () => this.#roster.clear(),
+      outOfReach: () => {
+        this.#roster.outOfReach();
+        this.#twins.check();
+      },
       isBusy: () => this.#roster.isBusy,
     });
     this.#history = new History(join(host.storage, 'hrack', 'turns'), host.log);
@@ -62,7 +74,15 @@ export class HrackSource implements Source {
       this.#link,
       host.log,
     );
-    this.#roster = new Roster({ store: host.store, link: this.#link, history: this.#history, machine, pace });
+    this.#roster = new Roster({
+      store: host.store,
+      log: host.log,
+      link: this.#link,
+      history: this.#history,
+      machine,
+      pace,
+    });
+    this.#twins = new Twins(host, () => this.#roster.tabs, options.readTurns);
   }
 
   /** Starts to follow HRack, which need not be running or even installed. */
@@ -83,13 +103,15 @@ export class HrackSource implements Source {
     return this.#installations.models(installationId);
   }
 
-  async create({ folder, installationId, model, mode, title }: NewTab): Promise<Session> {
-    const params = {
-      model: asModel(model),
-      agent: mode,
-      name: title ? asName(title) : undefined,
-      installationId,
-    };
+  async create(tab: NewTab): Promise<Session> {
+    const listed = this.#roster.tabs.flatMap(({ id }) => this.#host.store.session(id)?.title ?? []);
+    const name = tab.title ? asName(tab.title) : freeName(tab.folder, [...listed, ...this.#opening]);
+    this.#opening.add(name);
+    return this.#open(tab, name).finally(() => this.#opening.delete(name));
+  }
+
+  async #open({ folder, installationId, model, mode }: NewTab, name: string): Promise<Session> {
+    const params = { model: asModel(model), agent: mode, name, installationId };
     const workspace = workspaceFor(
       folder,
       await this.#installations.runtimeOf(installationId),
@@ -119,7 +141,9 @@ export class HrackSource implements Source {
   }
 
   async reply(request: Request, reply: Reply): Promise<'accepted' | 'already-answered'> {
-    return this.#roster.get(request.sessionId)?.reply(request, reply) ?? 'already-answered';
+    const tab = this.#roster.get(request.sessionId);
+    if (!tab) throw new Problem(TAB_GONE);
+    return tab.reply(request, reply);
   }
 
   async rename(session: Session, title: string): Promise<void> {
@@ -137,7 +161,7 @@ export class HrackSource implements Source {
 
   async remove(session: Session): Promise<void> {
     const sessionId = this.#roster.get(session.id)?.sessionId;
-    if (!sessionId) return;
+    if (!sessionId) return this.#roster.dismiss(session.id);
     await this.#link.call('session.close', { sessionId }).catch((error) => {
       if (!hasCode(error, 'not-found')) throw error;
     });
@@ -159,6 +183,7 @@ export class HrackSource implements Source {
 
   async dispose(): Promise<void> {
     this.#link.close();
+    this.#twins.dispose();
     this.#roster.clear();
     await Promise.all([this.#history.flush(), this.#installations.flush()]);
   }

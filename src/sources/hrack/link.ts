@@ -53,8 +53,8 @@ export class Link {
     return t`HRack is running, reached through the ${transport.kind} at ${transport.place}.`;
   }
 
-  async call<M extends Method>(method: M, params: Params[M]): Promise<Result<M>> {
-    return (await this.#connected()).call(method, params);
+  async call<M extends Method>(method: M, params: Params[M], timeout?: number): Promise<Result<M>> {
+    return (await this.#connected()).call(method, params, timeout);
   }
 
   async watch(sessionId: string, signal: AbortSignal): Promise<Watch> {

@@ -3,11 +3,13 @@ import { Emitter } from '../../core/emitter.ts';
 import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import type { Activity } from './activity.ts';
+import { UNSEEN } from './endings.ts';
 import { hasCode } from './errors.ts';
 import { UNCONTROLLED } from './explanations.ts';
 import type { Link } from './link.ts';
+import { disarmed } from './shell-mode.ts';
 import { asMessage } from './text.ts';
-import { type TurnLog, UNSEEN } from './turn-log.ts';
+import type { TurnLog } from './turn-log.ts';
 
 interface Recipient {
   readonly sessionId: string;
@@ -67,7 +69,7 @@ export class Outbox {
     log.end(UNSEEN);
     const before = log.lastBegun;
     try {
-      await this.#link.call('session.send', { sessionId, text });
+      await this.#link.call('session.send', { sessionId, text: disarmed(text) });
     } catch (error) {
       if (hasCode(error, 'not-allowed')) return false;
       if (hasCode(error, 'uncontrolled') && /not controllable/.test(error.message))

@@ -10,6 +10,12 @@ export const PACE = {
   absentCli: 30_000,
   /** How long an event may trail the status that it explains. */
   eventLag: 8000,
+  /** The same for a turn that stopped at a request, whose event may never come. */
+  denialLag: 1000,
+  /** How long HRack may take to say what a waiting turn holds. It never answers once the request is gone. */
+  turnSoFar: 5000,
+  /** After this long with no news, a working tab says that its model may hang. */
+  silence: 5 * 60_000,
   /** How long a sent message may take to start a turn. */
   delivery: 20_000,
   /** A new tab drops what is sent before its terminal interface is up. */

@@ -1,12 +1,10 @@
 import { t } from '../../core/l10n.ts';
-import type { Part, ToolCall, TurnHead } from '../../core/turn.ts';
+import type { Part, ToolCall } from '../../core/turn.ts';
 import { describeTool } from '../tool-call.ts';
 import { type Delta, LIMITS, type Tool } from './protocol.ts';
 
-export type Ending = Required<Pick<TurnHead, 'outcome'>> & Pick<TurnHead, 'reason'>;
-
-const DENIED = /^The user (?:rejected permission|dismissed this question)/;
-const ABORTED = /^Tool execution (?:aborted|was interrupted)/;
+const ABORTED = /^(?:Tool execution (?:aborted|was interrupted)|(?:Task c|C)ancelled$)/;
+const ABORTED_COMMAND = /\nUser aborted the command\n<\/(?:shell_)?metadata>\s*$/;
 const CUT = t`HRack left out part of this turn because of its size. The tab in HRack shows all of it.`;
 
 export const isUnfinished = (tool: Tool): boolean => tool.output === undefined && tool.error === undefined;
@@ -44,26 +42,17 @@ export const mayLackTools = (delta: Delta): boolean =>
   (delta.tools.length >= LIMITS.deltaTools ||
     Buffer.byteLength(JSON.stringify(delta)) > LIMITS.deltaBytes / 2);
 
-/** HRack calls every ended turn done, so how it ended has to be read from its last delta. */
-export function endingOf({ text, tools }: Delta): Ending {
-  if (tools.some((tool) => DENIED.test(tool.error ?? '')))
-    return { outcome: 'stopped', reason: t`The turn ended at a request that was denied.` };
-  if (tools.some((tool) => isUnfinished(tool) || ABORTED.test(tool.error ?? '')))
-    return { outcome: 'stopped', reason: t`The turn was stopped in HRack while a tool ran.` };
-  if (!text)
-    return {
-      outcome: 'incomplete',
-      reason: t`The turn ended without an answer, as it does after Esc in HRack.`,
-    };
-  return { outcome: 'done' };
-}
+/** Esc makes a command end as if it had succeeded, but for a last line that says so. */
+export const wasAborted = ({ name, output, error }: Tool): boolean =>
+  ABORTED.test(error ?? '') ||
+  (name === 'bash' && typeof output === 'string' && ABORTED_COMMAND.test(legible(output).slice(-100)));
 
 function toCall(tool: Tool): ToolCall {
   const result = tool.error ?? tool.output ?? '';
   return {
     ...describeTool(tool.name, tool.input),
     id: tool.callId,
-    status: tool.error !== undefined ? 'failed' : isUnfinished(tool) ? 'running' : 'done',
+    status: tool.error !== undefined || wasAborted(tool) ? 'failed' : isUnfinished(tool) ? 'running' : 'done',
     output: typeof result === 'string' ? legible(result) : JSON.stringify(result, null, 2),
   };
 }

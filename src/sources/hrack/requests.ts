@@ -1,8 +1,10 @@
 import { t } from '../../core/l10n.ts';
+import { Problem } from '../../core/problem.ts';
 import type { PermissionRequest, Question, Reply, Request } from '../../core/request.ts';
 import type { ToolAction, ToolCall } from '../../core/turn.ts';
 import { subjectOf } from '../tool-call.ts';
 import { hasCode } from './errors.ts';
+import { TAB_GONE } from './explanations.ts';
 import type { Link } from './link.ts';
 import { asAnswers } from './text.ts';
 import type { TurnLog } from './turn-log.ts';
@@ -12,6 +14,9 @@ export interface Address {
   readonly sessionId: string;
   readonly requestId: string;
 }
+
+/** The store's id for the OpenCode session that asks, which is the tab's own or a subagent's. */
+export const askerOf = (requestId = ''): string | undefined => /^opencode:ses_[^:]+/.exec(requestId)?.[0];
 
 const OUTSIDE = 'external_directory';
 const ACTION_OF: Record<string, ToolAction> = { bash: 'command', edit: 'edit', read: 'read' };
@@ -32,6 +37,8 @@ export function describePermission(
   const notes = [
     permission === OUTSIDE &&
       t`This is a request to reach outside the tab's folder. The call itself may ask next.`,
+    permission === 'doom_loop' &&
+      t`The agent is repeating one call. After a denial HRack takes no messages for this tab until a turn typed in HRack succeeds.`,
     calls.length > 1 && t`Denying also rejects every other request that waits in this tab.`,
   ];
   return {
@@ -110,7 +117,6 @@ export async function sendReply(
   try {
     return !(await call()).already;
   } catch (error) {
-    if (hasCode(error, 'not-found')) return false;
-    throw error;
+    throw hasCode(error, 'not-found') ? new Problem(TAB_GONE) : error;
   }
 }

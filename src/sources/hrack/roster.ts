@@ -12,6 +12,8 @@ interface Entry {
 export class Roster {
   readonly #context: TabContext;
   readonly #entries = new Map<string, Entry>();
+  /** The rows of tabs that were at work when HRack went. */
+  readonly #stranded = new Set<string>();
   #applied: Promise<unknown> = Promise.resolve();
   #hasTidied = false;
 
@@ -23,8 +25,12 @@ export class Roster {
     return this.#entries.size;
   }
 
+  get tabs(): Tab[] {
+    return [...this.#entries.values()].flatMap(({ tab }) => tab ?? []);
+  }
+
   get isBusy(): boolean {
-    return this.#entries.values().some(({ tab }) => tab?.isBusy);
+    return this.tabs.some((tab) => tab.isBusy);
   }
 
   /** Resolves once the newest list shows in the store. */
@@ -39,6 +45,7 @@ export class Roster {
 
   listed(infos: readonly TabInfo[], askedAt: number): void {
     const { history } = this.#context;
+    for (const id of this.#stranded) this.dismiss(id);
     const open = infos.filter(({ status }) => status !== 'exited');
     const sessionIds = open.map(({ sessionId }) => sessionId);
     for (const entry of this.#entries.values()) {
@@ -53,8 +60,23 @@ export class Roster {
     );
   }
 
+  outOfReach(): void {
+    for (const [id, entry] of this.#entries) {
+      if (entry.tab?.strand()) {
+        this.#entries.delete(id);
+        this.#stranded.add(id);
+      } else this.#drop(entry);
+    }
+  }
+
+  /** Removes the row of a tab that went with HRack. */
+  dismiss(id: string): void {
+    if (this.#stranded.delete(id)) this.#context.store.removeSession(id);
+  }
+
   /** The tabs may still exist, so their turns stay saved. */
   clear(): void {
+    for (const id of this.#stranded) this.dismiss(id);
     for (const entry of this.#entries.values()) this.#drop(entry);
   }
 

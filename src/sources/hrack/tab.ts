@@ -1,9 +1,11 @@
 import PQueue from 'p-queue';
 import type { Reply, Request } from '../../core/request.ts';
-import type { Ability } from '../../core/session.ts';
+import { type Ability, isActive } from '../../core/session.ts';
+import type { Log } from '../../core/source.ts';
 import type { Store } from '../../core/store.ts';
 import type { Turn } from '../../core/turn.ts';
 import { Activity } from './activity.ts';
+import { GONE } from './endings.ts';
 import { BridgeError } from './errors.ts';
 import { localFolder } from './folders.ts';
 import type { History } from './history.ts';
@@ -13,10 +15,13 @@ import { Outbox } from './outbox.ts';
 import type { Pace } from './pace.ts';
 import type { Machine } from './places.ts';
 import type { TabInfo, WatchEvent } from './protocol.ts';
+import { askerOf } from './requests.ts';
 import { TurnLog } from './turn-log.ts';
+import { WholeTurns } from './whole-turns.ts';
 
 export interface TabContext {
   readonly store: Store;
+  readonly log: Log;
   readonly link: Link;
   readonly history: History;
   readonly machine: Machine;
@@ -28,11 +33,13 @@ export const idOf = (sessionId: string): string => `hrack:${sessionId}`;
 /** One HRack tab: keeps a watch on it, and keeps its session, turns and request true in the store. */
 export class Tab {
   readonly sessionId: string;
-  readonly #id: string;
+  readonly id: string;
+  readonly askers = new Set<string>();
   readonly #context: TabContext;
   readonly #log: TurnLog;
   readonly #activity: Activity;
   readonly #inbox: Inbox;
+  readonly #wholes: WholeTurns;
   readonly #outbox: Outbox;
   /** Handling an event can take a call to HRack. Later news waits, so that it is applied in order. */
   readonly #news = new PQueue({ concurrency: 1 });
@@ -40,21 +47,23 @@ export class Tab {
   #info: TabInfo;
   #watch: 'none' | 'opening' | 'open' = 'none';
   #heardAt = 0;
+  #cacheRead: Promise<void> | undefined;
   #updatedAt: number;
 
   constructor(context: TabContext, info: TabInfo, turns: readonly Turn[]) {
     const { store, link, pace } = context;
     const { sessionId } = info;
     this.sessionId = sessionId;
-    this.#id = idOf(sessionId);
+    this.id = idOf(sessionId);
     this.#context = context;
     this.#info = info;
     this.#updatedAt = turns.at(-1)?.startedAt ?? Date.now();
     const log = new TurnLog(turns, (turn) => this.#turnChanged(turn));
     this.#log = log;
-    const activity = new Activity(log, info.status, pace.eventLag);
+    const activity = new Activity(log, info.status, pace);
     this.#activity = activity;
-    this.#inbox = new Inbox(store, link, { own: this.#id, hrack: sessionId });
+    this.#inbox = new Inbox(store, link, { own: this.id, hrack: sessionId });
+    this.#wholes = new WholeTurns(link, sessionId, pace.turnSoFar, context.log);
     const isWatched = () => this.#watch === 'open';
     this.#outbox = new Outbox(link, { sessionId, activity, log, isWatched }, pace.delivery);
   }
@@ -85,35 +94,65 @@ export class Tab {
 
   async reply(request: Request, reply: Reply): Promise<'accepted' | 'already-answered'> {
     const result = await this.#inbox.reply(request, reply);
-    if (this.#activity.status === 'needs-you' && !this.#inbox.hasRequest) this.#activity.answered();
+    if (!this.#inbox.hasRequest) this.#activity.answered(result === 'accepted' ? reply : undefined);
     return result;
   }
 
-  async loadTurns(): Promise<void> {
+  /** The turns that were seen, or else the one in HRack's cache. */
+  async knownTurns(): Promise<readonly Turn[]> {
     if (this.#activity.status === 'done' && !this.#log.latest) {
-      const cached = await this.#lastTurn();
-      if (cached) await this.#apply(() => this.#log.addCached(cached));
+      this.#cacheRead ??= this.#wholes.cached().then(async (cached) => {
+        if (cached) await this.#apply(() => this.#log.addCached(cached));
+        else this.#cacheRead = undefined;
+      });
+      await this.#cacheRead;
     }
-    this.#context.store.transcript(this.#id).apply({ type: 'page', turns: this.#log.turns, hasOlder: false });
+    return this.#log.turns;
+  }
+
+  async loadTurns(): Promise<void> {
+    const turns = await this.knownTurns();
+    this.#context.store.transcript(this.id).apply({ type: 'page', turns, hasOlder: false });
   }
 
   close(): void {
     this.#gone.abort();
     this.#outbox.close();
-    this.#context.store.removeSession(this.#id);
+    this.#context.store.removeSession(this.id);
+  }
+
+  /** HRack has gone. A turn that was under way keeps its row, to say so. Returns whether this one does. */
+  strand(): boolean {
+    const { store } = this.#context;
+    const [row, turn] = [store.session(this.id), this.#log.running];
+    if (!row || !turn || !isActive(row.state)) return false;
+    this.#gone.abort();
+    this.#outbox.close();
+    // The saved turn stays open, since the tab may only be out of reach.
+    this.#log.end(GONE);
+    store.transcript(this.id).apply({ type: 'page', turns: this.#log.turns });
+    this.#inbox.clear();
+    store.putSession({ ...row, state: GONE.outcome, detail: GONE.reason, can: ['close'] });
+    return true;
   }
 
   async #follow(): Promise<void> {
     const { link } = this.#context;
     this.#watch = 'opening';
-    this.#log.watchOpened(this.#activity.status);
+    this.#activity.watchOpened();
     try {
       const events = await link.watch(this.sessionId, this.#gone.signal);
       this.#watch = 'open';
       this.#outbox.recheck();
+      let newest = new AbortController();
       for await (const event of events) {
         this.#heardAt = performance.now();
-        void this.#apply(() => this.#heard(event));
+        if ('blocked' in event || 'status' in event) {
+          newest.abort();
+          newest = new AbortController();
+        }
+        const overtaken = newest.signal;
+        void this.#apply(() => this.#heard(event, overtaken));
       }
     } catch (error) {
       link.report(error);
@@ -122,37 +161,38 @@ export class Tab {
     this.#watch = 'none';
   }
 
-  async #heard(event: WatchEvent | BridgeError): Promise<void> {
+  /** `overtaken` aborts once the tab has come to a later request or ending. */
+  async #heard(event: WatchEvent | BridgeError, overtaken: AbortSignal): Promise<void> {
     const { link } = this.#context;
     if (event instanceof BridgeError) {
       this.#log.missedEvent();
       return link.report(event);
     }
     switch (event.type) {
-      case 'blocked':
+      case 'blocked': {
+        const asker = askerOf(event.blocked.requestId);
+        if (asker) this.askers.add(asker);
         this.#activity.heard('needs-you');
-        this.#log.add(event.delta);
+        this.#log.add(event.delta, await this.#wholes.waiting(event.delta, overtaken));
         await this.#inbox.show(event.blocked, this.#log.openCalls);
         return link.hurry();
+      }
       case 'turn':
         this.#inbox.clear();
         this.#activity.heard('working');
-        await this.#log.finish(event.delta, () => this.#lastTurn());
+        this.#log.finish(event.delta, await this.#wholes.ended(event.delta, overtaken));
         return this.#activity.heard(event.status);
       case 'failed':
         this.#inbox.clear();
-        this.#activity.heardFailure(event.error.message, event.delta);
+        this.#activity.heardFailure(
+          event.error.message,
+          event.delta,
+          await this.#wholes.ended(event.delta, overtaken),
+        );
         return void link.refresh();
       case 'exited':
         return void link.refresh();
     }
-  }
-
-  async #lastTurn() {
-    const result = await this.#context.link
-      .call('session.turn', { sessionId: this.sessionId })
-      .catch(() => {});
-    return result?.delta;
   }
 
   async #apply(change: () => void | Promise<void>): Promise<void> {
@@ -170,7 +210,7 @@ export class Tab {
     this.#updatedAt = Date.now();
     // Even the briefest turn shows as working first, so that its ending is a change to be told of.
     if (!turn.outcome) this.#publish();
-    store.transcript(this.#id).apply({ type: 'page', turns: [turn] });
+    store.transcript(this.id).apply({ type: 'page', turns: [turn] });
     history.save(this.sessionId, this.#log.turns);
   }
 
@@ -181,7 +221,7 @@ export class Tab {
     if (this.#activity.status !== 'error') can.push('send');
     if (this.hasConversation) can.push('rename', 'request-mode');
     this.#context.store.putSession({
-      id: this.#id,
+      id: this.id,
       source: 'hrack',
       badge: 'HRack',
       folder: localFolder(workspace, runtime, this.#context.machine),

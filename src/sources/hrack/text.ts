@@ -1,6 +1,8 @@
+import { folderName } from '../../core/folder.ts';
 import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import { LIMITS } from './protocol.ts';
+import { disarmed } from './shell-mode.ts';
 
 const QUITS = /^(?:exit|quit|:q)$/i;
 const COMMAND = /^\/[^\s/]*(?=\s|$)/;
@@ -18,7 +20,9 @@ export function asMessage(typed: string): string {
       t`OpenCode would take ${command} for a command. Run it in HRack, or put a word before it.`,
     );
   // A space closes the list of suggestions, and the full stop keeps the CLI from trimming that space.
-  return withinLimit(OPENS_AUTOCOMPLETE.test(text) ? `${text} .` : text, t`message`);
+  const message = OPENS_AUTOCOMPLETE.test(text) ? `${text} .` : text;
+  withinLimit(disarmed(message), t`message`);
+  return message;
 }
 
 export const asAnswers = (answers: readonly (readonly string[])[]): string =>
@@ -30,6 +34,18 @@ export function asName(title: string): string {
   throw new Problem(
     t`A HRack tab's name takes 1 to ${LIMITS.nameLength} characters; this has ${name.length}.`,
   );
+}
+
+/** The folder's name, numbered if a tab has it already. */
+export function freeName(folder: string, taken: readonly string[]): string {
+  const base =
+    folderName(folder)
+      .trim()
+      .slice(0, LIMITS.nameLength - 8)
+      .toWellFormed() || 'OpenCode';
+  let name = base;
+  for (let number = 2; taken.includes(name); number++) name = `${base} ${number}`;
+  return name;
 }
 
 export function asModel(model: string): string {

@@ -1,38 +1,48 @@
 import { randomUUID } from 'node:crypto';
 import { t } from '../../core/l10n.ts';
 import type { Part, ToolCall, Turn } from '../../core/turn.ts';
-import { endsWith, gathered, isAllOf, isEmpty, NOTHING, resumes, textBefore } from './overlap.ts';
+import { type Ending, endingOf, UNSEEN } from './endings.ts';
 import {
-  type Ending,
-  endingOf,
-  isUnfinished,
-  mayLackTools,
-  notice,
-  textIn,
-  toolsIn,
-  withDelta,
-  withWhole,
-} from './parts.ts';
-import type { Delta, TabInfo, Tool } from './protocol.ts';
+  before,
+  endsIn,
+  fromFirstKnown,
+  gained,
+  gathered,
+  isAmong,
+  isEmpty,
+  NOTHING,
+  resumes,
+  without,
+} from './overlap.ts';
+import { isUnfinished, mayLackTools, notice, textIn, toolsIn, withDelta, withWhole } from './parts.ts';
+import type { Delta, TabInfo } from './protocol.ts';
 
 const KEPT_TURNS = 50;
 
 const MIXED = t`This text may begin with the answer to the turn before.`;
 const CACHED = t`Patchbay did not see this turn. It comes from HRack's cache and may not be the tab's newest.`;
 
-export const UNSEEN: Ending = {
-  outcome: 'incomplete',
-  reason: t`Patchbay did not see how this turn ended. The tab in HRack shows it.`,
-};
+const EARLIER = t`HRack reported this along with the next turn. It is either from a conversation that was resumed in the tab, or the answer to the message below, if another was queued in HRack behind it.`;
+const leftOut = (calls: number) =>
+  t`Tool calls left out because they may be old: ${calls}. Their edits cannot be undone here. The tab in HRack shows them.`;
 
-/** Builds a tab's turns from the deltas of its watches, which overlap and have gaps. */
+export const isCached = (turn: Turn): boolean => turn.parts[0]?.id === 'cached';
+
+/**
+ * Builds a tab's turns from the deltas of its watches, which overlap, have gaps and can replay old turns. An edit
+ * in a turn can be undone, so a finished call is given to a turn only when it is shown to be that turn's.
+ */
 export class TurnLog {
   #turns: Turn[];
   readonly #changed: (turn: Turn) => void;
   /** Set when the next delta starts over from the beginning of the running turn. */
   #startsOver = false;
-  /** Set while deltas may hold an earlier turn too. They gather here until the two can be told apart. */
-  #mixed: Delta | undefined;
+  /** Set when the next delta begins with the turn before. */
+  #lagsOneTurn = false;
+  /** What deltas held that could not be shown to be the running turn's. */
+  #withheld = NOTHING;
+  /** A turn that was ended by what the list said. Its event may still come. */
+  #endedUnheard: string | undefined;
   #mayLackTools = false;
   #lastBegun: string | undefined;
 
@@ -67,7 +77,8 @@ export class TurnLog {
   /** A new watch replays the running turn or, on a tab that is done, slips the last one into its first delta. */
   watchOpened(status: TabInfo['status']): void {
     this.#startsOver = status !== 'idle' && status !== 'done';
-    this.#mixed = status === 'done' ? NOTHING : undefined;
+    this.#lagsOneTurn = status === 'done';
+    this.#withheld = NOTHING;
   }
 
   missedEvent(): void {
@@ -87,85 +98,130 @@ export class TurnLog {
     if (turn) this.#put({ ...turn, prompt });
   }
 
-  add(delta: Delta): void {
-    if (this.#startsOver && this.running && !resumes(this.running, delta)) this.#close(UNSEEN);
-    this.#mayLackTools ||= mayLackTools(delta);
-    const turn = this.begin();
-    const merge = this.#startsOver ? withWhole : withDelta;
+  /** `whole` is HRack's account of all since the last prompt, if it gave one. Returns what the turn gained. */
+  add(delta: Delta, whole?: Delta): Delta {
+    const { running } = this;
+    const all = gathered(this.#withheld, delta);
+    const isChecked = whole !== undefined && endsIn(running?.parts ?? [], all, whole);
+    if (this.#startsOver && running && !resumes(running, delta)) this.#close(UNSEEN);
     this.#startsOver = false;
-    this.#put({
-      ...turn,
-      parts: merge(turn.parts, this.#mixed ? this.#gather(this.#mixed, delta, turn) : delta),
-    });
+    this.#mayLackTools ||= mayLackTools(delta) && (!isChecked || mayLackTools(whole));
+
+    const own = isChecked ? this.#sortOut(all, whole) : this.#withhold(delta);
+    const turn = this.begin();
+    this.#put({ ...turn, parts: withDelta(turn.parts, own) });
+    return own;
   }
 
-  /** `wholeTurn` asks HRack for the turn that just ended, which is the one moment its cache is fresh. */
-  async finish(delta: Delta, wholeTurn: () => Promise<Delta | undefined>): Promise<void> {
-    this.add(delta);
-    const mixed = this.#mixed;
-    const whole = mixed && (await wholeTurn());
-    if (!mixed || !whole || !endsWith(mixed, whole)) return this.end(endingOf(delta));
-
-    const turn = this.begin();
-    const parts = withWhole(turn.parts, whole);
-    const isOwn = ({ callId }: Tool) => parts.some(({ id }) => id === callId);
-    this.#mixed = undefined;
-    this.#put({ ...turn, parts });
-    this.#recoverEarlier({
-      text: textBefore(mixed, whole),
-      tools: mixed.tools.filter((tool) => !isOwn(tool)),
-    });
-    this.end(endingOf({ text: whole.text && delta.text, tools: delta.tools.filter(isOwn) }));
+  finish(delta: Delta, whole?: Delta): void {
+    const { latest } = this;
+    const isLate =
+      latest && latest.id === this.#endedUnheard && fromFirstKnown(delta.tools, latest.parts).length > 0;
+    if (isLate && whole && resumes(latest, whole)) {
+      const ending = {
+        reason: undefined,
+        ...endingOf({ ...delta, tools: fromFirstKnown(delta.tools, latest.parts) }),
+      };
+      this.#put({ ...latest, ...ending, parts: withWhole(latest.parts, whole) });
+    } else {
+      const own = this.add(delta, whole);
+      this.end(endingOf({ ...own, text: own.text + this.#withheld.text }));
+    }
+    this.#endedUnheard = undefined;
   }
 
   end(ending: Ending): void {
     const turn = this.running;
     if (!turn) return;
-    if (this.#mixed?.text) this.#release(this.#mixed.text, turn);
+    const { text, tools } = this.#lessKnown(this.#withheld);
+    const notices = [
+      ...(text && text === this.#withheld.text ? [notice('mixed', MIXED)] : []),
+      ...(tools.length > 0 ? [notice('left-out', leftOut(tools.length))] : []),
+    ];
+    if (text || notices.length > 0)
+      this.#put({ ...turn, parts: withDelta([...turn.parts, ...notices], { text, tools: [] }) });
     this.#close(ending);
-    // The text of a turn that was cut short surfaces in the next delta.
-    this.#mixed = ending.outcome === 'incomplete' ? NOTHING : undefined;
+    this.#endedUnheard = turn.id;
+    this.#withheld = NOTHING;
     this.#startsOver = false;
   }
 
   /** Shows HRack's cached last turn where nothing better is known. */
   addCached(whole: Delta): void {
-    if (!this.latest && !isEmpty(whole)) this.#insertEnded(whole, Date.now(), [notice('cached', CACHED)]);
+    if (this.latest || isEmpty(whole)) return;
+    const parts = withDelta([notice('cached', CACHED)], whole);
+    this.#put({ id: randomUUID(), startedAt: Date.now(), parts, ...endingOf(whole) });
   }
 
-  /** Holds a delta back, and returns the part that surely belongs to the running turn. */
-  #gather(mixed: Delta, delta: Delta, turn: Turn): Delta {
-    this.#mixed = gathered(mixed, delta);
-    const isFirst = isEmpty(mixed);
-    const isKnown = (callId: string) => turn.parts.some((part) => part.id === callId);
-    const tools = delta.tools.filter((tool) => !isFirst || isUnfinished(tool) || isKnown(tool.callId));
-    return { ...delta, text: '', tools };
+  /** Gives what came before the last prompt its own place, and returns the rest. */
+  #sortOut(delta: Delta, whole: Delta): Delta {
+    const turn = this.begin();
+    const isSameTurn = turn.parts.length === 0 || resumes(turn, whole);
+    const held = isSameTurn ? turn.parts : [];
+    const earlier = before(delta, whole, held);
+    if (isSameTurn) this.#placeEarlier(earlier);
+    else this.#giveWay(turn, earlier);
+    this.#withheld = NOTHING;
+    this.#lagsOneTurn = false;
+    return gained(delta, whole, held);
   }
 
-  /** Shows held text that HRack could not help to split, less the turn before if that is known. */
-  #release(held: string, turn: Turn): void {
-    const before = textIn(this.#turns.at(-2)?.parts ?? []);
-    const isKnown = before !== '' && held.startsWith(before);
-    const parts = isKnown ? turn.parts : [...turn.parts, notice('mixed', MIXED)];
+  /** A prompt that was queued in HRack begins with no event for the end of the turn before it. */
+  #giveWay(turn: Turn, earlier: Delta): void {
+    const tools = fromFirstKnown(earlier.tools, turn.parts);
+    const rest = { text: without(textIn(turn.parts), earlier.text), tools };
+    if (tools.length > 0) this.#put({ ...turn, parts: withDelta(turn.parts, rest) });
+    this.#close(tools.length > 0 ? endingOf(rest) : UNSEEN);
+    if (tools.length === 0) this.#placeEarlier(earlier);
+  }
+
+  /** With nothing to check it against, a delta is believed only from a call that the turn is known to have. */
+  #withhold(delta: Delta): Delta {
+    const { parts } = this.begin();
+    const tools = fromFirstKnown(delta.tools, parts);
+    if (tools.length > 0 && isEmpty(this.#withheld))
+      return { ...delta, text: without(textIn(parts), delta.text), tools };
+    const unknown = delta.tools.slice(0, delta.tools.length - tools.length);
+    this.#withheld = gathered(this.#withheld, {
+      ...delta,
+      tools: unknown.filter((tool) => !isUnfinished(tool)),
+    });
+    return { ...delta, text: '', tools: [...unknown.filter(isUnfinished), ...tools] };
+  }
+
+  #placeEarlier(earlier: Delta): void {
+    if (isEmpty(earlier)) return;
+    const { startedAt } = this.begin();
+    const previous = this.#turns.at(-2);
+    const parts = previous && completed(previous, earlier);
+    if (parts) return void this.#put({ ...previous, parts });
+
+    const { text, tools } = this.#lessKnown(earlier);
+    if (!text && tools.length === 0) return;
+    const notices = [
+      ...(this.#lagsOneTurn ? [] : [notice('earlier', EARLIER)]),
+      ...(tools.length > 0 ? [notice('left-out', leftOut(tools.length))] : []),
+    ];
+    const ending = this.#lagsOneTurn
+      ? endingOf({ text, tools })
+      : text
+        ? endingOf({ text, tools: [] })
+        : UNSEEN;
     this.#put({
-      ...turn,
-      parts: withDelta(parts, { text: isKnown ? held.slice(before.length) : held, tools: [] }),
+      id: randomUUID(),
+      startedAt: startedAt - 1,
+      parts: withDelta(notices, { text, tools: [] }),
+      ...ending,
     });
   }
 
-  #recoverEarlier(earlier: Delta): void {
-    if (isEmpty(earlier)) return;
-    const before = this.#turns.at(-2);
-    const wasCutShort = before?.outcome === 'incomplete';
-    if (before && resumes(before, earlier) && (wasCutShort || isAllOf(before.parts, earlier)))
-      this.#put({ ...before, parts: withWhole(before.parts, earlier) });
-    else if (wasCutShort && before.reason !== UNSEEN.reason)
-      this.#put({ ...before, parts: withDelta(before.parts, earlier) });
-    else this.#insertEnded(earlier, this.begin().startedAt - 1, []);
-  }
-
-  #insertEnded(whole: Delta, startedAt: number, parts: Part[]): void {
-    this.#put({ id: randomUUID(), startedAt, parts: withDelta(parts, whole), ...endingOf(whole) });
+  /** Takes out of a replay the turns that are shown already. */
+  #lessKnown({ text, tools }: Delta): Delta {
+    const calls = this.#turns.flatMap(({ parts }) => toolsIn(parts));
+    return {
+      text: this.#turns.reduce((rest, { parts }) => without(textIn(parts), rest), text),
+      tools: tools.filter((tool) => !isAmong(calls, tool)),
+    };
   }
 
   #close(ending: Ending): void {
@@ -184,4 +240,16 @@ export class TurnLog {
     this.#changed(turn);
     return turn;
   }
+}
+
+/** The parts of an ended turn with what a later delta adds to it, if the delta can only be about that turn. */
+function completed(turn: Turn, { text, tools }: Delta): Part[] | undefined {
+  const [first] = tools;
+  const wasCutShort = turn.outcome !== 'done';
+  if (first ? !isAmong(turn.parts, first) : !wasCutShort) return undefined;
+  // Text that Esc cut off surfaces in the next delta, and a new watch repeats the turn from its beginning.
+  const held = textIn(turn.parts);
+  if (wasCutShort && (first || turn.reason !== UNSEEN.reason || resumes(turn, { text, tools })))
+    return withDelta(turn.parts, { text: without(held, text), tools });
+  return undefined;
 }
