@@ -17,7 +17,7 @@ beforeAll(async () => {
 });
 afterAll(() => world.end());
 
-test('a session typed into the terminal appears, and is approved from the editor', async () => {
+test('a session typed into the terminal appears, and is approved, denied and stopped from the editor', async () => {
   const window = world.window({ path: '/nowhere' });
   window.source.watch([world.sandbox.folder('another-project')]);
 
@@ -38,6 +38,30 @@ test('a session typed into the terminal appears, and is approved from the editor
   expect(await window.ending(session)).toBe('done');
   expect(existsSync(join(folder, 'typed.txt'))).toBe(true);
   await expect.poll(shown).toContain('Zanzibar');
+
+  // However its request is turned down, the terminal returns to its message box and the turn is Stopped.
+  const refusals = [
+    (next) => window.source.reply(next, { kind: 'deny' }),
+    () => window.source.stop(session),
+    () => shown.press('\x1b'),
+  ];
+  for (const refuse of refusals) {
+    await shown.submit(script(world.call.shell('touch refused.txt'), { text: 'Never' }));
+    const next = await window.request(session);
+    await expect.poll(shown).toContain('Allow once');
+    const { length } = world.model.requests;
+    await refuse(next);
+    await expect.poll(shown).not.toContain('Allow once');
+    expect([await window.ending(session), world.model.requests.length]).toEqual(['stopped', length]);
+  }
+  const later = world.window();
+  await later.source.loadTurns(session, 'newest');
+  expect(later.turns(session).map(({ outcome }) => outcome)).toEqual([
+    'done',
+    'stopped',
+    'stopped',
+    'stopped',
+  ]);
   kill(world.processes(/opencode\.exe$/));
   await world.closeWindows();
 });

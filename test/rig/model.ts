@@ -36,6 +36,8 @@ export async function startModel(improvise: (request: ModelRequest) => Step[] = 
   const requests: ModelRequest[] = [];
   const holds = new Map<string, PromiseWithResolvers<void>>();
 
+  const overrides: Step[] = [];
+  let summary: string | undefined;
   let onChunk = (_text: string): unknown => undefined;
 
   function hold(name: string) {
@@ -45,6 +47,8 @@ export async function startModel(improvise: (request: ModelRequest) => Step[] = 
   }
 
   function stepFor({ model, reasoning_effort, messages, tools }: ChatRequest): Step {
+    // Both generations ask for a summary with these headings.
+    if (summary && contentOf(messages.at(-1)).includes('## Objective\n- [')) return { text: summary };
     if (!tools?.length) return { text: 'Scripted title' };
     const start = messages.findLastIndex(
       (each) => each.role === 'user' && !contentOf(each).startsWith('<system'),
@@ -64,7 +68,7 @@ export async function startModel(improvise: (request: ModelRequest) => Step[] = 
     };
     requests.push(request);
     const answered = turn.filter((message) => message.role === 'assistant').length;
-    return (scriptIn(request.prompt) ?? improvise(request))[answered] ?? { text: 'ok' };
+    return overrides.shift() ?? (scriptIn(request.prompt) ?? improvise(request))[answered] ?? { text: 'ok' };
   }
 
   const server = createServer(async (request, response) => {
@@ -87,6 +91,11 @@ export async function startModel(improvise: (request: ModelRequest) => Step[] = 
     /** Hears of each piece of text as it leaves. */
     onChunk(listener: typeof onChunk): void {
       onChunk = listener;
+    },
+    /** Answers the next requests with these steps, whatever their scripts say. */
+    answerNext: (...steps: Step[]) => void overrides.splice(0, overrides.length, ...steps),
+    summarizeAs(text: string): void {
+      summary = text;
     },
     release: (name: string) => hold(name).resolve(),
     stop: () => void server.close().closeAllConnections(),

@@ -30,9 +30,9 @@ export async function denyWithReason({ responder }: Patchbay, request: Request):
     title: t`Deny with Reason`,
     prompt: t`The agent reads this and carries on.`,
     ignoreFocusOut: true,
+    validateInput: (text) => (text.trim() ? undefined : t`Type a reason. To end the turn instead, use Deny.`),
   });
-  if (reason !== undefined)
-    await responder.reply(request, { kind: 'deny', reason: reason.trim() || undefined });
+  if (reason !== undefined) await responder.reply(request, { kind: 'deny', reason: reason.trim() });
 }
 
 /** Takes a request of either kind through quick picks, with no need for the mouse. */

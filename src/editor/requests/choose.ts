@@ -6,16 +6,16 @@ import { capitalize } from '../../core/text.ts';
 import { inert } from '../inert.ts';
 import { notify } from '../notifications.ts';
 import type { Target } from '../target.ts';
-import { sayAlreadyAnswered } from './responder.ts';
+import { sayNoLongerWaiting } from './responder.ts';
 import { askerOf, summaryOf } from './wording.ts';
 
 /** The request that a button or row names; from the palette, the one that fits or that the user picks. */
 export async function chooseRequest(
   store: Store,
-  { requestId, isLost }: Target,
+  { requestId, sessionId, isLost }: Target,
   fits: (request: Request) => boolean,
 ): Promise<Request | undefined> {
-  if (requestId) return store.request(requestId) ?? void sayAlreadyAnswered();
+  if (requestId) return store.request(requestId) ?? void sayNoLongerWaiting(store, sessionId);
   const fitting = store.requests.filter(fits);
   if (fitting.length === 0) return void notify('info', t`No such request is waiting for you.`);
   if (fitting.length === 1 && !isLost) return fitting[0];

@@ -103,9 +103,9 @@ export class RequestNotifier extends Owner {
   }
 }
 
-function buttonsFor({ id, kind }: Request, isShownWhole: boolean): Button[] {
+function buttonsFor({ id, sessionId, kind }: Request, isShownWhole: boolean): Button[] {
   const button = (title: string, command: string) =>
-    commandButton(title, `patchbay.${command}`, { requestId: id });
+    commandButton(title, `patchbay.${command}`, { requestId: id, sessionId });
   const details = button(t`Details`, 'showRequest');
   if (kind === 'question') return [button(t`Answer`, 'answer'), button(t`Reject`, 'deny'), details];
   return isShownWhole

@@ -1,20 +1,17 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Access } from '../../core/access.ts';
 import type { Choice } from '../../core/catalog.ts';
 import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import type { Reply } from '../../core/request.ts';
-import { isActive } from '../../core/session.ts';
 import type { Extras } from '../../core/source.ts';
 import { keepLevel } from './access/keep-level.ts';
 import { agentOf, rulesOfLevel } from './access/level.ts';
 import { attachmentOf } from './attachments.ts';
 import { checkedModel, modelRef } from './choice.ts';
-import { STOPPED } from './endings.ts';
 import { warm } from './folders.ts';
 import type { Mirror } from './mirror/mirror.ts';
 import type { Tracked } from './mirror/sessions.ts';
-import { type Ask, storeId } from './server.ts';
+import { type Ask, mcpOf, storeId } from './server.ts';
 
 export interface NewSession extends Choice {
   folder: string;
@@ -101,28 +98,16 @@ async function beginTurn({ known }: Mirror, tracked: Tracked, begin: () => Promi
 /** False if the request was answered elsewhere, or went with its turn. */
 export async function answer(mirror: Mirror, { info }: Tracked, ask: Ask, reply: Reply): Promise<boolean> {
   const { asks } = mirror.known;
+  if (asks.denial(ask.id)) return false;
+  // Turning an MCP server down is an answer like any other to it, and its tool call goes on.
+  if (reply.kind === 'deny' && !mcpOf(ask))
+    return mirror.denials.deny(ask, reply.reason?.trim() || undefined);
   const accepted = await mirror.server.answer(info, ask, reply.kind === 'always' ? { kind: 'allow' } : reply);
   asks.close(ask.id);
+  mirror.denials.review();
   if (accepted && reply.kind === 'always' && ask.kind === 'permission') {
     asks.grant(ask);
-    for (const sibling of asks.of(info.id)) mirror.persist(() => mirror.reader.raise(sibling));
+    for (const sibling of asks.of(info.id)) mirror.persist(() => mirror.reader.requests.raise(sibling));
   }
   return accepted;
-}
-
-export async function stop({ server, reader, known }: Mirror, tracked: Tracked): Promise<void> {
-  // Stopping a turn that has yet to begin would do nothing, and it would begin all the same.
-  const isAboutToBegin = () => tracked.awaited && known.sessions.get(tracked.info.id);
-  while (isAboutToBegin()) await Promise.all([reader.read(tracked.info.id), sleep(20)]);
-
-  const family = known.sessions.family(tracked);
-  const active = family.filter(({ state }) => isActive(state));
-  for (const each of active) each.hinted = STOPPED;
-  try {
-    await server.stop(family.map(({ info }) => info));
-  } catch (error) {
-    for (const each of active) each.hinted = undefined;
-    throw error;
-  }
-  await Promise.all(active.map(({ info }) => reader.read(info.id)));
 }

@@ -4,6 +4,8 @@ import type { Ending } from './server.ts';
 
 export const STOPPED: Ending = { outcome: 'stopped' };
 
+export const DENIED: Ending = { outcome: 'stopped', reason: t`A request was denied.` };
+
 export const failure = (error?: string): Ending => ({
   outcome: 'failed',
   reason: error && diagnostic(error),

@@ -59,7 +59,7 @@ export class ErrorOutput {
 /** OpenCode lists a schema's complaints as “↳ Expected boolean, got "yes" key.path”. */
 function withoutValue(line: string): string {
   const isListed = line.startsWith(MISTAKE_BULLET);
-  const got = line.includes('Expected ') ? line.indexOf(VALUE_FOLLOWS) : -1;
+  const got = /\bExpected /.test(line) ? line.indexOf(VALUE_FOLLOWS) : -1;
   const start = got < 0 && isListed ? line.search(/ ["{[]/) : got;
   if (!isListed) return start < 0 ? line : line.slice(0, start);
   // Another bullet, so that filtering twice takes nothing more away.

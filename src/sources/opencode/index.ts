@@ -4,7 +4,7 @@ import { Problem } from '../../core/problem.ts';
 import type { Reply, Request } from '../../core/request.ts';
 import { isActive, type Session } from '../../core/session.ts';
 import type { Extras, Source, SourceHost } from '../../core/source.ts';
-import { answer, compact, create, fork, type NewSession, send, stop } from './commands.ts';
+import { answer, compact, create, fork, type NewSession, send } from './commands.ts';
 import { configProblemOf } from './connection/config-error.ts';
 import type { Connection } from './connection/connection.ts';
 import { problemOf } from './connection/endpoint.ts';
@@ -15,6 +15,7 @@ import { Known } from './mirror/known.ts';
 import { Mirror } from './mirror/mirror.ts';
 import { rowOf, type Tracked } from './mirror/sessions.ts';
 import { serverId } from './server.ts';
+import { stop } from './stop.ts';
 
 export type { NewSession, OpenCodeOptions };
 
@@ -37,6 +38,11 @@ export class OpenCodeSource implements Source {
       connected: (connection) => this.#mirror(connection),
       lost: () => this.#known.interruptAll(),
     });
+  }
+
+  /** While this is false, a command would start a server. */
+  get isConnected(): boolean {
+    return this.#link.current !== undefined;
   }
 
   /** Shows these folders' sessions whenever a server is running. Starts nothing. */
@@ -79,7 +85,7 @@ export class OpenCodeSource implements Source {
   /** Reaches the model at its next step, or else with the next prompt. Shows as a notice in the turn. */
   tellAgent(session: Session, text: string): Promise<void> {
     return this.#on(session.id, async ({ server, reader }, { info }) => {
-      await server.tell(info, text);
+      await server.tell(info, { text });
       await reader.read(info.id);
     });
   }

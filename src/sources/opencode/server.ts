@@ -6,6 +6,7 @@ import type { Part, ToolCall, Usage } from '../../core/turn.ts';
 import type { Agent, Policy } from './access/level.ts';
 import type { Mark } from './access/mark.ts';
 import type { Rule } from './access/rules.ts';
+import type { Denial, Notice } from './metadata.ts';
 
 export type Generation = 1 | 2;
 
@@ -30,6 +31,8 @@ export interface SessionInfo {
   readonly rules: readonly Rule[];
   /** Present on sessions that Patchbay started. */
   readonly mark?: Mark;
+  /** Those that some window has put off, whose requests may or may not still wait. */
+  readonly denials?: readonly Denial[];
 }
 
 interface SessionDraft {
@@ -49,6 +52,13 @@ export interface Retry {
   readonly attempt: number;
   readonly at: number;
   readonly reason: string;
+}
+
+/** A session at work. */
+export interface Activity {
+  readonly retry?: Retry;
+  /** Set if the agent has ended its response, and only these commands of its own still run. */
+  readonly background?: readonly string[];
 }
 
 export interface Prompt {
@@ -73,14 +83,20 @@ export interface Step {
   readonly usage?: Omit<Usage, 'context'>;
   /** A compaction's summary, which is the answer only in a turn that asked for one. */
   readonly isSummary?: boolean;
+  /** The ids of the commands and subagents that it left running. The end of each wakes the model. */
+  readonly starts?: readonly string[];
 }
 
-/** Something that came up during a turn or after it. It neither begins nor ends one. */
+/** Something that came up during a turn or after it. It never begins one. */
 export interface Aside {
   readonly kind: 'aside';
   readonly id: string;
   readonly at: number;
   readonly parts: readonly Part[];
+  /** The id of the background work whose end this reports. */
+  readonly settles?: string;
+  /** `repeat`: OpenCode compacts, and may then store the turn's prompt a second time. */
+  readonly effect?: Notice['effect'] | 'repeat';
 }
 
 export type Message = Prompt | Step | Aside;
@@ -110,18 +126,24 @@ export interface PermissionAsk extends AskBase {
   readonly subjects: readonly Subject[];
 }
 
-interface QuestionAsk extends AskBase {
+export interface QuestionAsk extends AskBase {
   readonly kind: 'question';
   readonly questions: readonly Question[];
+  /** An MCP server asks its whole folder, so the session is Patchbay's choice. */
+  readonly mcp?: { readonly server: string; readonly folder: string };
 }
 
 export type Ask = PermissionAsk | QuestionAsk;
+
+export const mcpOf = (ask: Ask): QuestionAsk['mcp'] => (ask.kind === 'question' ? ask.mcp : undefined);
 
 /** "Always" is never passed on, because OpenCode would apply it to other sessions too. */
 export type Answer = Exclude<Reply, { kind: 'always' }>;
 
 export type SessionEvent = { readonly sessionId: string } & (
   | { readonly type: 'changed'; readonly info?: SessionInfo }
+  /** It may be the subagent of a subtask command, whose parent says nothing of it. */
+  | { readonly type: 'subagent' }
   | { readonly type: 'deleted' }
   /** Only a reason to look: status events come early, late and twice. */
   | { readonly type: 'status'; readonly status: 'started' | 'running' | 'unsure'; readonly ending?: Ending }
@@ -178,8 +200,8 @@ export interface Server extends Composing {
   messages(session: SessionInfo, limit: number): Promise<Page<Message>>;
   /** The folders in which a turn runs, as far as the server can tell without loading any. */
   busyFolders(): Promise<string[]>;
-  /** The sessions with a running turn, by id: those of this folder at least. */
-  running(folder: string): Promise<Map<string, { retry?: Retry }>>;
+  /** The sessions at work, by id: those of this folder at least. */
+  running(folder: string): Promise<Map<string, Activity>>;
   /** Whether a turn runs in any folder that has been in use since then. */
   hasRunningTurn?(since: number): Promise<boolean>;
   asks(folder: string): Promise<Ask[]>;
@@ -192,11 +214,17 @@ export interface Server extends Composing {
   /** Replaces the environment of the session's commands, until the server restarts. */
   setEnvironment?(session: SessionInfo, env: SourceHost['env']): Promise<void>;
   /** Gives the model a notice at its next step, without making it take one. */
-  tell(session: SessionInfo, text: string): Promise<void>;
+  tell(session: SessionInfo, notice: Notice): Promise<void>;
+  /** Keeps put-off denials with the session, for other windows and for after a reload. */
+  setDenials(session: SessionInfo, denials: readonly Denial[]): Promise<void>;
+  /** Rejects this permission and all others of its session, and lets the turn go on with the reasons. */
+  denyAll(session: SessionInfo, ask: Ask, reasons: string): Promise<boolean>;
+  /** Takes the turn up again, where `denyAll` cannot help ending it. */
+  resume?(session: SessionInfo): Promise<void>;
   /** False if the request no longer waits. */
   answer(session: SessionInfo, ask: Ask, answer: Answer): Promise<boolean>;
-  /** Clears a request that outlived its turn, where the server keeps those. */
-  discard?(session: SessionInfo, ask: Ask): Promise<unknown>;
+  /** Clears a request that outlived its turn, if the server has kept it. */
+  discard(session: SessionInfo, ask: Ask): Promise<unknown>;
   /** Ends the turns of a session and of the subagents that follow it in the list. */
   stop(family: readonly SessionInfo[]): Promise<void>;
   rename(session: SessionInfo, title: string): Promise<void>;

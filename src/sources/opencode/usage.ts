@@ -25,9 +25,10 @@ export function usageOf({ model, time, cost = 0, tokens }: Reported): Step['usag
 
 export function totalUsage(steps: readonly Step[]): Usage | undefined {
   const each = steps.flatMap(({ usage }) => usage ?? []);
-  const last = each.at(-1);
+  const last = steps.findLast(({ usage, isSummary }) => usage && !isSummary)?.usage ?? each.at(-1);
   const sum = (field: 'tokens' | 'cost') => each.reduce((total, usage) => total + usage[field], 0);
+  const measured = steps.findLast(({ usage }) => usage?.tokens);
   // Writing a summary reads the whole old context, which says nothing of the new one.
-  const context = steps.at(-1)?.isSummary ? 0 : each.findLast(({ tokens }) => tokens > 0)?.tokens;
-  return last && { ...last, tokens: sum('tokens'), cost: sum('cost'), context: context ?? 0 };
+  const context = measured?.isSummary ? 0 : (measured?.usage?.tokens ?? 0);
+  return last && { ...last, tokens: sum('tokens'), cost: sum('cost'), context };
 }

@@ -10,7 +10,7 @@ const MOST_MISTAKES = 5;
 const ConfigError = z.object({
   cause: z.object({
     body: z.object({
-      name: z.string().check(z.startsWith('Config')),
+      name: z.string().check(z.regex(/^Config\w+Error$/)),
       data: z.object({
         path: z.string(),
         message: z.optional(z.string()),

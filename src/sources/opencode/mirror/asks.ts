@@ -1,6 +1,7 @@
 import type { Store } from '../../../core/store.ts';
 import { matches } from '../access/rules.ts';
-import { type Ask, type PermissionAsk, storeId } from '../server.ts';
+import type { Denial } from '../metadata.ts';
+import { type Ask, mcpOf, type PermissionAsk, storeId } from '../server.ts';
 import { isGrantable } from './describe.ts';
 
 /** Enough to outlast any list or event that is still on its way. */
@@ -11,6 +12,9 @@ export class Asks {
   readonly #store: Store;
   readonly #waiting = new Map<string, Ask>();
   readonly #closed = new Set<string>();
+  readonly #denials = new Map<string, Denial>();
+  /** The tool calls that requests were for. */
+  readonly #calls = new Set<string>();
   readonly #granted = new Map<string, PermissionAsk[]>();
 
   constructor(store: Store) {
@@ -30,14 +34,47 @@ export class Asks {
   }
 
   open(ask: Ask): void {
-    if (!this.#closed.has(ask.id)) this.#waiting.set(ask.id, ask);
+    // An MCP server's question keeps the session that it was given.
+    if (this.#closed.has(ask.id) || (mcpOf(ask) && this.#waiting.has(ask.id))) return;
+    this.#waiting.set(ask.id, ask);
+    if (ask.callId) remember(this.#calls, ask.callId);
+  }
+
+  move(ask: Ask, sessionId: string): Ask {
+    const moved = { ...ask, sessionId };
+    this.#store.removeRequest(storeId(ask.id));
+    if (this.#waiting.has(ask.id)) this.#waiting.set(ask.id, moved);
+    return moved;
+  }
+
+  wasAskedAbout(callId: string): boolean {
+    return this.#calls.has(callId);
+  }
+
+  /** The user's denial of a request that still waits on the server. */
+  denial(id: string): Denial | undefined {
+    return this.#denials.get(id);
+  }
+
+  get denied(): Ask[] {
+    return [...this.#denials.keys()].flatMap((id) => this.#waiting.get(id) ?? []);
+  }
+
+  /** The request is answered as far as the user can see. */
+  deny(denial: Denial): void {
+    if (this.#closed.has(denial.askId)) return;
+    this.#denials.set(denial.askId, denial);
+    this.#store.removeRequest(storeId(denial.askId));
+  }
+
+  forgetDenial(id: string): void {
+    this.#denials.delete(id);
   }
 
   /** For good: a late list or event cannot bring it back. */
   close(id: string): void {
-    this.#closed.add(id);
-    for (const oldest of this.#closed.values().take(Math.max(0, this.#closed.size - REMEMBERED)))
-      this.#closed.delete(oldest);
+    remember(this.#closed, id);
+    this.forgetDenial(id);
     this.withdraw(id);
   }
 
@@ -63,4 +100,9 @@ export class Asks {
       ask.patterns.every((text) => allowed.some((pattern) => matches(pattern, text)))
     );
   }
+}
+
+function remember(ids: Set<string>, id: string): void {
+  ids.add(id);
+  for (const oldest of ids.values().take(Math.max(0, ids.size - REMEMBERED))) ids.delete(oldest);
 }

@@ -7,7 +7,16 @@ import type { Log } from '../../../core/source.ts';
 import type { Connection } from '../connection/connection.ts';
 import { problemOf } from '../connection/endpoint.ts';
 import { Readiness } from '../readiness.ts';
-import { type Page, type Server, type SessionEvent, type SessionInfo, storeId } from '../server.ts';
+import {
+  mcpOf,
+  type Page,
+  type Server,
+  type SessionEvent,
+  type SessionInfo,
+  serverId,
+  storeId,
+} from '../server.ts';
+import { Denials } from './denials.ts';
 import type { Known } from './known.ts';
 import { Reader } from './reader.ts';
 import type { Tracked } from './sessions.ts';
@@ -23,6 +32,7 @@ export class Mirror {
   readonly reader: Reader;
   readonly readiness: Readiness;
   readonly guards: ShellGuards;
+  readonly denials = new Denials(this);
   readonly #signal: AbortSignal;
   readonly #log: Log;
   readonly #listings = new Map<string, Promise<void>>();
@@ -33,7 +43,13 @@ export class Mirror {
     const { server, signal } = connection;
     this.server = server;
     this.guards = new ShellGuards(connection, known.sessions);
-    this.reader = new Reader(server, known, this.guards, (work) => this.persist(work));
+    this.reader = new Reader(
+      server,
+      known,
+      this.guards,
+      (work) => this.persist(work),
+      () => this.denials.review(),
+    );
     this.readiness = new Readiness(server, this.reader, this.guards);
     this.#signal = signal;
     this.known = known;
@@ -79,6 +95,10 @@ export class Mirror {
       case 'changed':
         this.persist(() => (event.info ? this.reader.adopt(event.info) : this.reader.fetch(sessionId)));
         break;
+      case 'subagent':
+        this.reader.expectSubagent(sessionId);
+        this.persist(() => this.reader.fetch(sessionId));
+        break;
       case 'deleted':
         if (tracked) this.known.forget(tracked);
         break;
@@ -88,6 +108,9 @@ export class Mirror {
         // A turn that this window began is already shown, and a reading now would delay its first words.
         if (tracked?.awaited && event.status !== 'unsure') this.reader.readSoon(sessionId);
         else if (!isNoNews) this.persist(() => this.reader.read(sessionId));
+        if (event.status === 'started')
+          for (const ask of asks.all.filter((each) => mcpOf(each) && !sessions.get(each.sessionId)))
+            this.persist(() => this.reader.requests.raise(ask));
         break;
       }
       case 'prompt':
@@ -111,12 +134,13 @@ export class Mirror {
         break;
       case 'asked':
         asks.open(event.ask);
-        this.persist(() => this.reader.raise(event.ask));
+        this.persist(() => this.reader.requests.raise(event.ask));
         break;
       case 'answered':
         asks.close(event.askId);
         break;
     }
+    if (event.type !== 'append') this.denials.review();
   }
 
   /** Runs work that nobody waits for, until it succeeds or the connection closes. */
@@ -178,7 +202,12 @@ export class Mirror {
     );
     const ids = new Set([...running.keys(), ...unsure.map(({ info }) => info.id)]);
     await Promise.all([...ids].map((id) => this.reader.read(id)));
-    await Promise.all(waiting.map((ask) => this.reader.raise(ask)));
+    // A session is at work while its subagents are.
+    const roots = new Set(
+      [...running.keys()].flatMap((id) => store.rootOf(storeId(id))?.id ?? []).map(serverId),
+    );
+    await Promise.all([...roots].filter((id) => !ids.has(id)).map((id) => this.reader.read(id)));
+    await Promise.all(waiting.map((ask) => this.reader.requests.raise(asks.get(ask.id) ?? ask)));
   }
 
   #in(folder: string): Tracked[] {

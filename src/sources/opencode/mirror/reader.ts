@@ -1,30 +1,34 @@
+import { t } from '../../../core/l10n.ts';
 import { isActive } from '../../../core/session.ts';
 import type { Turn } from '../../../core/turn.ts';
-import { type Ask, type Ending, type Retry, type Server, type SessionInfo, storeId } from '../server.ts';
-import { hasInput, requestOf } from './describe.ts';
-import { MESSAGES_PER_PAGE, turnsOf } from './history.ts';
+import type { Activity, Ask, Ending, Server, SessionInfo } from '../server.ts';
+import { named } from '../wording.ts';
+import { MESSAGES_PER_PAGE, turnsOf, unsettledTurn } from './history.ts';
 import type { Known } from './known.ts';
+import { type Persist, Requests } from './requests.ts';
 import type { Tracked } from './sessions.ts';
 import type { ShellGuards } from './shell-guards.ts';
-import { CUT_OFF, DOUBT_MS, describeRetry, verdictOn } from './verdict.ts';
-
-/** Runs work that nobody waits for, again and again until it succeeds or the connection closes. */
-export type Persist = (work: () => Promise<unknown>) => void;
+import { CUT_OFF, DOUBT_MS, describeRetry, mayYetWake, verdictOn } from './verdict.ts';
 
 /** Reads the truth about single sessions from the server. Events only say when to. */
 export class Reader {
+  readonly requests: Requests;
   readonly #server: Server;
   readonly #known: Known;
   readonly #guards: ShellGuards;
   readonly #persist: Persist;
+  readonly #onRead: () => void;
   readonly #readings = new Map<string, { again: boolean; done: Promise<void> }>();
+  readonly #newSubagents = new Set<string>();
   readonly #later = new Map<string, NodeJS.Timeout>();
 
-  constructor(server: Server, known: Known, guards: ShellGuards, persist: Persist) {
+  constructor(server: Server, known: Known, guards: ShellGuards, persist: Persist, onRead: () => void) {
     this.#server = server;
     this.#known = known;
     this.#guards = guards;
     this.#persist = persist;
+    this.#onRead = onRead;
+    this.requests = new Requests(server, known, (id) => this.read(id), persist);
   }
 
   /** The session, fetched if it is new here. Undefined if the server has no such session. */
@@ -40,10 +44,18 @@ export class Reader {
     return undefined;
   }
 
+  expectSubagent(id: string): void {
+    this.#newSubagents.add(id);
+  }
+
   /** Puts a session in the store, after its ancestors. */
   async adopt(info: SessionInfo): Promise<Tracked> {
     if (info.parentId && !this.#known.sessions.get(info.parentId)) await this.fetch(info.parentId);
-    return this.#known.sessions.put(info);
+    if (this.#newSubagents.has(info.id)) await this.#loadTurnFor(info);
+    this.#newSubagents.delete(info.id);
+    const tracked = this.#known.sessions.put(info);
+    for (const ask of this.#known.asks.of(info.id)) this.requests.takeOverDenial(ask, info);
+    return tracked;
   }
 
   /** Reads a session's state and newest turns. Calls that come during a reading fold into one more. */
@@ -78,9 +90,10 @@ export class Reader {
 
   /** Learns how a listed session ended from its last messages alone. */
   async peek(tracked: Tracked): Promise<void> {
-    const last = (await this.#server.messages(tracked.info, 2)).items.findLast(
-      ({ kind }) => kind !== 'aside',
-    );
+    const { items } = await this.#server.messages(tracked.info, 2);
+    const last = items.some((each) => each.kind === 'aside' || (each.kind === 'step' && each.isSummary))
+      ? undefined
+      : items.at(-1);
     const ending = last?.kind === 'step' ? last.ending : undefined;
     if (tracked.state !== 'idle') return;
     if (ending) this.#known.sessions.setState(tracked, ending.outcome, ending.reason);
@@ -89,23 +102,12 @@ export class Reader {
     else await this.read(tracked.info.id);
   }
 
-  /** Shows a request once its session is known to work and its tool call to be what it is. */
-  async raise(ask: Ask): Promise<void> {
-    const { asks, sessions, turns, store } = this.#known;
-    const callOf = () => turns.call(ask.sessionId, ask.callId);
-    const needsCall = ask.kind === 'permission' && ask.subjects.length === 0;
-    if (!asks.get(ask.id)) return;
-    if (sessions.get(ask.sessionId)?.state !== 'working' || (needsCall && !hasInput(callOf())))
-      await this.read(ask.sessionId);
-
-    const tracked = sessions.get(ask.sessionId);
-    if (!tracked || !asks.get(ask.id)) return;
-    if (asks.isGranted(ask)) {
-      await this.#server.answer(tracked.info, ask, { kind: 'allow' });
-      asks.close(ask.id);
-    } else if (!store.request(storeId(ask.id))) {
-      store.putRequest(requestOf(ask, callOf(), { ...tracked.info, mark: sessions.root(tracked).info.mark }));
-    }
+  /** A subagent's edits go to the turn that its parent shows as they are seen, so that turn has to come first. */
+  async #loadTurnFor({ parentId = '' }: SessionInfo): Promise<void> {
+    const parent = this.#known.sessions.get(parentId);
+    if (!parent || (parent.state === 'working' && !parent.background && !parent.awaited)) return;
+    const page = await turnsOf(await this.#server.messages(parent.info, MESSAGES_PER_PAGE));
+    this.#known.turns.merge(parentId, page);
   }
 
   #takeRepeat(id: string): boolean {
@@ -120,7 +122,9 @@ export class Reader {
     if (!tracked) return;
     const asked = this.#known.asks.of(id);
     // In this order, a session that is not running has its ending in the messages.
-    const run = (await this.#server.running(tracked.info.folder)).get(id);
+    const running = await this.#server.running(tracked.info.folder);
+    const own = running.get(id);
+    const run = own && !own.background ? own : await this.#backgroundOf(tracked, running);
     if (run) await this.#guards.catchUp(tracked);
     const messages = await this.#server.messages(tracked.info, MESSAGES_PER_PAGE).catch(async (error) => {
       if (await this.fetch(id)) throw error;
@@ -132,38 +136,82 @@ export class Reader {
     this.#later.delete(id);
     this.#known.turns.merge(id, page);
     const step = messages.items.findLast((message) => message.kind === 'step');
-    if (run) this.#showRunning(tracked, page.items, asked, run.retry ?? step?.retry);
-    else this.#showOver(tracked, page.items.at(-1), asked);
+    const wasActive = isActive(tracked.state);
+    if (run) this.#showRunning(tracked, page.items, asked, { retry: step?.retry, ...run });
+    else this.#showOver(tracked, page.items.at(-1), asked, unsettledTurn(page.messages));
+
+    const { parentId } = tracked.info;
+    if (parentId && wasActive !== isActive(tracked.state)) this.#persist(() => this.read(parentId));
+    this.#onRead();
   }
 
-  #showRunning(tracked: Tracked, recorded: readonly Turn[], asked: readonly Ask[], retry?: Retry): void {
+  /** What an agent that has ended its response has left running: commands, and subagents at any depth. */
+  async #backgroundOf(
+    tracked: Tracked,
+    running: ReadonlyMap<string, Activity>,
+  ): Promise<Activity | undefined> {
+    const { sessions } = this.#known;
+    await Promise.all([...running.keys()].map((id) => this.find(id)));
+    const subagents = sessions.family(tracked).slice(1);
+    const unsure = subagents.filter(({ state, info }) => isActive(state) !== running.has(info.id));
+    await Promise.all(unsure.map(({ info }) => this.read(info.id)));
+    const background = [
+      ...(running.get(tracked.info.id)?.background ?? []),
+      ...subagents.filter(({ state }) => isActive(state)).map(({ info }) => info.title),
+    ];
+    return background.length > 0 ? { background } : undefined;
+  }
+
+  #detailOf(tracked: Tracked, { retry, background }: Activity, last?: Turn): string | undefined {
+    const { asks, sessions } = this.#known;
+    if (
+      asks.denied.some(({ sessionId }) => sessions.family(tracked).some(({ info }) => info.id === sessionId))
+    )
+      return t`Your denial is sent once the other requests are answered and what you allowed has run.`;
+    if (background)
+      return [last?.reason, t`In the background: ${named(background)}`].filter(Boolean).join(' ');
+    return retry && describeRetry(retry, Date.now());
+  }
+
+  #showRunning(tracked: Tracked, recorded: readonly Turn[], asked: readonly Ask[], run: Activity): void {
     const last = recorded.at(-1);
     const isNewTurn = (last?.id ?? null) !== tracked.turnId;
     // The server can still call a session busy just after its turn has ended and been told.
-    if (!isNewTurn && last?.outcome && last.outcome === tracked.state) return;
+    if (!isNewTurn && !run.background && last?.outcome && last.outcome === tracked.state) return;
     if (isNewTurn) tracked.awaited = undefined;
     tracked.turnId = last?.id ?? null;
     tracked.doubtedSince = undefined;
     if (last && !tracked.awaited) this.#known.turns.reopen(tracked.info.id, last);
-    this.#known.sessions.setState(tracked, 'working', retry && describeRetry(retry, Date.now()));
+    const isStopping = [last, tracked.hinted].some((ending) => ending?.outcome === 'stopped');
+    const isAgentFree = Boolean(last?.outcome) && !isStopping && !tracked.awaited;
+    this.#known.sessions.setState(
+      tracked,
+      'working',
+      this.#detailOf(tracked, run, last),
+      run.background && { isAgentFree },
+    );
     // Only hidden, because discarding one request would reject the session's live ones with it.
     for (const ask of asked) if (isLeftOver(ask, recorded)) this.#known.asks.close(ask.id);
   }
 
-  #showOver(tracked: Tracked, last: Turn | undefined, asked: readonly Ask[]): void {
-    const { sessions, turns, asks } = this.#known;
+  #showOver(tracked: Tracked, newest: Turn | undefined, asked: readonly Ask[], unsettled?: string): void {
+    const { sessions, turns } = this.#known;
     const { id } = tracked.info;
-    const verdict = verdictOn(tracked, last, Date.now());
+    const isUnsettled = newest && newest.id === unsettled;
+    const last = isUnsettled ? { ...newest, outcome: undefined, reason: undefined } : newest;
+    const isNoted = last && tracked.info.mark?.ending?.turnId === last.id;
+    const mayWake =
+      (isUnsettled || (unsettled && tracked.background)) && !isNoted && mayYetWake(tracked, Date.now());
+    const verdict = mayWake
+      ? ({ kind: 'look-again', doubting: true } as const)
+      : verdictOn(tracked, last, Date.now());
     if (verdict.kind === 'look-again') {
       if (verdict.doubting) tracked.doubtedSince ??= Date.now();
       this.readSoon(id);
       return;
     }
 
-    for (const ask of asked) {
-      if (asks.get(ask.id)) this.#server.discard?.(tracked.info, ask).catch(() => 'It stays closed here.');
-      asks.close(ask.id);
-    }
+    for (const ask of asked) this.requests.drop(tracked, ask);
     if (verdict.turn && last) turns.end(id, verdict.turn, last);
     if (last && !last.outcome && verdict.turn && verdict.turn === tracked.hinted)
       this.#note(tracked.info, last.id, verdict.turn);

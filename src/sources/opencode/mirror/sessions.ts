@@ -13,6 +13,8 @@ export interface Tracked {
   awaited?: { readonly since: number };
   /** How events said the turn ended, for when its history does not. */
   hinted?: Ending;
+  /** Set while only what the agent started runs. The agent itself may then be free to take a message. */
+  background?: { readonly isAgentFree: boolean };
   /** Since when the turn has been seen neither to run nor to have ended. */
   doubtedSince?: number;
 }
@@ -53,8 +55,8 @@ export class Sessions {
     return tracked;
   }
 
-  setState(tracked: Tracked, state: SessionState, detail?: string): void {
-    Object.assign(tracked, { state, detail });
+  setState(tracked: Tracked, state: SessionState, detail?: string, background?: Tracked['background']): void {
+    Object.assign(tracked, { state, detail, background });
     if (this.get(tracked.info.id) === tracked) this.#store.putSession(rowOf(tracked));
   }
 
@@ -64,9 +66,11 @@ export class Sessions {
   }
 }
 
-export function rowOf({ info, state, detail }: Tracked): Session {
+export function rowOf({ info, state, detail, background }: Tracked): Session {
   const { parentId } = info;
   const running: Ability[] = isActive(state) ? ['stop'] : [];
+  // A server that the agent left running must not keep the user from talking to it.
+  if (background?.isAgentFree && !parentId) running.push('send');
   const idle: Ability[] = isActive(state) ? [] : ['send', 'fork', 'compact'];
   return {
     id: storeId(info.id),

@@ -10,6 +10,9 @@ export const DOUBT_MS = 1000;
 /** OpenCode accepts a prompt before it has loaded the folder, and stores it after. */
 const ARRIVAL_MS = 30_000;
 
+/** Between the end of background work and the step that answers it, the server shows nothing at work. */
+const WAKING_MS = 5000;
+
 export const CUT_OFF: Ending = { outcome: 'interrupted', reason: t`The turn was cut off before it ended.` };
 const NEVER_BEGAN: Ending = {
   outcome: 'failed',
@@ -54,6 +57,10 @@ function recordedEnding({ info }: Tracked, last: Turn | undefined): Ending | und
 }
 
 const both = (ending: Ending): Verdict => ({ kind: 'over', session: ending, turn: ending });
+
+/** Whether to wait for the model to answer background work that is no longer seen to run. */
+export const mayYetWake = ({ state, hinted, doubtedSince }: Tracked, now: number): boolean =>
+  !hinted && !isOutcome(state) && now - (doubtedSince ?? now) < WAKING_MS;
 
 export function describeRetry({ attempt, at, reason }: Retry, now: number): string {
   const seconds = Math.max(1, Math.round((at - now) / 1000));

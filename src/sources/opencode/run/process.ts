@@ -85,9 +85,10 @@ async function runOnce(cli: Cli, { args, prompt, tag, signal, onPart }: Job): Pr
   return { outcome, reason: reason && diagnostic(reason, env), parts: stream.parts };
 }
 
-function endingOf({ ending }: RunStream, exit: { exitCode?: number }, stderr: string): Ending {
+function endingOf(stream: RunStream, exit: { exitCode?: number }, stderr: string): Ending {
+  const { ending } = stream;
   if (ending.outcome === 'failed') return ending;
-  if (exit.exitCode !== 0)
+  if (!stream.excuses(exit.exitCode))
     return { outcome: 'failed', reason: t`OpenCode did not finish. ${howItEnded(exit)} ${stderr}` };
   const refused = ending.outcome === 'done' && REFUSAL.exec(stderr)?.[1];
   return refused ? refusal([refused]) : ending;

@@ -8,11 +8,13 @@ import type { Line } from '../../lines.ts';
 import { describeTool } from '../../tool-call.ts';
 import { endingOfFinish } from '../endings.ts';
 import type { Ending } from '../server.ts';
+import { COMPACTING, named } from '../wording.ts';
 
 const text = z.catch(z.optional(z.string()), undefined);
 const Details = z.object({
   exit: z.catch(z.optional(z.number()), undefined),
   diff: text,
+  status: text,
   exists: z.catch(z.optional(z.boolean()), undefined),
   files: z.catch(z.optional(z.array(z.object({ patch: text }))), undefined),
 });
@@ -30,7 +32,13 @@ const ToolPart = z.object({
 });
 const Event = z.discriminatedUnion('type', [
   z.object({ type: z.literal('step_start') }),
-  z.object({ type: z.enum(['text', 'reasoning']), part: z.object({ text: z.string() }) }),
+  z.object({
+    type: z.enum(['text', 'reasoning']),
+    part: z.object({
+      text: z.string(),
+      metadata: z.catch(z.optional(z.object({ compaction_continue: z.boolean() })), undefined),
+    }),
+  }),
   z.object({ type: z.literal('tool_use'), part: ToolPart }),
   z.object({ type: z.literal('step_finish'), part: z.object({ reason: text }) }),
   z.object({
@@ -56,6 +64,10 @@ export class RunStream {
   readonly parts: Part[] = [];
   readonly #rejected: string[] = [];
   readonly #errors = new Set<string>();
+  readonly #inBackground: string[] = [];
+  /** The error of a context overflow that no compaction has mended yet. */
+  #overflow?: string;
+  #hasMendedOverflow = false;
   #lastStep?: Ending;
   #stepHasCalls = false;
   #hasGap = false;
@@ -65,15 +77,26 @@ export class RunStream {
     return this.#lastStep?.outcome === 'done';
   }
 
+  /** 1.x exits with 1 after any error, even one that it got over. */
+  excuses(exitCode: number | undefined): boolean {
+    return exitCode === 0 || (exitCode === 1 && this.#hasMendedOverflow && this.looksOver);
+  }
+
   /** As far as the lines tell. How the process ended can only make it worse. */
   get ending(): Ending {
     if (this.#errors.size > 0) return { outcome: 'failed', reason: [...this.#errors].join('\n') };
+    if (this.#overflow) return { outcome: 'failed', reason: this.#overflow };
     if (this.#rejected.length > 0) return refusal(this.#rejected);
     if (this.#hasGap) return { ...CUT, reason: t`A part of OpenCode’s output could not be read.` };
+    if (this.looksOver && this.#inBackground.length > 0)
+      return {
+        ...CUT,
+        reason: t`A one-shot run does not wait for background work, so this may have been cut off: ${named(this.#inBackground)}.`,
+      };
     return this.#lastStep ?? CUT;
   }
 
-  /** Returns the part that the line adds, if it adds one. */
+  /** Returns the part that the line adds or replaces, if any. */
   read({ text, cut }: Line): Part | undefined {
     const event = Event.safeParse(parseJson(text)).data;
     if (!event) {
@@ -83,7 +106,7 @@ export class RunStream {
       return undefined;
     }
     const part = this.#apply(event, `${this.parts.length}`);
-    if (part) this.parts.push(part);
+    if (part) this.parts[Number(part.id)] = part;
     return part;
   }
 
@@ -101,7 +124,9 @@ export class RunStream {
       }
       case 'error': {
         const { name, message, data } = event.error;
-        this.#errors.add(data?.message ?? message ?? name ?? t`OpenCode reported an error.`);
+        const reason = data?.message ?? message ?? name ?? t`OpenCode reported an error.`;
+        if (name === 'ContextOverflowError') this.#overflow = reason;
+        else this.#errors.add(reason);
         return undefined;
       }
       case 'tool_use': {
@@ -109,11 +134,22 @@ export class RunStream {
         this.#stepHasCalls = true;
         if (call.status === 'failed' && AUTO_REJECTED.test(call.output))
           this.#rejected.push(call.subject ? `${call.name} (${excerpt(call.subject, 200)})` : call.name);
+        if (event.part.state.metadata?.metadata?.status === 'running') this.#inBackground.push(call.subject);
         return call;
       }
       default:
+        if (event.part.metadata?.compaction_continue) return this.#replaceSummary(id);
         return { kind: event.type, id, text: event.part.text };
     }
+  }
+
+  /** 1.x prints a summary like any answer. Only the line after it tells what it was. */
+  #replaceSummary(nextId: string): Part {
+    this.#hasMendedOverflow ||= this.#overflow !== undefined;
+    this.#overflow = undefined;
+    this.#lastStep = undefined;
+    const last = this.parts.at(-1);
+    return { kind: 'notice', id: last?.kind === 'text' ? last.id : nextId, text: COMPACTING };
   }
 }
 

@@ -1,21 +1,27 @@
 import type { GlobalEvent, Part } from '@opencode-ai/sdk/v2/client';
 import type { Prompt, ServerEvent } from '../server.ts';
-import { endingOfError, isSpoken, noticeOf, partOf, permissionOf, questionOf, sessionOf } from './wire.ts';
+import { endingOfError, noticeOf, partOf, permissionOf, questionOf, sessionOf, typedIn } from './wire.ts';
 
-/** Translates one stream. It has a memory because a part does not say who wrote its message. */
+/** Translates one stream. It has a memory because a part does not say who wrote its message, or why. */
 export function translator(): (event: GlobalEvent['payload']) => ServerEvent | undefined {
   const prompts = new Map<string, Prompt>();
+  /** By session, the summary that is its newest step. Only history tells what to make of it and of what follows. */
+  const summaries = new Map<string, string>();
 
   function eventOfPart(part: Part): ServerEvent | undefined {
     const sessionId = part.sessionID;
-    if (noticeOf(part)) return { type: 'status', sessionId, status: 'unsure' };
+    if (summaries.get(sessionId) === part.messageID) return undefined;
+    const look = { type: 'status', sessionId, status: 'unsure' } as const;
+    if (part.type === 'compaction' || noticeOf(part)) return look;
     const begun = prompts.get(sessionId);
     if (begun?.id !== part.messageID) {
       const translated = partOf(part);
       return translated && { type: 'part', sessionId, part: translated };
     }
-    if (!isSpoken(part)) return undefined;
-    const prompt = { ...begun, text: begun.text ? `${begun.text}\n${part.text}` : part.text };
+    const typed = typedIn(part);
+    if (typed === undefined) return undefined;
+    if (summaries.has(sessionId)) return look;
+    const prompt = { ...begun, text: begun.text ? `${begun.text}\n${typed}` : typed };
     prompts.set(sessionId, prompt);
     return { type: 'prompt', sessionId, prompt };
   }
@@ -35,7 +41,7 @@ export function translator(): (event: GlobalEvent['payload']) => ServerEvent | u
         return { type: 'deleted', sessionId: event.properties.info.id };
       case 'session.status': {
         const { sessionID, status } = event.properties;
-        if (status.type === 'idle') prompts.delete(sessionID);
+        if (status.type === 'idle') for (const memory of [prompts, summaries]) memory.delete(sessionID);
         return {
           type: 'status',
           sessionId: sessionID,
@@ -44,7 +50,8 @@ export function translator(): (event: GlobalEvent['payload']) => ServerEvent | u
       }
       case 'session.error': {
         const { sessionID, error } = event.properties;
-        if (!sessionID) return undefined;
+        // An overflow is followed by a compaction, and is recorded if it does end the turn.
+        if (!sessionID || error?.name === 'ContextOverflowError') return undefined;
         return {
           type: 'status',
           sessionId: sessionID,
@@ -57,6 +64,8 @@ export function translator(): (event: GlobalEvent['payload']) => ServerEvent | u
         // A prompt is announced again, with a summary, after every step.
         if (info.role === 'user' && !info.summary)
           prompts.set(info.sessionID, { kind: 'prompt', id: info.id, at: info.time.created, text: '' });
+        if (info.role === 'assistant' && info.summary) summaries.set(info.sessionID, info.id);
+        else if (info.role === 'assistant') summaries.delete(info.sessionID);
         return undefined;
       }
       case 'message.part.updated':

@@ -6,7 +6,7 @@ import { Problem } from '../../../core/problem.ts';
 import { metadataOf } from '../access/mark.ts';
 import { configProblemOf } from '../connection/config-error.ts';
 import type { Transport } from '../connection/endpoint.ts';
-import { storedNotice } from '../notices.ts';
+import { storedDenials } from '../metadata.ts';
 import {
   type Answer,
   type Ask,
@@ -19,6 +19,7 @@ import {
 import { at, STRICT } from './calls.ts';
 import { composing } from './compose.ts';
 import { translator } from './events.ts';
+import { resume, tell } from './notices.ts';
 import { policyOf } from './policy.ts';
 import { messagesOf, permissionOf, questionOf, sessionOf } from './wire.ts';
 
@@ -181,20 +182,30 @@ export function adapt(transport: Transport): Server {
       await client.session.update({ ...at(session), metadata: metadataOf(mark) }, STRICT);
     },
 
-    async tell(session, text) {
-      // A message sets the session's agent and model, so it has to name those in use at this moment.
-      const { agent, model } = sessionOf((await client.session.get(at(session), STRICT)).data);
-      const message = {
-        agent,
-        model: model && { providerID: model.providerID, modelID: model.id },
-        variant: model?.variant,
-        parts: [{ type: 'text' as const, synthetic: true, ...storedNotice(text) }],
-      };
-      await client.session.prompt({ ...at(session), ...message, noReply: true }, STRICT);
+    async setDenials(session, denials) {
+      const { metadata } = (await client.session.get(at(session), STRICT)).data;
+      await client.session.update(
+        { ...at(session), metadata: { ...metadata, ...storedDenials(denials) } },
+        STRICT,
+      );
+    },
+
+    tell: (session, notice) => tell(client, session, notice),
+    resume: (session) => resume(client, session),
+
+    /** 1.x gives a reason to one request only and ends the turn for the others, so the reasons go as a notice. */
+    async denyAll(session, ask, reasons) {
+      await tell(client, session, { text: reasons, key: ask.id, effect: 'resume' });
+      return answer(session, ask, { kind: 'deny' });
     },
 
     async stop(family) {
-      for (const session of family) await client.session.abort(at(session), STRICT);
+      const abort = (session: SessionInfo) => client.session.abort(at(session), STRICT);
+      // An abort first waits for the subagents to end, and their parent goes on meanwhile. A second one does not wait.
+      for (const session of family) {
+        const isParent = family.some(({ parentId }) => parentId === session.id);
+        await Promise.all([abort(session), isParent && abort(session)]);
+      }
     },
 
     async rename(session, title) {

@@ -1,16 +1,16 @@
 import type * as Wire from '@opencode-ai/sdk/v2/client';
 import * as z from 'zod/mini';
-import { t } from '../../../core/l10n.ts';
 import { MOVES_TO, type Subject, VERBS } from '../../../core/request.ts';
 import type { Part, ToolCall } from '../../../core/turn.ts';
 import { receiptOf } from '../../edits.ts';
 import { describeTool } from '../../tool-call.ts';
 import { markIn } from '../access/mark.ts';
 import { withoutDefault } from '../choice.ts';
-import { endingOfFinish, failure, STOPPED } from '../endings.ts';
-import { noticeAside, noticeIn } from '../notices.ts';
+import { DENIED, endingOfFinish, failure, STOPPED } from '../endings.ts';
+import { denialsIn, noticeAside, noticeIn } from '../metadata.ts';
 import { type Ask, COMPACT, type Ending, type Message, type SessionInfo, storeId } from '../server.ts';
 import { usageOf } from '../usage.ts';
+import { COMPACTING } from '../wording.ts';
 
 const text = z.catch(z.optional(z.string()), undefined);
 const ToolMetadata = z.object({
@@ -19,6 +19,9 @@ const ToolMetadata = z.object({
   sessionId: text,
   exists: z.catch(z.optional(z.boolean()), undefined),
   exit: z.catch(z.optional(z.number()), undefined),
+});
+const Backgrounded = z.object({
+  state: z.object({ metadata: z.object({ background: z.literal(true), sessionId: z.string() }) }),
 });
 const AskMetadata = z.object({
   command: text,
@@ -32,6 +35,7 @@ const AskMetadata = z.object({
 
 /** A server that Patchbay could not give its own shell hands this to every command. */
 const SERVER_PASSWORD = /(OPENCODE_SERVER_PASSWORD=)\S+/g;
+const SUBAGENT_REPORT = /^<task id="(\w+)" state=/;
 const REFUSAL = /^(?:Error: )?The user (?:rejected permission|dismissed this question)/;
 
 export const sessionOf = (session: Wire.Session): SessionInfo => ({
@@ -44,6 +48,7 @@ export const sessionOf = (session: Wire.Session): SessionInfo => ({
   model: session.model && withoutDefault(session.model),
   rules: session.permission ?? [],
   mark: markIn(session.metadata),
+  denials: denialsIn(session.metadata),
 });
 
 /** Some providers number their calls anew in every message. */
@@ -56,10 +61,13 @@ export function partOf(part: Wire.Part): Part | undefined {
 }
 
 /** Synthetic text is OpenCode talking to the model. */
-export const isSpoken = (part: Wire.Part): part is Wire.TextPart => part.type === 'text' && !part.synthetic;
+const isSpoken = (part: Wire.Part): part is Wire.TextPart => part.type === 'text' && !part.synthetic;
 
-export const noticeOf = (part: Wire.Part): string | undefined =>
-  part.type === 'text' ? noticeIn(part.metadata) : undefined;
+export const noticeOf = (part: Wire.Part) => (part.type === 'text' ? noticeIn(part.metadata) : undefined);
+
+/** What a part of the user's message shows as its prompt. */
+export const typedIn = (part: Wire.Part): string | undefined =>
+  part.type === 'subtask' ? part.prompt : isSpoken(part) ? part.text : undefined;
 
 function toolCallOf(part: Wire.ToolPart): ToolCall {
   const { state } = part;
@@ -87,16 +95,7 @@ function toolCallOf(part: Wire.ToolPart): ToolCall {
 
 export function messagesOf({ info, parts }: { info: Wire.Message; parts: Wire.Part[] }): Message[] {
   const base = { id: info.id, at: info.time.created };
-  if (info.role === 'user') {
-    const spoken = parts.filter(isSpoken).map((part) => part.text);
-    const isTyped = spoken.length > 0 || parts.some(({ type }) => type === 'file' || type === 'subtask');
-    const attachments = parts.flatMap((part) => (part.type === 'file' ? (part.filename ?? []) : []));
-    if (isTyped) return [{ ...base, kind: 'prompt', text: spoken.join('\n'), attachments }];
-    const notice = parts.map(noticeOf).find(Boolean);
-    if (notice) return [noticeAside(info.id, base.at, notice)];
-    const isCompacting = parts.some((part) => part.type === 'compaction' && !part.auto);
-    return isCompacting ? [{ ...base, kind: 'prompt', text: COMPACT }] : [];
-  }
+  if (info.role === 'user') return fromUser(base, parts);
   return [
     {
       ...base,
@@ -104,17 +103,40 @@ export function messagesOf({ info, parts }: { info: Wire.Message; parts: Wire.Pa
       parts: parts.flatMap((part) => partOf(part) ?? []),
       ending: endingOf(info, parts),
       usage: usageOf({ ...info, model: { providerID: info.providerID, id: info.modelID } }),
-      isSummary: info.summary && !info.error,
+      isSummary: info.summary,
+      starts: parts.flatMap((part) => Backgrounded.safeParse(part).data?.state.metadata.sessionId ?? []),
     },
   ];
+}
+
+/** OpenCode and Patchbay also write in the user's name. */
+function fromUser(base: { id: string; at: number }, parts: Wire.Part[]): Message[] {
+  const typed = parts.flatMap((part) => typedIn(part) ?? []);
+  const files = parts.filter((part) => part.type === 'file');
+  if (typed.length > 0 || files.length > 0) {
+    const attachments = files.flatMap(({ filename }) => filename ?? []);
+    return [{ ...base, kind: 'prompt', text: typed.join('\n'), attachments }];
+  }
+  return parts.flatMap((part): Message | [] => {
+    if (part.type === 'compaction') {
+      if (!part.auto) return { ...base, kind: 'prompt', text: COMPACT };
+      return noticeAside(base.id, base.at, {
+        text: COMPACTING,
+        effect: part.overflow ? 'repeat' : undefined,
+      });
+    }
+    const notice = noticeOf(part);
+    if (notice) return noticeAside(base.id, base.at, notice);
+    const settles = part.type === 'text' && SUBAGENT_REPORT.exec(part.text)?.[1];
+    return settles ? { ...base, kind: 'aside', parts: [], settles } : [];
+  });
 }
 
 function endingOf({ error, finish, time }: Wire.AssistantMessage, parts: Wire.Part[]): Ending | undefined {
   if (error) return endingOfError(error);
   if (!time.completed) return undefined;
   const calls = parts.filter((part) => part.type === 'tool');
-  if (calls.some(({ state }) => state.status === 'error' && REFUSAL.test(state.error)))
-    return { ...STOPPED, reason: t`A request was denied.` };
+  if (calls.some(({ state }) => state.status === 'error' && REFUSAL.test(state.error))) return DENIED;
   // Some providers say "stop" after a tool call, and OpenCode goes on regardless.
   const awaitsResults = calls.some(({ metadata }) => !metadata?.providerExecuted);
   return finish === 'stop' && awaitsResults ? undefined : endingOfFinish(finish);

@@ -2,6 +2,7 @@ import type { OpenCodeEvent } from '@opencode/client';
 import { failure } from '../endings.ts';
 import type { Ending, ServerEvent } from '../server.ts';
 import { questionOf } from './forms.ts';
+import { isWithdrawn } from './halt.ts';
 import { advanceCall, beginCall, partIdOf, permissionOf } from './wire.ts';
 
 /** Translates one stream. It has a memory because a prompt's text comes before its turn begins. */
@@ -13,9 +14,11 @@ export function translator(): (event: OpenCodeEvent) => ServerEvent[] {
       case 'server.connected':
         return [{ type: 'connected' }];
       case 'session.created':
+        return [{ type: event.data.parentID ? 'subagent' : 'changed', sessionId: event.data.sessionID }];
       case 'session.forked':
       case 'session.renamed':
       case 'session.moved':
+      case 'session.metadata.updated':
       case 'session.agent.selected':
       case 'session.model.selected':
         return [{ type: 'changed', sessionId: event.data.sessionID }];
@@ -43,6 +46,8 @@ export function translator(): (event: OpenCodeEvent) => ServerEvent[] {
       case 'session.execution.started':
         return [{ type: 'status', sessionId: event.data.sessionID, status: 'started' }];
       case 'session.retry.scheduled':
+      case 'session.compaction.started':
+      case 'session.compaction.ended':
         return [{ type: 'status', sessionId: event.data.sessionID, status: 'unsure' }];
       case 'session.execution.succeeded':
       case 'session.execution.interrupted':
@@ -51,11 +56,18 @@ export function translator(): (event: OpenCodeEvent) => ServerEvent[] {
         return ended(event.data.sessionID, failure(event.data.error.message));
 
       case 'permission.asked':
+        if (isWithdrawn(event.data)) return [];
         return [{ type: 'asked', sessionId: event.data.sessionID, ask: permissionOf(event.data) }];
       case 'permission.replied':
         return [{ type: 'answered', sessionId: event.data.sessionID, askId: event.data.requestID }];
       case 'form.created':
-        return [{ type: 'asked', sessionId: event.data.form.sessionID, ask: questionOf(event.data.form) }];
+        return [
+          {
+            type: 'asked',
+            sessionId: event.data.form.sessionID,
+            ask: questionOf(event.data.form, event.location?.directory),
+          },
+        ];
       case 'form.replied':
       case 'form.cancelled':
         return [{ type: 'answered', sessionId: event.data.sessionID, askId: event.data.id }];

@@ -1,11 +1,19 @@
 import type { FormCreated, FormInfo, FormValue } from '@opencode/client';
+import * as z from 'zod/mini';
 import { t } from '../../../core/l10n.ts';
 import { Problem } from '../../../core/problem.ts';
 import type { Question } from '../../../core/request.ts';
-import type { Ask } from '../server.ts';
+import type { Ask, QuestionAsk } from '../server.ts';
 
 type Form = FormInfo | FormCreated['data']['form'];
 type Field = Form['fields'][number];
+
+/** Stands for the session in the forms of MCP servers. */
+const GLOBAL = 'global';
+const Elicitation = z.catch(
+  z.object({ message: z.optional(z.string()), server: z.optional(z.string()) }),
+  {},
+);
 
 const YES_OR_NO = [
   { label: t`Yes`, value: true },
@@ -15,24 +23,44 @@ const YES_OR_NO = [
 const shownFields = (form: Form): Field[] =>
   form.fields.filter((field) => !('hidden' in field && field.hidden));
 
-const optionsOf = (field: Field): { label: string; value: string | boolean; description?: string }[] =>
-  field.type === 'boolean' ? YES_OR_NO : ('options' in field && field.options) || [];
+function optionsOf(field: Field): { label: string; value: string | boolean; description?: string }[] {
+  // Such a field has the user visit a page, and takes only word that they have.
+  if (field.type === 'external') return [{ label: t`Done`, value: true }];
+  return field.type === 'boolean' ? YES_OR_NO : ('options' in field && field.options) || [];
+}
 
-export const questionOf = (form: Form): Ask => ({
-  kind: 'question',
-  id: form.id,
-  sessionId: form.sessionID,
-  questions: shownFields(form).map(
-    (field): Question => ({
-      header: field.title ?? form.title,
-      text: [field.description ?? field.title ?? field.key, 'url' in field && field.url]
-        .filter(Boolean)
-        .join(' '),
-      options: optionsOf(field).map(({ label, description }) => ({ label, description })),
-      multiple: field.type === 'multiselect',
-    }),
-  ),
-});
+export function questionOf(form: Form, folder: string | undefined): Ask {
+  const { message, server } = Elicitation.parse(form.metadata);
+  const isGlobal = form.sessionID === GLOBAL;
+  const fields = shownFields(form);
+  function textOf(field: Field): string {
+    const name = message && fields.length === 1 ? undefined : (field.title ?? field.key);
+    return [message, field.description ?? name, 'url' in field && field.url].filter(Boolean).join(' ');
+  }
+  return {
+    kind: 'question',
+    id: form.id,
+    sessionId: form.sessionID,
+    mcp: isGlobal && folder ? { server: server ?? '', folder } : undefined,
+    questions: fields.map(
+      (field): Question => ({
+        header: isGlobal ? form.title : (field.title ?? form.title),
+        text: textOf(field),
+        options: optionsOf(field).map(({ label, description }) => ({ label, description })),
+        multiple: field.type === 'multiselect',
+      }),
+    ),
+  };
+}
+
+/** How to name a form in a call. One that belongs to no session is found only by its folder. */
+export const addressOf = ({ id: formID, sessionId, mcp }: QuestionAsk) =>
+  mcp
+    ? {
+        target: { sessionID: GLOBAL, formID },
+        options: { headers: { 'x-opencode-directory': encodeURIComponent(mcp.folder) } },
+      }
+    : { target: { sessionID: sessionId, formID } };
 
 /** Turns the chosen labels and free text into the values that each field takes. */
 export function answerTo(form: Form, answers: readonly (readonly string[])[]): Record<string, FormValue> {

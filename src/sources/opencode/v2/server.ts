@@ -1,14 +1,16 @@
 import { OpenCode } from '@opencode/client';
 import { metadataOf } from '../access/mark.ts';
 import type { Transport } from '../connection/endpoint.ts';
-import { storedNotice } from '../notices.ts';
-import type { Answer, Ask, Page, Server, SessionInfo } from '../server.ts';
+import { storedDenials } from '../metadata.ts';
+import { type Answer, type Ask, mcpOf, type Page, type Server, type SessionInfo } from '../server.ts';
+import { activityIn, foldersWithCommands } from './activity.ts';
 import { at, unlessMissing } from './calls.ts';
 import { composing } from './compose.ts';
 import { translator } from './events.ts';
-import { answerTo, questionOf } from './forms.ts';
-import { halt } from './halt.ts';
+import { addressOf, answerTo, questionOf } from './forms.ts';
+import { halt, isWithdrawn, tell } from './halt.ts';
 import { historyOf } from './history.ts';
+import { messageAfter } from './subtasks.ts';
 import { permissionOf, ruleOf, sessionOf, wireRule } from './wire.ts';
 
 /** OpenCode 2.x. */
@@ -34,11 +36,12 @@ export function adapt(transport: Transport): Server {
   async function submit(asker: SessionInfo, ask: Ask, answer: Answer): Promise<boolean> {
     const sessionID = asker.id;
     if (ask.kind === 'question') {
-      const target = { sessionID, formID: ask.id };
-      const form = await client.session.form.get(target);
+      const { target, options } = addressOf(ask);
+      const form = await client.session.form.get(target, options);
       if (form.state.status !== 'pending') return false;
       if (answer.kind === 'answer')
-        await client.session.form.reply({ ...target, answer: answerTo(form, answer.answers) });
+        await client.session.form.reply({ ...target, answer: answerTo(form, answer.answers) }, options);
+      else if (ask.mcp) await client.session.form.cancel(target, options);
       else await halt(client, [asker]);
       return true;
     }
@@ -50,13 +53,27 @@ export function adapt(transport: Transport): Server {
     return true;
   }
 
+  const answer: Server['answer'] = async (...args) => (await submit(...args).catch(unlessMissing)) ?? false;
+  const compose = composing(client);
+
   return {
-    ...composing(client),
+    ...compose,
     heartbeatSeconds: 15,
     sessions,
     messages: ({ id }, limit) => historyOf(client, id, limit),
     session,
-    answer: async (...args) => (await submit(...args).catch(unlessMissing)) ?? false,
+    answer,
+    denyAll: (asker, ask, reason) => answer(asker, ask, { kind: 'deny', reason }),
+    // Only an MCP server's question outlives its turn.
+    discard: async (asker, ask) => mcpOf(ask) && answer(asker, ask, { kind: 'deny' }),
+
+    async fork(original, beforeId) {
+      const isSubtask = beforeId?.startsWith('ses_');
+      return compose.fork(
+        original,
+        beforeId && isSubtask ? await messageAfter(client, original.id, beforeId) : beforeId,
+      );
+    },
 
     async *events(onActivity) {
       const translate = translator();
@@ -93,17 +110,20 @@ export function adapt(transport: Transport): Server {
 
     async busyFolders() {
       const busy = await Promise.all(Object.keys(await client.session.active()).map(session));
-      return busy.flatMap((each) => each?.folder ?? []);
+      return [...busy.flatMap((each) => each?.folder ?? []), ...(await foldersWithCommands(client))];
     },
 
-    running: async () => new Map(Object.keys(await client.session.active()).map((id) => [id, {}])),
+    running: (folder) => activityIn(client, folder),
 
     async asks(folder) {
       const [permissions, forms] = await Promise.all([
         client.permission.request.list(at(folder)),
         client.form.list(at(folder)),
       ]);
-      return [...permissions.data.map(permissionOf), ...forms.data.map(questionOf)];
+      return [
+        ...permissions.data.filter((each) => !isWithdrawn(each)).map(permissionOf),
+        ...forms.data.map((form) => questionOf(form, folder)),
+      ];
     },
 
     shellOutput: async (folder, id, cursor) =>
@@ -135,15 +155,12 @@ export function adapt(transport: Transport): Server {
         .catch(unlessMissing);
     },
 
-    async tell({ id }, text) {
-      await client.session.synthetic({
-        sessionID: id,
-        ...storedNotice(text),
-        description: text,
-        resume: false,
-      });
+    async setDenials({ id: sessionID }, denials) {
+      const { metadata } = await client.session.get({ sessionID });
+      await client.session.update({ sessionID, metadata: { ...metadata, ...storedDenials(denials) } });
     },
 
+    tell: ({ id }, notice) => tell(client, id, notice),
     stop: (family) => halt(client, family),
     rename: ({ id }, title) => client.session.update({ sessionID: id, title }),
     remove: ({ id }) => client.session.remove({ sessionID: id }).catch(unlessMissing),

@@ -8,8 +8,8 @@ import { describeTool } from '../../tool-call.ts';
 import { markIn } from '../access/mark.ts';
 import type { Rule } from '../access/rules.ts';
 import { withoutDefault } from '../choice.ts';
-import { endingOfFinish, failure, STOPPED } from '../endings.ts';
-import { noticeAside, noticeIn } from '../notices.ts';
+import { DENIED, endingOfFinish, failure, STOPPED } from '../endings.ts';
+import { denialsIn, noticeAside, noticeIn } from '../metadata.ts';
 import {
   type Ask,
   COMPACT,
@@ -20,6 +20,8 @@ import {
   storeId,
 } from '../server.ts';
 import { usageOf } from '../usage.ts';
+import { COMPACTING } from '../wording.ts';
+import { reportOf, startedBy } from './background.ts';
 
 const Files = z.catch(
   z.array(z.object({ file: z.string(), patch: z.optional(z.string()), status: z.optional(z.string()) })),
@@ -30,6 +32,8 @@ const ToolMetadata = z.object({
   exit: z.catch(z.optional(z.number()), undefined),
   sessionID: z.catch(z.optional(z.string()), undefined),
 });
+
+const REFUSAL = /^The user (?:declined this tool call|dismissed this question)/;
 
 export const ruleOf = ({ action, resource, effect }: Wire.PermissionRule): Rule => ({
   permission: action,
@@ -53,6 +57,7 @@ export const sessionOf = (session: Wire.SessionInfo): SessionInfo => ({
   model: session.model && withoutDefault(session.model),
   rules: session.permissions?.map(ruleOf) ?? [],
   mark: markIn(session.metadata),
+  denials: denialsIn(session.metadata),
 });
 
 /** Text has no id of its own, only its place among the message's parts of the same kind. */
@@ -106,7 +111,8 @@ export function messagesOf(message: Wire.SessionMessageInfo): Message[] {
           kind: 'step',
           parts: partsOf(message),
           usage: usageOf(message),
-          ending: error ? undefined : endingOfFinish(finish),
+          starts: startedBy(message),
+          ending: error ? endingOfRefusal(message) : endingOfFinish(finish),
           retry: retry && { attempt: retry.attempt, at: retry.at, reason: retry.error.message },
         },
       ];
@@ -114,10 +120,10 @@ export function messagesOf(message: Wire.SessionMessageInfo): Message[] {
     case 'compaction':
       return message.reason === 'manual'
         ? [{ ...base, kind: 'prompt', text: COMPACT }, summaryOf(message)]
-        : [];
+        : [summaryOf(message)];
     case 'synthetic': {
       const notice = noticeIn(message.metadata);
-      return notice ? [noticeAside(base.id, base.at, notice)] : [];
+      return notice ? [noticeAside(base.id, notice.at ?? base.at, notice)] : reportOf(message);
     }
     case 'idle':
       return [{ ...base, kind: 'step', parts: [], ending: endingOfIdle(message) }];
@@ -126,11 +132,37 @@ export function messagesOf(message: Wire.SessionMessageInfo): Message[] {
   }
 }
 
+/** A request that is rejected in a terminal leaves no ending but its call's error. */
+function endingOfRefusal({ content }: Wire.SessionMessageAssistant): Ending | undefined {
+  const errors = content.flatMap((part) =>
+    part.type === 'tool' && part.state.status === 'error' ? part.state.error : [],
+  );
+  return errors.some(({ type, message }) => type === 'aborted' && REFUSAL.test(message)) ? DENIED : undefined;
+}
+
 function summaryOf(message: Wire.SessionMessageCompaction): Step {
-  const step = { kind: 'step', id: message.id, at: message.time.created, isSummary: true } as const;
-  if (message.status === 'failed') return { ...step, parts: [], ending: failure(message.error.message) };
-  const parts = [{ kind: 'text', id: partIdOf(message.id, 'summary'), text: message.summary } as const];
-  return { ...step, parts, ending: message.status === 'completed' ? { outcome: 'done' } : undefined };
+  const { id, time, reason } = message;
+  const step = { kind: 'step', id, at: time.created, isSummary: true } as const;
+  const part = (kind: 'text' | 'notice', name: string, text: string): Part => ({
+    kind,
+    id: partIdOf(id, name),
+    text,
+  });
+  const notices = reason === 'auto' ? [part('notice', 'begun', COMPACTING)] : [];
+  if (message.status === 'failed') {
+    const ending = failure(message.error.message);
+    // The turn in which it came has an ending of its own.
+    if (reason === 'manual') return { ...step, parts: [], ending };
+    return {
+      ...step,
+      parts: [...notices, part('notice', 'failed', t`The compaction failed: ${ending.reason}`)],
+    };
+  }
+  const parts = [...notices, part('text', 'summary', message.summary)];
+  if (message.status === 'running') return { ...step, parts };
+  const { model } = message;
+  const usage = model && usageOf({ ...message, model, time: { completed: time.created } });
+  return { ...step, parts, usage, ending: { outcome: 'done' } };
 }
 
 function endingOfIdle({ outcome, error }: Wire.SessionMessageIdle): Ending {
