@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { PROJECT_ROOT } from '../rig/sandbox.ts';
 import { script } from '../rig/script.ts';
 import { watchChanges } from '../unit/changes-bench.ts';
 import { createWorld, GENERATIONS } from './world.ts';
@@ -10,7 +10,7 @@ const SUMMARY = '## Objective\n- The summary';
 const OVERFLOW = { status: 400, text: "This model's maximum context length is 100 tokens" };
 const SHOP = {
   type: 'local',
-  command: [process.execPath, join(PROJECT_ROOT, 'test/rig/mcp-server.mjs')],
+  command: [process.execPath, fileURLToPath(import.meta.resolve('../rig/mcp-server.mjs'))],
   codemode: false,
 };
 
