@@ -4,7 +4,7 @@ import type { PermissionRequest, Request } from '../../core/request.ts';
 import { capitalize, revealHidden } from '../../core/text.ts';
 import { inert } from '../inert.ts';
 import type { Patchbay } from '../patchbay.ts';
-import { askQuestions } from './questions.ts';
+import { askFromDraft } from './questions.ts';
 import { pickWhilePending } from './quick-pick.ts';
 import { askerOf, summaryOf } from './wording.ts';
 
@@ -38,13 +38,9 @@ export async function denyWithReason({ responder }: Patchbay, request: Request):
 /** Takes a request of either kind through quick picks, with no need for the mouse. */
 export async function answer(patchbay: Patchbay, request: Request): Promise<void> {
   if (request.kind === 'permission') return decide(patchbay, request);
-  const { store, drafts, responder } = patchbay;
-  const rootId = store.rootOf(request.sessionId)?.id ?? request.sessionId;
-  const answers = [...(drafts.of(rootId).answers[request.id] ?? [])];
-  const reply = await askQuestions(store, request, answers);
-  if (typeof reply === 'object') return responder.reply(request, reply);
-  drafts.update(rootId, { answers: { ...drafts.of(rootId).answers, [request.id]: answers } });
+  const reply = await askFromDraft(patchbay, request);
   if (reply === 'details') await showRequest(patchbay, request);
+  else if (reply) await patchbay.responder.reply(request, reply);
 }
 
 async function decide(patchbay: Patchbay, request: PermissionRequest): Promise<void> {
