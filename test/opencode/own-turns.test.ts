@@ -272,7 +272,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
       const request = await window.request(session);
       const bystander = await window.start(folder, [{ text: 'Busy', hang: true }]);
       expect(request.questions).toMatchObject([
-        { text: 'Which size?', options: [{ label: 'S' }, { label: 'L' }] },
+        { text: 'Which size? (from the MCP server “shop”)', options: [{ label: 'S' }, { label: 'L' }] },
       ]);
       expect(await reloaded().request(session)).toEqual(request);
       await source.reply(request, { kind: 'answer', answers: [['L']] });

@@ -79,4 +79,19 @@ describe.each(GENERATIONS)('tasks on the server of OpenCode %i', (generation) =>
       'stopped',
     ]);
   });
+
+  it.runIf(generation === 2)(
+    'holds a task to its time limit while only its background command runs',
+    async () => {
+      const folder = world.sandbox.folder('lingering');
+      const { perform, opencode } = world.open();
+      await opencode.prepare(folder);
+      const prompt = script(world.call.shell('sleep 605', { background: true }), { text: 'Started' });
+      const result = await perform(
+        order('Lingers', { folder, prompt, access: 'opencode', timeoutMinutes: 0.03 }),
+      );
+      expect(result).toMatchObject({ outcome: 'stopped', reason: expect.stringMatching(/limit/) });
+      await expect.poll(() => world.processes(/sleep 605/)).toEqual([]);
+    },
+  );
 });

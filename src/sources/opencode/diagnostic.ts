@@ -8,7 +8,7 @@ const SECRET_NAME = /key|token|secret|passw|credential/i;
 const SHORTEST_SECRET = 8;
 
 const SECRETS = [
-  // A key that cannot go into a header, as one with a stray character, is quoted whole.
+  // A key that cannot go into a header, as one with a stray character, may be quoted whole.
   /(?<=has invalid value: ).+/gs,
   /(?<=\b(?:Bearer|Basic) )[\w.~+/=-]{8,}/gi,
   /(?<=(?:key|token|secret|password|authorization)["']? ?[:=] ?["']?)[^\s"',;&]{8,}/gi,

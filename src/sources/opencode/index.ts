@@ -181,6 +181,7 @@ export class OpenCodeSource implements Source {
     if (await server?.hasRunningTurn?.(startedAt))
       throw new Problem(
         t`${problem.message}. If you have mended it, try again once no OpenCode turn is running.`,
+        'show-log',
       );
     await this.#link.retire();
   }

@@ -54,7 +54,12 @@ function PartView({ turnId, part, hit, isOver }: { turnId: string; part: Part; h
     return (
       <Findable hit={hit}>
         {part.kind === 'text' && markdown()}
-        {part.kind === 'notice' && <p class="notice">{revealHidden(part.text)}</p>}
+        {part.kind === 'notice' &&
+          part.text.split('\n').map((line, index) => (
+            <p key={index} class="notice">
+              {revealHidden(line)}
+            </p>
+          ))}
         {part.kind === 'reasoning' && (
           <Fold
             summary={<span class="muted">{t`Reasoning`}</span>}

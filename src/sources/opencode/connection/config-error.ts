@@ -25,7 +25,7 @@ export class ConfigProblem extends Problem {
   readonly #file: string;
 
   constructor(file: string, mistakes: string) {
-    super(t`OpenCode cannot load its configuration file ${file}: ${mistakes}`);
+    super(t`OpenCode cannot load its configuration file ${file}: ${mistakes}`, 'show-log');
     this.#file = file;
   }
 

@@ -35,7 +35,8 @@ export function questionOf(form: Form, folder: string | undefined): Ask {
   const fields = shownFields(form);
   function textOf(field: Field): string {
     const name = message && fields.length === 1 ? undefined : (field.title ?? field.key);
-    return [message, field.description ?? name, 'url' in field && field.url].filter(Boolean).join(' ');
+    const text = [message, field.description ?? name, 'url' in field && field.url].filter(Boolean).join(' ');
+    return server ? t`${text} (from the MCP server “${server}”)` : text;
   }
   return {
     kind: 'question',

@@ -29,6 +29,7 @@ const Files = z.catch(
 );
 const ToolMetadata = z.object({
   files: Files,
+  status: z.catch(z.optional(z.string()), undefined),
   exit: z.catch(z.optional(z.number()), undefined),
   sessionID: z.catch(z.optional(z.string()), undefined),
 });
@@ -78,8 +79,10 @@ interface Progress {
 }
 
 export function advanceCall(call: ToolCall, { content, error, metadata }: Progress, at?: number): ToolCall {
-  const { files, exit, sessionID } = ToolMetadata.parse(metadata ?? {});
-  const output = [...(content ?? []).map((each) => each.text), error?.message].filter(Boolean).join('\n');
+  const { files, exit, sessionID, status } = ToolMetadata.parse(metadata ?? {});
+  // After word that the work goes on in the background come instructions for the model.
+  const shown = status === 'running' ? content?.slice(0, 1) : content;
+  const output = [...(shown ?? []).map((each) => each.text), error?.message].filter(Boolean).join('\n');
   return {
     ...call,
     status: error ? 'failed' : content ? 'done' : call.status,
