@@ -4,6 +4,8 @@ export interface Model {
   readonly name: string;
   readonly isFree: boolean;
   readonly variants: readonly string[];
+  /** What it takes besides text, such as `image` and `pdf`. */
+  readonly inputs: readonly string[];
   /** How many tokens its context holds. */
   readonly contextLimit?: number;
 }
@@ -23,6 +25,9 @@ export interface Catalog {
     readonly name: string;
     readonly description?: string;
     readonly isListed: boolean;
+    /** Its own, which a switch to it brings along. */
+    readonly model?: string;
+    readonly variant?: string;
   }[];
   readonly commands: readonly Command[];
 }
@@ -32,4 +37,11 @@ export interface Choice {
   readonly model?: string;
   readonly variant?: string;
   readonly agent?: string;
+}
+
+/** What the next message will use: the session's own choice, overlaid with what was picked since. */
+export function nextChoice(current: Choice = {}, picked: Choice, agents: Catalog['agents'] = []): Choice {
+  const switchedTo = agents.find(({ name }) => name === picked.agent && name !== current.agent);
+  const { model, variant } = [picked, switchedTo].find((each) => each?.model) ?? current;
+  return { agent: picked.agent ?? current.agent, model, variant };
 }

@@ -6,6 +6,7 @@ import { CHANGE_COMMANDS } from './changes/commands.ts';
 import { delegate, delegateFiles } from './delegate/delegate.ts';
 import { sendSelection } from './delegate/send-selection.ts';
 import { showDiagnosis } from './diagnose.ts';
+import { once } from './double-click.ts';
 import { chooseFolder } from './folders.ts';
 import { notify } from './notifications.ts';
 import type { Command, Patchbay } from './patchbay.ts';
@@ -27,6 +28,21 @@ const onSession =
     const session = await chooseSession(patchbay.store, target, need);
     if (session) await act(patchbay, session, target);
   };
+
+/** For what must not happen twice. The repeat is dropped before it could be told that the session has moved on. */
+const onceOnSession: typeof onSession = (need, act) => async (patchbay, target) => {
+  const sessionId = target.sessionId ?? (await chooseSession(patchbay.store, target, need))?.id;
+  if (!sessionId) return;
+  await once.run([need.to, sessionId, target.turnId], () =>
+    onSession(need, act)(patchbay, { ...target, sessionId }),
+  );
+};
+
+/** The same for a request that a button names, and for a folder. */
+const onceOnTarget =
+  (name: string, command: Command): Command =>
+  (patchbay, target) =>
+    once.run([name, target.requestId, target.folder], () => command(patchbay, target));
 
 /** With a turn view in focus, these mean its session. */
 const onViewed =
@@ -52,14 +68,18 @@ export const COMMANDS: Record<string, Command> = {
   delegateFiles,
   runNext: onSession(IN_QUEUE, tasks.runNext),
   runAfter: onSession(IN_QUEUE, tasks.runAfter),
-  retry: onSession({ to: t`be retried`, fits: canRetry }, tasks.retry),
+  retry: onceOnSession({ to: t`be retried`, fits: canRetry }, tasks.retry),
   newProfile,
   setWebhook,
 
   sendSelection,
   newSession: (patchbay, { folder }) => sessions.newSession(patchbay, folder),
-  newHrackSession: (patchbay, { folder }) => newHrackSession(patchbay, 'build', folder),
-  newHrackPlanSession: (patchbay, { folder }) => newHrackSession(patchbay, 'plan', folder),
+  newHrackSession: onceOnTarget('build', (patchbay, { folder }) =>
+    newHrackSession(patchbay, 'build', folder),
+  ),
+  newHrackPlanSession: onceOnTarget('plan', (patchbay, { folder }) =>
+    newHrackSession(patchbay, 'plan', folder),
+  ),
 
   goToSession: onSession(
     { to: t`be opened`, fits: always },
@@ -72,14 +92,14 @@ export const COMMANDS: Record<string, Command> = {
       target,
     ),
   search: onViewed(onSession({ to: t`be searched`, fits: always }, searchSession)),
-  export: onViewed(onSession({ to: t`be exported`, fits: always }, exportAsMarkdown)),
-  fork: onViewed(onSession(ableTo('fork', t`be forked`), sessions.fork)),
-  compact: onViewed(onSession(ableTo('compact', t`be compacted`), sessions.compact)),
-  continue: onSession({ to: t`be continued`, fits: canContinue }, sessions.continueTurn),
-  stop: onSession(ableTo('stop', t`be stopped`), sessions.stop),
+  export: onViewed(onceOnSession({ to: t`be exported`, fits: always }, exportAsMarkdown)),
+  fork: onViewed(onceOnSession(ableTo('fork', t`be forked`), sessions.fork)),
+  compact: onViewed(onceOnSession(ableTo('compact', t`be compacted`), sessions.compact)),
+  continue: onceOnSession({ to: t`be continued`, fits: canContinue }, sessions.continueTurn),
+  stop: onceOnSession(ableTo('stop', t`be stopped`), sessions.stop),
   rename: onSession(ableTo('rename', t`be renamed`), sessions.rename),
-  close: onSession(ableTo('close', t`be closed`), sessions.remove),
-  delete: onSession(ableTo('delete', t`be deleted`), sessions.remove),
+  close: onceOnSession(ableTo('close', t`be closed`), sessions.remove),
+  delete: onceOnSession(ableTo('delete', t`be deleted`), sessions.remove),
   requestMode: onSession(ableTo('request-mode', t`be asked to change mode`), sessions.requestMode),
 
   nextRequest(patchbay) {
@@ -89,9 +109,10 @@ export const COMMANDS: Record<string, Command> = {
       : void notify('info', t`No request is waiting for you.`);
   },
   // From the palette the user has not seen what is asked, so it is shown before anything is allowed.
-  allow: (patchbay, target) =>
+  allow: onceOnTarget('allow', (patchbay, target) =>
     onRequest(isPermission, target.requestId ? requests.allow : requests.answer)(patchbay, target),
-  deny: onRequest(always, requests.deny),
+  ),
+  deny: onceOnTarget('deny', onRequest(always, requests.deny)),
   denyWithReason: onRequest(takesReason, requests.denyWithReason),
   answer: onRequest((request) => request.kind === 'question', requests.answer),
   showRequest: onRequest(always, requests.showRequest),

@@ -1,10 +1,10 @@
 import type * as vscode from 'vscode';
+import type { Drafts } from '../compose/drafts.ts';
+import type { Outbox } from '../compose/outbox.ts';
 import type { Store } from '../core/store.ts';
 import type { Review } from './changes/index.ts';
 import type { Documents } from './documents.ts';
-import type { Drafts } from './drafts.ts';
 import type { LastEditor } from './last-editor.ts';
-import type { Outbox } from './outbox.ts';
 import type { Panels } from './panel/panels.ts';
 import type { Responder } from './requests/responder.ts';
 import type { Outcomes } from './sessions/outcomes.ts';

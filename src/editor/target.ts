@@ -1,4 +1,4 @@
-import type { Letter } from './outbox.ts';
+import type { Letter } from '../compose/outbox.ts';
 
 /** What a command acts on. Rows, notification buttons and the turn view all pass one. */
 export interface Target {

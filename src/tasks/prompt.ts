@@ -8,6 +8,8 @@ const MAX_DIAGNOSTICS = 20;
 export interface CodeSelection {
   /** Relative to the agent's folder where the file is inside it. Absent for a buffer with no file. */
   readonly path?: string;
+  /** In a notebook, the 1-based number of the cell. The lines are then the cell's. */
+  readonly cell?: number;
   readonly language: string;
   /** 1-based and inclusive. */
   readonly firstLine: number;
@@ -41,20 +43,35 @@ export const promptWithText = (instruction: string, ...selections: CodeSelection
     ]),
   );
 
-/** For whole files and folders, which the agent reads itself. */
-export const promptWithFiles = (instruction: string, paths: readonly string[]): string =>
-  paragraphs(instruction, paths.length > 0 ? ['This is about:', ...paths].join('\n- ') : '');
+/** For whole files and folders, which the agent reads itself. `texts` are of files that it would misread. */
+export const promptWithFiles = (
+  instruction: string,
+  paths: readonly string[],
+  texts: readonly { path: string; text: string }[] = [],
+): string =>
+  paragraphs(
+    instruction,
+    paths.length > 0 ? ['This is about:', ...paths].join('\n- ') : '',
+    ...texts.map(
+      ({ path, text }) =>
+        `${path} is unsaved or not UTF-8 on disk. This is its text in the editor:\n${fenced(text, '')}`,
+    ),
+  );
 
 /** For a selection too large to send, which the agent reads from disk instead. */
-export const promptWithReference = (instruction: string, selection: CodeSelection): string =>
-  paragraphs(instruction, `${placeOf(selection)}. Read it from the file.`, diagnosticsOf(selection));
+export const promptWithReference = (instruction: string, ...selections: CodeSelection[]): string =>
+  paragraphs(
+    instruction,
+    ...selections.flatMap((each) => [`${placeOf(each)}. Read it from the file.`, diagnosticsOf(each)]),
+  );
 
 const paragraphs = (...texts: string[]) => texts.filter(Boolean).join('\n\n');
 
 function placeOf(selection: CodeSelection): string {
   if (!selection.path) return 'The selected text, from an editor with no file';
   const caveat = selection.isUnsaved ? ' (unsaved: the file on disk differs)' : '';
-  return `The selected code is in ${selection.path}, ${linesOf(selection)}${caveat}`;
+  const cell = selection.cell ? `, cell ${selection.cell} (counting from 1)` : '';
+  return `The selected code is in ${selection.path}${cell}, ${linesOf(selection)}${caveat}`;
 }
 
 function diagnosticsOf({ diagnostics }: CodeSelection): string {

@@ -1,22 +1,15 @@
 import type { Choice, Model } from '../core/catalog.ts';
 import type { ChangeSummary } from '../core/changes.ts';
+import type { Draft, DraftEdit } from '../core/draft.ts';
 import type { Reply, Request } from '../core/request.ts';
 import type { Hit } from '../core/search.ts';
 import type { Session } from '../core/session.ts';
 import type { TranscriptChange } from '../core/transcript.ts';
 
-/** What the user has written and not sent. */
-export interface Draft {
-  text: string;
-  /** By request id: the choices so far, a list per question. */
-  answers: Record<string, string[][]>;
-}
-
 /** A message that the agent does not have yet. */
-export interface Outgoing {
+interface Outgoing {
   readonly id: string;
   readonly text: string;
-  readonly images: readonly string[];
   /** It waits for the agent to finish, and can still be taken back. */
   readonly isHeld: boolean;
 }
@@ -43,9 +36,6 @@ export interface Overview {
   readonly session?: Session;
   readonly requests: readonly (Request & { readonly subagent?: string })[];
   readonly model?: Model;
-  /** The code that is selected in the editor beside the page. The key changes whenever the selection does. */
-  readonly selection?: { readonly label: string; readonly key: string };
-  readonly images: readonly string[];
   readonly sending: readonly Outgoing[];
   readonly changes?: ChangeSummary;
   readonly history: 'loading' | 'loaded' | { readonly error: string };
@@ -58,7 +48,6 @@ export type ToPage =
       readonly sequence: number;
       readonly overview: Overview;
       readonly turns: TranscriptChange;
-      readonly draft: Draft;
     }
   | {
       readonly type: 'changes';
@@ -66,8 +55,8 @@ export type ToPage =
       readonly overview?: Overview;
       readonly changes: readonly TranscriptChange[];
     }
-  /** A message that could not be delivered. */
-  | { readonly type: 'returned'; readonly text: string }
+  /** The draft, with the page's edits up to this number in it. */
+  | { readonly type: 'draft'; readonly draft: Draft; readonly applied: number }
   | { readonly type: 'completions'; readonly word: string; readonly items: readonly Completion[] }
   | { readonly type: 'show-hit'; readonly hit: Hit }
   | { readonly type: 'show-request'; readonly requestId: string };
@@ -80,14 +69,12 @@ export type FromPage =
       readonly turnId?: string;
       readonly path?: string;
     }
-  | { readonly type: 'send'; readonly text: string; readonly withSelection: boolean }
+  | { readonly type: 'edit'; readonly number: number; readonly edit: DraftEdit }
   | { readonly type: 'take-back'; readonly messageId: string }
   | { readonly type: 'complete'; readonly word: string }
   | { readonly type: 'choose'; readonly what: keyof Choice }
   | { readonly type: 'paste-image'; readonly format: (typeof IMAGE_FORMATS)[number]; readonly base64: string }
-  | { readonly type: 'remove-image'; readonly path: string }
   | { readonly type: 'place-code'; readonly code: string; readonly at: 'cursor' | 'task' }
-  | { readonly type: 'draft'; readonly draft: Draft }
   | { readonly type: 'reply'; readonly requestId: string; readonly reply: Reply }
   | { readonly type: 'open-file'; readonly path: string; readonly line?: number }
   | { readonly type: 'open-session'; readonly sessionId: string }

@@ -1,14 +1,17 @@
 import { batch, type Signal, signal } from '@preact/signals';
+import { DraftCopy, type DraftEdit, typing } from '../core/draft.ts';
 import type { Hit } from '../core/search.ts';
 import { Transcript, type TranscriptChange } from '../core/transcript.ts';
 import type { Turn } from '../core/turn.ts';
 import { keepForReload, post } from './connection.ts';
-import type { Completion, Draft, Overview, ToPage } from './messages.ts';
+import type { Completion, Overview, ToPage } from './messages.ts';
+
+const draftCopy = new DraftCopy();
 
 export const overview = signal<Overview>();
 export const turns = signal<readonly Turn[]>([]);
 export const hasOlder = signal(false);
-export const draft = signal<Draft>({ text: '', answers: {} });
+export const draft = signal(draftCopy.value);
 export const completions = signal<{ word: string; items: readonly Completion[] }>();
 /** Sending a message takes the reader to the end, where it appears. */
 export const messagesSent = signal(0);
@@ -26,13 +29,12 @@ export function revisionOf(turnId: string): Signal<number> {
   return revision;
 }
 
-export function editDraft(edit: Partial<Draft>): void {
-  const { text, answers } = { ...draft.value, ...edit };
-  const isPending = ([id]: [string, unknown]) =>
-    overview.value?.requests.some((request) => request.id === id);
-  draft.value = { text, answers: Object.fromEntries(Object.entries(answers).filter(isPending)) };
-  post({ type: 'draft', draft: draft.value });
+export function editDraft(edit: DraftEdit): void {
+  post({ type: 'edit', number: draftCopy.edit(edit), edit });
+  draft.value = draftCopy.value;
 }
+
+export const typeText = (text: string): void => editDraft(typing(draft.value.text, text));
 
 export function askForCompletions(word: string): void {
   completions.value = { word, items: [] };
@@ -45,9 +47,6 @@ export function receive(message: ToPage): void {
       case 'snapshot':
         transcript = new Transcript();
         expected = message.sequence + 1;
-        // After the first snapshot the page has the newer draft: the user may be typing.
-        if (!overview.value?.session)
-          draft.value = { text: message.draft.text, answers: message.draft.answers };
         show(message.overview);
         apply(message.turns);
         break;
@@ -56,8 +55,9 @@ export function receive(message: ToPage): void {
         if (message.overview) show(message.overview);
         for (const change of message.changes) apply(change);
         break;
-      case 'returned':
-        editDraft({ text: [message.text, draft.value.text].filter(Boolean).join('\n\n') });
+      case 'draft':
+        draftCopy.receive(message.draft, message.applied);
+        draft.value = draftCopy.value;
         break;
       case 'completions':
         // Answers overtake each other while the user types.

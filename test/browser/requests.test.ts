@@ -101,6 +101,34 @@ it('takes single, multiple and free-text answers through quick picks', async () 
   expect(lastResult()).toMatch(/"Jest".*"Linux, Windows, BSD".*"su"/);
 });
 
+it('sends what is ticked, and keeps a choice through Back and Escape', async () => {
+  const { window } = desk;
+  const long = `${'Some background. '.repeat(20)}Which runner?`;
+  const questions = [question(long, ['Vitest', 'Jest', 'Mocha']), question('Which parts?', ['Auth'], true)];
+  const moveOn = async () => {
+    await window.waitForQuickInput('Which runner?');
+    await window.quickBox.press('Enter');
+    await window.waitForQuickInput('Which parts?');
+  };
+  await window.delegate('add.js', desk.scripted('Ask twice', ask(...questions)));
+  await window.clickToast('has 2 questions', 'Answer');
+  await window.pick(`“Ask twice” asks: ${long}`, 'Mocha');
+  await window.quickInput.getByRole('button', { name: /Back/ }).click();
+  await moveOn();
+  await window.quickRow('Auth').click();
+  await window.quickBox.fill('Second thoughts');
+  const own = window.quickRow('Your own answer');
+  await expect.poll(() => own.getAttribute('aria-checked')).toBe('true');
+  await own.click();
+  await window.page.keyboard.press('Escape');
+  await window.run('Patchbay: Answer Next Request');
+  await moveOn();
+  expect(await window.quickBox.inputValue()).toBe('Second thoughts');
+  await window.quickInput.getByRole('button', { name: 'OK' }).click();
+  await window.row('Ask twice, Done').waitFor();
+  expect(lastResult()).toMatch(/="Mocha".*="Auth"\./);
+});
+
 it('rejects a question, and does not call that Done', async () => {
   const { window } = desk;
   await window.delegate('add.js', desk.scripted('Ask in vain', ask(question('Tabs?', ['Yes', 'No']))));

@@ -36,13 +36,13 @@ describe('delegation', () => {
 
   it('sends exactly what is typed, though a preset or a profile matches it', async () => {
     const { keyboard } = desk.window.page;
-    for (const text of ['Review', 'careful']) {
+    for (const text of ['Fix', 'Review', 'careful']) {
       await openInput('add.js');
       await keyboard.press('Enter');
       await Promise.all([keyboard.insertText(text), keyboard.press('Enter')]);
       expect((await requestFor(`${text}\n\nThe selected code`)).tools).toContain('edit');
     }
-    expect(desk.model.requests).toHaveLength(2);
+    expect(desk.model.requests).toHaveLength(3);
   });
 
   it('runs Explain and a read profile without the means to edit, and refuses a wrong model', async () => {
@@ -57,12 +57,22 @@ describe('delegation', () => {
     expect((await requestFor('Explain what')).tools).not.toContain('edit');
     await sendWith('Look only', 'careful · It can only read');
     expect((await requestFor('Look only')).tools).not.toContain('edit');
+    await openInput('add.js');
+    await window.quickBox.fill('Come back');
+    await window.quickRow('careful · It can only read').waitFor();
+    for (const key of ['ArrowDown', 'Escape']) await window.page.keyboard.press(key);
+    await window.run(DELEGATE);
+    await window.waitForQuickInput('Delegate line');
+    await window.quickBox.press('Enter');
+    expect((await requestFor('Come back')).tools).not.toContain('edit');
     await sendWith('Wrong model', 'typo · local/none');
     await window.clickToast('local/none', 'Try Again');
     await window.waitForQuickInput('Delegate');
     expect(await window.quickBox.inputValue()).toBe('Wrong model');
     await window.quickBox.fill('');
     await window.quickRow('Look only').waitFor();
+    await window.quickRow('Use profile “default”').click();
+    await window.quickRow('Use profile “typo”').waitFor();
     await window.page.keyboard.press('Escape');
   });
 
@@ -88,6 +98,13 @@ describe('delegation', () => {
     await window.enter('Delegate 2 files', 'About files');
     expect((await requestFor('About files')).prompt).toBe(
       'About files\n\nThis is about:\n- add.js\n- shapes.txt',
+    );
+    await page.locator('.explorer-folders-view').click({ button: 'right', position: { x: 100, y: 300 } });
+    await page.getByRole('menuitem', { name: 'Delegate Files to OpenCode' }).hover();
+    await page.keyboard.press('Enter');
+    await window.enter('Delegate my project', 'About the root');
+    expect((await requestFor('About the root')).prompt).toBe(
+      `About the root\n\nThis is about:\n- ${desk.folder}`,
     );
     await window.showSessions();
   });
@@ -117,6 +134,21 @@ describe('delegation', () => {
     const prompts = desk.model.requests.map(({ prompt }) => prompt).slice(-4);
     expect(prompts.map((prompt) => prompt.split(' ')[0])).toEqual(['Hold', 'Third', 'Second', 'Never']);
     expect(prompts[1]).toMatch(/read it again first: shapes.txt$/);
+  });
+
+  it('retries once, from a double click on the row and then from the notification', async () => {
+    const { window } = desk;
+    await window.delegate('add.js', desk.scripted('Try again', { status: 401, text: 'No key' }));
+    await window.toast('Failed: “Try again”').waitFor();
+    desk.scripted('Try again', { text: 'Now', holdUntil: 'retried' });
+    await window.row('Try again, Failed').hover();
+    await window.row('Try again, Failed').getByRole('button', { name: 'Retry Task' }).dblclick();
+    await window.row('Try again, Working').waitFor();
+    await window.clickToast('Failed: “Try again”', 'Retry');
+    await window.toast('already being retried').waitFor();
+    expect(await window.page.getByRole('treeitem', { name: 'Try again' }).count()).toBe(2);
+    desk.model.release('retried');
+    await window.toast('Done: “Try again”').waitFor();
   });
 
   it('tells of results that arrive together in one notification', async () => {

@@ -131,9 +131,10 @@ describe.each([1, 2])('the turn view on OpenCode %i', (generation) => {
     expect(lastRequest().prompt).toBe('Second');
 
     await window.run('Notifications: Clear All Notifications');
-    await view().getByRole('button', { name: 'Fork from here' }).first().click();
+    await view().getByRole('button', { name: 'Fork from here' }).first().dblclick();
     await view().getByRole('heading', { name: /fork/ }).waitFor();
     await expect.poll(() => view().locator('.prompt').allInnerTexts()).toEqual(['First']);
+    expect(await window.page.getByRole('treeitem', { name: /fork/ }).count()).toBe(1);
   });
 
   if (generation === 2) return;
@@ -186,6 +187,11 @@ describe.each([1, 2])('the turn view on OpenCode %i', (generation) => {
     await window.page.keyboard.press('Home');
     await window.page.keyboard.press('Shift+End');
     await view().getByRole('button', { name: 'Remove the selection' }).click();
+    await box().click();
+    await window.run('Patchbay: New OpenCode Session');
+    await view().getByText('No turns to show yet.').waitFor();
+    await window.page.getByRole('tab', { name: 'Scripted title' }).click();
+    await status('Done');
     await window.sendInView('Alone');
     await expect.poll(() => lastRequest().prompt).toBe('Alone');
   });
@@ -214,19 +220,20 @@ describe.each([1, 2])('the turn view on OpenCode %i', (generation) => {
     const { window } = desk;
     await converse(
       'Ask three',
-      ask(...['One?', 'Two?', 'Three?'].map((text) => question(text, ['Yes', 'No']))),
+      ask(...['One?', 'Two?', 'Three?'].map((text) => question(text, ['Yes', 'No'], text === 'Two?'))),
     );
     const group = (name) => view().getByRole('group', { name });
     await window.toast('has 3 questions').waitFor();
     await window.run('Notifications: Clear All Notifications');
     await group('One?').getByRole('radio', { name: /^No/ }).check();
-    await group('Two?').getByRole('textbox').fill('Maybe');
+    await group('Two?').getByRole('checkbox', { name: /^No/ }).check();
+    await group('Two?').getByRole('textbox').pressSequentially('No idea');
     await window.openFile('add.js');
     await window.row('Needs you').click();
     await group('Three?').getByRole('radio', { name: /^Yes/ }).check();
     await view().getByRole('button', { name: 'Answer' }).click();
     await status('Done');
-    expect(lastRequest().results[0]).toMatch(/"No".*"Maybe".*"Yes"/);
+    expect(lastRequest().results[0]).toMatch(/"No".*"No, No idea".*"Yes"/);
   });
 
   it('follows a stream, but never moves a reader who has scrolled up', async () => {

@@ -2,10 +2,14 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { captureSelection, saveForAgent } from '../../src/editor/delegate/selection.ts';
+import { mentionedFiles } from '../../src/compose/files.ts';
+import { activeEditor, captureRange, saveForAgent } from '../../src/editor/delegate/selection.ts';
 import { chooseFolder } from '../../src/editor/folders.ts';
+import { textReader } from '../../src/editor/text-reader.ts';
 
 const folder = vscode.workspace.workspaceFolders[1].uri.fsPath;
+
+const captureSelection = ({ document, selection } = activeEditor()) => captureRange(document, selection);
 
 async function select(name, content, ...range) {
   writeFileSync(join(folder, name), content);
@@ -57,5 +61,27 @@ describe('a selection', () => {
     );
     editor.selection = new vscode.Selection(0, 0, 0, 4);
     assert.equal(captureSelection().describe(folder).path, undefined);
+  });
+});
+
+describe('a mentioned file', () => {
+  const textOf = async (name) => `${(await mentionedFiles(folder, `@${name}`, textReader))[0].bytes}`;
+
+  it('is read as the editor reads it, unsaved typing included', async () => {
+    const editor = await select('wide.txt', Buffer.from('\ufeff你好', 'utf16le'), 0, 0, 0, 0);
+    assert.equal(await textOf('wide.txt'), '你好');
+    await editor.edit((edit) => edit.insert(new vscode.Position(0, 2), '!'));
+    assert.equal(await textOf('wide.txt'), '你好!');
+    await editor.document.save();
+  });
+
+  it('is refused while the editor misreads it, and when it is binary', async () => {
+    const file = join(folder, 'latin.txt');
+    writeFileSync(file, 'café', 'latin1');
+    await assert.rejects(textOf('latin.txt'), /latin.txt is not in the encoding/);
+    await vscode.workspace.openTextDocument(vscode.Uri.file(file), { encoding: 'iso88591' });
+    assert.equal(await textOf('latin.txt'), 'café');
+    writeFileSync(join(folder, 'data.bin'), Buffer.from([0, 0, 1, 0, 2, 3]));
+    await assert.rejects(textOf('data.bin'), /data.bin is neither text/);
   });
 });

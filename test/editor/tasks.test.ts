@@ -3,6 +3,7 @@ import { existsSync, globSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { Anchors, anchorAt } from '../../src/editor/delegate/anchors.ts';
+import { saveFiles } from '../../src/editor/delegate/selection.ts';
 import { codeAsSubject } from '../../src/editor/delegate/subject.ts';
 import { delegateTool } from '../../src/editor/tasks/api.ts';
 import { script } from '../rig/script.ts';
@@ -21,8 +22,39 @@ describe('delegated selections', () => {
     const ranges = [new vscode.Range(2, 0, 2, 5), new vscode.Range(1, 0, 1, 0), new vscode.Range(0, 0, 0, 3)];
     const subject = await codeAsSubject(plain, document, ranges);
     assert.equal(subject.name, '2 selections of several.txt');
-    assert.match(subject.prompt('Go'), /^Go\n.*line 1:.*one.*line 3:.*three/s);
+    assert.match(await subject.prompt('Go'), /^Go\n.*line 1:.*one.*line 3:.*three/s);
     await assert.rejects(codeAsSubject(plain, document, [ranges[1]]), /Select some code first/);
+  });
+
+  it('are sent as they are when the instruction is, or not at all once they are gone', async () => {
+    const editor = await open('moving.txt', 'one\ntwo\n');
+    const subject = await codeAsSubject(plain, editor.document, [new vscode.Range(1, 0, 1, 3)]);
+    await editor.edit((edit) => edit.insert(new vscode.Position(0, 0), 'a\nb\n'));
+    assert.equal(subject.name, 'line 4 of moving.txt');
+    assert.match(await subject.prompt('Go'), /moving.txt, line 4 .*\ntwo\n/s);
+    await editor.edit((edit) => edit.delete(new vscode.Range(2, 0, 4, 0)));
+    await assert.rejects(async () => subject.prompt('Go'), /no longer there/);
+    await editor.document.save();
+  });
+
+  it('name their notebook and cell, which is saved for the agent', async () => {
+    const file = join(plain, 'book.ipynb');
+    const cells = ['a = 1', 'b = 2'].map((code) => ({
+      cell_type: 'code',
+      source: [code],
+      metadata: {},
+      outputs: [],
+    }));
+    writeFileSync(file, JSON.stringify({ cells, metadata: {}, nbformat: 4, nbformat_minor: 2 }));
+    const { document } = (await vscode.workspace.openNotebookDocument(vscode.Uri.file(file))).cellAt(1);
+    const typing = new vscode.WorkspaceEdit();
+    typing.insert(document.uri, new vscode.Position(0, 5), '3');
+    await vscode.workspace.applyEdit(typing);
+    const subject = await codeAsSubject(plain, document, [new vscode.Range(0, 0, 0, 6)]);
+    assert.deepEqual([subject.name, subject.files], ['line 1 of book.ipynb, cell 2', [file]]);
+    await saveFiles({ access: 'edit', files: subject.files });
+    assert.match(readFileSync(file, 'utf8'), /b = 23/);
+    assert.match(await subject.prompt('Go'), /in book.ipynb, cell 2 .*line 1.*b = 23/s);
   });
 
   it('are followed through typing and through edits on disk, until they are gone', async () => {

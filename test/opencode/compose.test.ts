@@ -1,8 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { nextChoice } from '../../src/core/catalog.ts';
 import { script } from '../rig/script.ts';
 import { createWorld, GENERATIONS } from './world.ts';
+
+const PIXEL = Buffer.from(
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==',
+  'base64',
+);
+const file = (name, mime, content) => ({ name, mime, bytes: Buffer.from(content) });
 
 describe.each(GENERATIONS)('composing on OpenCode %i', (generation) => {
   let world;
@@ -11,8 +18,16 @@ describe.each(GENERATIONS)('composing on OpenCode %i', (generation) => {
 
   beforeAll(async () => {
     world = await createWorld(generation, {
-      agent: { quiet: { mode: 'primary', hidden: true }, helper: { mode: 'subagent' } },
-      command: { greet: { template: 'Greet $ARGUMENTS' }, loud: { template: 'Saw !`echo shell`' } },
+      agent: {
+        quiet: { mode: 'primary', hidden: true },
+        helper: { mode: 'subagent' },
+        own: { mode: 'primary', hidden: true, model: 'local/other', variant: 'high' },
+      },
+      command: {
+        greet: { template: 'Greet $ARGUMENTS' },
+        orphan: { template: 'Go', agent: 'nobody' },
+        loud: { template: 'Saw !`echo shell`' },
+      },
     });
     window = world.window();
     folder = world.sandbox.folder('project');
@@ -29,7 +44,7 @@ describe.each(GENERATIONS)('composing on OpenCode %i', (generation) => {
     expect(catalog.models.map(({ id }) => id).sort()).toEqual(['local/other', 'local/scripted']);
     expect(catalog.agents.flatMap(({ name, isListed }) => (isListed ? name : []))).toEqual(['build', 'plan']);
     expect(catalog.commands.find(({ name }) => name === 'loud').caveat).toMatch(/shell/);
-    expect(JSON.stringify(catalog)).not.toContain('sk-scripted-secret');
+    expect(JSON.stringify(catalog)).not.toMatch(/sk-scripted-secret|:null/);
   });
 
   it.each([
@@ -65,6 +80,59 @@ describe.each(GENERATIONS)('composing on OpenCode %i', (generation) => {
     await turn(session, '/greet Ada');
     await turn(session, 'Ada', { command: 'greet' });
     expect(world.model.requests.slice(-2).map(({ prompt }) => prompt)).toEqual(['/greet Ada', 'Greet Ada']);
+  });
+
+  it('refuses a message that OpenCode does not record, with the cause, and takes the next', async () => {
+    const session = await window.start(folder, []);
+    await window.ending(session);
+    await expect(turn(session, 'Ada', { command: 'gone' })).rejects.toThrow(/Command not found.*gone/);
+    await expect(turn(session, 'Ada', { command: 'orphan' })).rejects.toThrow(/Agent not found.*nobody/);
+    const broken = { model: 'local/other', files: [file('cut.png', 'image/png', PIXEL.subarray(0, 12))] };
+    await expect(turn(session, 'Look', broken)).rejects.toThrow('could not be decoded');
+    expect(await turn(session, 'Ada', { command: 'greet' })).toBe('done');
+    expect(window.turns(session)).toHaveLength(2);
+  });
+
+  it('gets every attached text to the model under its path, and refuses what the model cannot take', async () => {
+    const session = await window.start(folder, []);
+    await window.ending(session);
+    const texts = {
+      'a/index.ts': 'café 你好',
+      'b/index.ts': 'BMI table',
+      'c.md': 'GIF89a',
+      'd.md': '%PDF-1 is',
+    };
+    const files = Object.entries(texts).map(([name, text]) => file(name, 'text/plain', text));
+    expect(await turn(session, 'Read', { files })).toBe('done');
+    expect(world.model.requests.at(-1).prompt).toMatch(
+      new RegExp(Object.entries(texts).flat().join('.*'), 's'),
+    );
+
+    const pdf = { files: [file('paper.pdf', 'application/pdf', '%PDF-1.4\n')] };
+    await expect(turn(session, 'Read', pdf)).rejects.toThrow(/^Scripted does not take PDFs.*paper.pdf/);
+    const image = { files: [file('pixel.png', 'image/png', PIXEL)] };
+    // 2.x takes a model that names no kinds of input for one that sees images.
+    if (generation === 1) await expect(turn(session, 'Look', image)).rejects.toThrow(/images.*pixel.png/);
+    await turn(session, 'Look', { ...image, model: 'local/other' });
+    expect(world.model.requests.at(-1).images).toBe(1);
+  });
+
+  it('knows ahead which model answers when an agent has its own', async () => {
+    const { agents } = await window.source.catalog(folder);
+    const session = await window.start(folder, [], { model: 'local/scripted' });
+    await window.ending(session);
+    const picks = [
+      { agent: 'own' },
+      { agent: 'build' },
+      { agent: 'own', model: 'local/scripted' },
+      { agent: 'own' },
+    ];
+    for (const picked of picks) {
+      const { model, variant } = nextChoice(window.row(session).choice, picked, agents);
+      await turn(session, 'Who answers?', picked);
+      const request = world.model.requests.at(-1);
+      expect([model, variant]).toEqual([`local/${request.model}`, request.effort]);
+    }
   });
 
   it('forks from a turn and keeps the access level', async () => {

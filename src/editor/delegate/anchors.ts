@@ -20,7 +20,30 @@ export const anchorAt = (document: vscode.TextDocument, ranges: readonly vscode.
   spans: ranges.map(({ start, end }) => ({ start: document.offsetAt(start), end: document.offsetAt(end) })),
 });
 
-const rewrite = ({ text }: Anchor, now: string): Edit[] => [{ start: 0, end: text.length, text: now }];
+type ContentChanges = vscode.TextDocumentChangeEvent['contentChanges'];
+
+/** An anchor in a later text of its document. Without the changes that led there, the two texts are compared. */
+export function movedAnchor(anchor: Anchor, text: string, changes: ContentChanges = []): Anchor {
+  if (anchor.text === text) return anchor;
+  const given = changes.map(({ rangeOffset: start, rangeLength, text }) => ({
+    start,
+    end: start + rangeLength,
+    text,
+  }));
+  // A change of line endings comes with no edits, and those of an undo may build on one another.
+  const areApart = given.length > 0 && given.every(({ end }, at) => end <= (given[at - 1]?.start ?? end));
+  const edits: Edit[] = areApart ? given : [{ start: 0, end: anchor.text.length, text }];
+  return {
+    uri: anchor.uri,
+    text,
+    spans: anchor.spans.map((span) => span && moveSpan(span, anchor.text, edits)),
+  };
+}
+
+export const rangesOf = ({ spans }: Anchor, document: vscode.TextDocument): (vscode.Range | undefined)[] =>
+  spans.map(
+    (span) => span && new vscode.Range(document.positionAt(span.start), document.positionAt(span.end)),
+  );
 
 /** Follows the selections of this window's tasks through every edit, the user's and the agent's. */
 export class Anchors extends Owner {
@@ -68,33 +91,19 @@ export class Anchors extends Owner {
 
   /** The selections in a document, by task. Catches up with what changed while it was closed. */
   in(document: vscode.TextDocument): Map<string, (vscode.Range | undefined)[]> {
-    this.#move(document, rewrite);
-    const rangeOf = (span?: Span) =>
-      span && new vscode.Range(document.positionAt(span.start), document.positionAt(span.end));
-    return new Map(this.#held(document).map(([taskId, { spans }]) => [taskId, spans.map(rangeOf)]));
+    this.#move(document);
+    return new Map(this.#held(document).map(([taskId, anchor]) => [taskId, rangesOf(anchor, document)]));
   }
 
   #follow({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
-    const edits = contentChanges.map(({ rangeOffset: start, rangeLength, text }) => ({
-      start,
-      end: start + rangeLength,
-      text,
-    }));
-    // A change of line endings comes with no edits, and those of an undo may build on one another.
-    const areApart = edits.length > 0 && edits.every(({ end }, at) => end <= (edits[at - 1]?.start ?? end));
-    const hasMoved = this.#move(document, (anchor, now) => (areApart ? edits : rewrite(anchor, now)));
-    if (hasMoved) this.#moved.emit();
+    if (this.#move(document, contentChanges)) this.#moved.emit();
   }
 
-  #move(document: vscode.TextDocument, editsSince: (anchor: Anchor, now: string) => Edit[]): boolean {
+  #move(document: vscode.TextDocument, changes?: ContentChanges): boolean {
     const held = this.#held(document);
     const text = held[0] ? document.getText() : '';
     const behind = held.filter(([, anchor]) => anchor.text !== text);
-    for (const [taskId, anchor] of behind) {
-      const edits = editsSince(anchor, text);
-      const spans = anchor.spans.map((span) => span && moveSpan(span, anchor.text, edits));
-      this.#byTask.set(taskId, { uri: anchor.uri, text, spans });
-    }
+    for (const [taskId, anchor] of behind) this.#byTask.set(taskId, movedAnchor(anchor, text, changes));
     return behind.length > 0;
   }
 

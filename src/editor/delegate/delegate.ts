@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
+import { loadInstruction, saveInstruction, type UnsentInstruction } from '../../compose/instruction.ts';
 import { narrower } from '../../core/access.ts';
 import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
@@ -8,15 +9,15 @@ import { excerpt } from '../../core/text.ts';
 import { PRESETS } from '../../tasks/presets.ts';
 import { DEFAULT_PROFILE, profileNamed } from '../../tasks/profiles.ts';
 import { newTask } from '../../tasks/task.ts';
-import { chooseFolder, requireTrust } from '../folders.ts';
+import { once } from '../double-click.ts';
+import { chooseFolder, editorUri, requireTrust } from '../folders.ts';
 import { showProblem } from '../notifications.ts';
 import type { Patchbay } from '../patchbay.ts';
 import { profileSettings } from '../tasks/settings.ts';
 import { askForWish, type Wish } from './input.ts';
-import { activeEditor } from './selection.ts';
+import { activeEditor, homeOf } from './selection.ts';
 import { codeAsSubject, filesAsSubject, type Subject } from './subject.ts';
 
-const UNSENT_KEY = 'unsent-instruction.v1';
 const RECENT_KEY = 'recent-instructions.v1';
 const MAX_RECENT = 10;
 const MAX_TASKS_OFFERED = 5;
@@ -41,24 +42,40 @@ export async function delegate(patchbay: Patchbay, args: unknown): Promise<void>
   const { document, selections } = at
     ? { document: await vscode.workspace.openTextDocument(at.uri), selections: [at.range] }
     : activeEditor();
-  const folder = await chooseFolder(document.uri);
+  const folder = await chooseFolder(homeOf(document).uri);
   if (!folder) return;
-  const delegation = new Delegation(patchbay, folder, codeAsSubject(folder, document, selections));
-  const { instruction, profile = DEFAULT_PROFILE, preset } = given;
-  await (instruction ? delegation.send({ instruction, profile, preset }) : delegation.ask(profile));
+  const delegation = () => new Delegation(patchbay, folder, codeAsSubject(folder, document, selections));
+  const { instruction, profile, preset } = given;
+  if (!instruction) return delegation().ask(profile);
+  const wish = { instruction, profile: profile ?? DEFAULT_PROFILE, preset };
+  await once.run(['delegate', `${document.uri}`, selections, wish], () => delegation().send(wish));
 }
 
 /** From the Explorer, or from the palette for the file in the editor. */
 export async function delegateFiles(patchbay: Patchbay, clicked: unknown, selected?: unknown): Promise<void> {
   requireTrust();
-  const given = [selected ?? clicked].flat().filter((each) => each instanceof vscode.Uri);
-  const uris = given[0] ? given : [activeEditor().document.uri];
+  const uris = await filesMeant(clicked, selected);
+  if (uris.length === 0) return;
   if (uris.some(({ scheme }) => scheme !== 'file')) throw new Problem(t`Save the file first.`);
   if (new Set(uris.map((uri) => vscode.workspace.getWorkspaceFolder(uri))).size > 1)
     throw new Problem(t`A task works in one workspace folder, and these files are in several.`);
   const folder = await chooseFolder(uris[0]);
   const paths = uris.map(({ fsPath }) => fsPath);
   if (folder) await new Delegation(patchbay, folder, Promise.resolve(filesAsSubject(folder, paths))).ask();
+}
+
+async function filesMeant(clicked: unknown, selected: unknown): Promise<vscode.Uri[]> {
+  // The Explorer's root is never among what is selected. Below several roots, nothing is clicked either.
+  const selection = [selected].flat().filter((each) => each instanceof vscode.Uri);
+  if (selection.length > 0) return selection;
+  if (clicked instanceof vscode.Uri) return [clicked];
+  if (Array.isArray(selected)) {
+    const folder = await chooseFolder();
+    return folder ? [editorUri(folder)] : [];
+  }
+  const { activeTextEditor, activeNotebookEditor } = vscode.window;
+  if (!activeTextEditor && activeNotebookEditor) return [activeNotebookEditor.notebook.uri];
+  return [homeOf(activeEditor().document).uri];
 }
 
 function argumentsIn(args: unknown) {
@@ -86,14 +103,15 @@ class Delegation {
     subject.catch(() => 'It is reported where it is awaited.');
   }
 
-  async ask(profile = DEFAULT_PROFILE, text?: string): Promise<void> {
+  /** Starts from what the box held last time, but for a profile that is named here. */
+  async ask(profile?: string): Promise<void> {
     const memory = this.patchbay.context.workspaceState;
     const { sources } = this.patchbay;
     const [tasks, opencode] = await Promise.all([sources.tasks(), sources.opencode()]);
+    const unsent = loadInstruction(memory);
     const asking = askForWish({
-      name: this.subject.then(({ name }) => name),
-      text: text ?? memory.get(UNSENT_KEY, ''),
-      profile,
+      subject: this.subject,
+      unsent: { ...unsent, profile: profile ?? unsent.profile },
       profiles: profileSettings(this.folder),
       recent: memory.get(RECENT_KEY, []),
       activeTasks: [...tasks.ledger.tasks.values()]
@@ -101,12 +119,12 @@ class Delegation {
         .toReversed()
         .slice(0, MAX_TASKS_OFFERED),
       onType: () => opencode.anticipateTask(this.folder),
-      onDismiss: (typed) => void memory.update(UNSENT_KEY, typed),
+      onChange: (changed) => saveInstruction(memory, changed),
     });
     tasks.runners.prewarm(this.folder);
     const wish = await asking;
-    if (!wish) return void (await this.subject);
-    void memory.update(UNSENT_KEY, undefined);
+    if (!wish) return (await this.subject).dispose?.();
+    saveInstruction(memory, undefined);
     if (!wish.preset) {
       const recent = new Set([wish.instruction, ...memory.get<string[]>(RECENT_KEY, [])]);
       void memory.update(RECENT_KEY, [...recent].slice(0, MAX_RECENT));
@@ -120,10 +138,18 @@ class Delegation {
     try {
       await vscode.window.withProgress(progress, () => this.#enqueue(subject, wish));
     } catch (error) {
+      const { instruction, preset, profile, after } = wish;
       // A preset is not put in the box, where it would lose its narrower access.
-      const text = wish.preset ? '' : wish.instruction;
-      void this.patchbay.context.workspaceState.update(UNSENT_KEY, text);
-      showProblem(this.patchbay.log, error, { title: t`Try Again`, run: () => this.ask(wish.profile, text) });
+      const unsent: UnsentInstruction = { text: preset ? '' : instruction, profile, after };
+      const keep = () => saveInstruction(this.patchbay.context.workspaceState, unsent);
+      if (!preset) keep();
+      const run = () => {
+        keep();
+        return this.ask();
+      };
+      showProblem(this.patchbay.log, error, { title: t`Try Again`, run });
+    } finally {
+      subject.dispose?.();
     }
   }
 
@@ -142,7 +168,7 @@ class Delegation {
       ...profile,
       folder,
       title,
-      prompt: subject.prompt(instruction),
+      prompt: await subject.prompt(instruction),
       files,
       access,
       after,

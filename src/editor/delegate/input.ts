@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import type { UnsentInstruction } from '../../compose/instruction.ts';
 import type { Access } from '../../core/access.ts';
 import { t } from '../../core/l10n.ts';
 import { messageOf } from '../../core/problem.ts';
@@ -7,7 +8,9 @@ import { PRESETS, type Preset } from '../../tasks/presets.ts';
 import { DEFAULT_PROFILE, type ProfileSettings, profileNamed, profileNames } from '../../tasks/profiles.ts';
 import type { Task } from '../../tasks/task.ts';
 import { inert } from '../inert.ts';
+import { relist } from '../relist.ts';
 import { quoted } from '../requests/wording.ts';
+import type { Subject } from './subject.ts';
 
 export const ACCESS_HINTS: Record<Access, string> = {
   read: t`It can only read.`,
@@ -28,15 +31,14 @@ export interface Wish {
 
 interface Question {
   /** What is delegated. A symbol's name can take a while, and typing must not wait for it. */
-  readonly name: Promise<string>;
-  readonly text: string;
-  readonly profile: string;
+  readonly subject: Promise<Subject>;
+  readonly unsent: UnsentInstruction;
   readonly profiles: ProfileSettings;
   readonly recent: readonly string[];
   readonly activeTasks: readonly Task[];
   onType(): void;
-  /** Called with what was typed if the input closes without sending it. */
-  onDismiss(text: string): void;
+  /** Called with all that the box holds, whenever the user changes any of it. */
+  onChange(unsent: UnsentInstruction): void;
 }
 
 type Item = vscode.QuickPickItem & Partial<Wish>;
@@ -48,56 +50,83 @@ const section = (label: string, items: Item[]): Item[] =>
 export function askForWish(question: Question): Promise<Wish | undefined> {
   const { promise, resolve } = Promise.withResolvers<Wish | undefined>();
   const pick = vscode.window.createQuickPick<Item>();
-  let { profile } = question;
-  let wasTyping: boolean | undefined;
-  let wish: Wish | undefined;
+  /** The profile that the list was made for. */
+  let profile = question.unsent.profile ?? DEFAULT_PROFILE;
+  /** The way to send that is highlighted while there is text. */
+  let way: Item | undefined;
+  let listed: Item[] = [];
+  let typed = question.unsent.text;
+  let isOpen = true;
+  const keep = () => question.onChange({ text: typed, profile: way?.profile ?? profile, after: way?.after });
 
-  function list(): void {
-    wasTyping = pick.value !== '';
+  function list(after?: string): void {
+    profile = way?.profile ?? profile;
     pick.placeholder = revealHidden(
       profile === DEFAULT_PROFILE
         ? t`What should OpenCode do?`
         : t`What should OpenCode do? (profile “${profile}”)`,
     );
-    pick.items = wasTyping ? waysToSend(question, profile) : thingsToSend(question, profile);
+    listed = typed ? waysToSend(question, profile) : thingsToSend(question, profile);
+    relist(pick, listed);
     // With nothing typed and nothing picked, Enter must start nothing.
-    if (!wasTyping) pick.activeItems = [];
+    way = typed ? (listed.find((item) => item.after === after) ?? listed[0]) : undefined;
+    pick.activeItems = way ? [way] : [];
   }
 
-  pick.onDidChangeValue(question.onType);
-  pick.onDidChangeValue((value) => wasTyping === (value !== '') || list());
-  pick.onDidTriggerItemButton(({ item }) => {
-    pick.value = item.instruction ?? '';
-    list();
-  });
-  pick.onDidAccept(() => {
-    const [item] = pick.selectedItems;
-    // After fast typing the list can still be that of the empty box, so only the box is believed.
-    if (pick.value.trim()) {
-      const way = item?.alwaysShow ? item : undefined;
-      wish = { instruction: pick.value, profile: way?.profile ?? profile, after: way?.after };
-    } else if (item?.instruction && !pick.value) {
-      wish = { instruction: item.instruction, preset: item.preset, profile };
-    } else if (item?.profile) {
-      profile = item.profile;
-      list();
-    }
-    if (!wish) return;
+  function type(text: string): void {
+    if (text === typed) return;
+    const needsOtherList = !text || !typed;
+    typed = text;
+    if (needsOtherList) list();
+    keep();
+    question.onType();
+  }
+
+  function finish(wish: Wish): void {
+    isOpen = false;
     resolve(wish);
     pick.hide();
+  }
+
+  pick.onDidChangeValue((value) => isOpen && type(value));
+  pick.onDidChangeActive(([item]) => {
+    if (!isOpen || !typed || !item || item === way || !listed.includes(item)) return;
+    way = item;
+    keep();
+  });
+  pick.onDidTriggerItemButton(({ item }) => {
+    pick.value = item.instruction ?? '';
+    type(pick.value);
+  });
+  pick.onDidAccept(() => {
+    // After fast typing the editor can still report a row of the list before, which counts for nothing.
+    const item = pick.selectedItems.find((each) => listed.includes(each));
+    if (pick.value.trim()) {
+      finish({ instruction: pick.value, profile: item?.profile ?? profile, after: item?.after });
+    } else if (item?.instruction) {
+      finish({ instruction: item.instruction, preset: item.preset, profile });
+    } else if (item?.profile) {
+      way = item;
+      list();
+      keep();
+    }
   });
   pick.onDidHide(() => {
-    if (!wish) question.onDismiss(pick.value);
+    isOpen = false;
     resolve(undefined);
     pick.dispose();
   });
 
-  Object.assign(pick, { title: t`Delegate …`, value: question.text, ignoreFocusOut: true });
-  question.name.then(
-    (name) => Object.assign(pick, { title: revealHidden(t`Delegate ${name}`) }),
+  Object.assign(pick, { title: t`Delegate …`, value: typed, ignoreFocusOut: true });
+  question.subject.then(
+    (subject) => {
+      const name = () => isOpen && Object.assign(pick, { title: revealHidden(t`Delegate ${subject.name}`) });
+      subject.onMove?.(name);
+      name();
+    },
     () => pick.hide(),
   );
-  list();
+  list(question.unsent.after);
   pick.show();
   return promise;
 }
@@ -136,7 +165,12 @@ function waysToSend({ profiles, activeTasks }: Question, current: string): Item[
   const names = [current, ...profileNames(profiles).filter((name) => name !== current)];
   return [
     ...names.map((profile) => ({ profile, description: aboutProfile(profiles, profile) })),
-    ...activeTasks.map(({ id, title }) => ({ after: id, description: t`after ${quoted(title)} is done` })),
+    ...activeTasks.map(({ id, title }) => ({
+      after: id,
+      description: [current === DEFAULT_PROFILE ? '' : current, t`after ${quoted(title)} is done`]
+        .filter(Boolean)
+        .join(' · '),
+    })),
   ].map((way) => ({ ...way, label: t`Delegate`, description: inert(way.description), alwaysShow: true }));
 }
 

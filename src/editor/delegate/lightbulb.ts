@@ -1,13 +1,14 @@
 import * as vscode from 'vscode';
 import { t } from '../../core/l10n.ts';
 import { excerpt, revealHidden } from '../../core/text.ts';
+import { CODE_SCHEMES } from '../last-editor.ts';
 
 const MAX_ACTIONS = 3;
 
 /** Offers "Fix with OpenCode" on errors and warnings. */
 export const registerLightbulb = (): vscode.Disposable =>
   vscode.languages.registerCodeActionsProvider(
-    [{ scheme: 'file' }, { scheme: 'untitled' }],
+    CODE_SCHEMES.map((scheme) => ({ scheme })),
     {
       provideCodeActions: (document, _range, { diagnostics }) =>
         diagnostics

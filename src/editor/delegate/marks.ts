@@ -7,6 +7,7 @@ import { excerpt } from '../../core/text.ts';
 import { throttle } from '../../core/throttle.ts';
 import type { Ledger } from '../../tasks/ledger.ts';
 import { inert } from '../inert.ts';
+import { CODE_SCHEMES } from '../last-editor.ts';
 import type { Anchors } from './anchors.ts';
 import { lastLineOf } from './selection.ts';
 
@@ -40,7 +41,12 @@ export class Marks extends Owner implements vscode.CodeLensProvider {
     const causes = [ledger.onChange, store.onRequests, anchors.onMove];
     for (const subscribe of causes) this.own(subscribe(redraw.schedule));
     this.own(vscode.window.onDidChangeVisibleTextEditors(redraw.schedule));
-    this.own(vscode.languages.registerCodeLensProvider([{ scheme: 'file' }, { scheme: 'untitled' }], this));
+    this.own(
+      vscode.languages.registerCodeLensProvider(
+        CODE_SCHEMES.map((scheme) => ({ scheme })),
+        this,
+      ),
+    );
   }
 
   provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {

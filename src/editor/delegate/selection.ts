@@ -1,27 +1,32 @@
 import * as vscode from 'vscode';
-import { shortPath } from '../../core/folder.ts';
+import { isInside, shortPath } from '../../core/folder.ts';
 import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import { type CodeSelection, checkSelection } from '../../tasks/prompt.ts';
+import type { Task } from '../../tasks/task.ts';
 import { realPath } from '../folders.ts';
 
 const SEVERITIES = ['error', 'warning', 'note', 'hint'];
 
-/** What was selected when a command began. The user may move on before it is sent. */
+/** Selected code as it was at one moment. */
 export interface Selected {
-  readonly document: vscode.TextDocument;
   /** As an agent that works in `folder` should be told of it. */
   describe(folder: string): CodeSelection;
+}
+
+/** The file that holds a document's text. For a notebook's cell that is the notebook, and `cell` counts from 1. */
+export function homeOf(document: vscode.TextDocument) {
+  const cell = vscode.workspace.notebookDocuments
+    .flatMap((notebook) => notebook.getCells())
+    .find((each) => each.document === document);
+  const file = cell?.notebook ?? document;
+  return { file, uri: file.uri, cell: cell && cell.index + 1 };
 }
 
 export function activeEditor(): vscode.TextEditor {
   const editor = vscode.window.activeTextEditor;
   if (!editor) throw new Problem(t`Open a file and select some code first.`);
   return editor;
-}
-
-export function captureSelection({ document, selection } = activeEditor()): Selected {
-  return captureRange(document, selection);
 }
 
 export function captureRange(document: vscode.TextDocument, selection: vscode.Range): Selected {
@@ -39,15 +44,16 @@ export function captureRange(document: vscode.TextDocument, selection: vscode.Ra
       message,
       source,
     }));
+  const { file, uri, cell } = homeOf(document);
   return {
-    document,
     describe: (folder) => ({
-      path: document.uri.scheme === 'file' ? shortPath(folder, realPath(document.uri.fsPath)) : undefined,
+      path: uri.scheme === 'file' ? shortPath(folder, realPath(uri.fsPath)) : undefined,
+      ...(cell && { cell }),
       language: document.languageId,
       firstLine: start.line + 1,
       lastLine: lastLineOf(selection) + 1,
       text,
-      isUnsaved: document.isDirty,
+      isUnsaved: file.isDirty,
       diagnostics,
     }),
   };
@@ -57,9 +63,18 @@ export function captureRange(document: vscode.TextDocument, selection: vscode.Ra
 export const lastLineOf = ({ end }: vscode.Range): number => (end.character === 0 ? end.line - 1 : end.line);
 
 /** An agent edits the file on disk, so unsaved typing has to be there first. */
-export async function saveForAgent(document: vscode.TextDocument): Promise<void> {
+export async function saveForAgent(document: vscode.TextDocument | vscode.NotebookDocument): Promise<void> {
   if (!document.isDirty || document.uri.scheme !== 'file' || (await document.save())) return;
   throw new Problem(
     t`${vscode.workspace.asRelativePath(document.uri)} could not be saved, so nothing was sent.`,
   );
+}
+
+/** Saves the files and notebooks that a task is about, if it may edit them. */
+export async function saveFiles({ access, files }: Pick<Task, 'access' | 'files'>): Promise<void> {
+  if (access === 'read') return;
+  const unsaved = [...vscode.workspace.textDocuments, ...vscode.workspace.notebookDocuments].filter(
+    ({ isDirty, uri }) => isDirty && files.some((file) => isInside(file, realPath(uri.fsPath))),
+  );
+  await Promise.all(unsaved.map(saveForAgent));
 }

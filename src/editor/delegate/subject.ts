@@ -1,64 +1,101 @@
 import * as vscode from 'vscode';
+import { textUnlikeDisk } from '../../compose/files.ts';
+import type { Emitter } from '../../core/emitter.ts';
 import { folderName, shortPath } from '../../core/folder.ts';
 import { t } from '../../core/l10n.ts';
+import { Problem } from '../../core/problem.ts';
 import { excerpt, fileCount } from '../../core/text.ts';
-import { type CodeSelection, checkSelection, promptWithFiles, promptWithText } from '../../tasks/prompt.ts';
+import { promptWithFiles, promptWithText } from '../../tasks/prompt.ts';
 import { realPath } from '../folders.ts';
-import { type Anchor, anchorAt } from './anchors.ts';
-import { captureRange } from './selection.ts';
+import { textReader } from '../text-reader.ts';
+import type { Anchor } from './anchors.ts';
+import { FollowedCode } from './followed.ts';
+import { homeOf, lastLineOf } from './selection.ts';
 
+/** As much as a selection may hold. */
+const MAX_INLINED = 2 ** 20;
 const { Function: Func, Method, Constructor, Class, Interface, Enum, Struct } = vscode.SymbolKind;
 /** A local variable or a property is a symbol too, but too small to be what the user means. */
 const WHOLES = new Set([Func, Method, Constructor, Class, Interface, Enum, Struct]);
 
-/** What a task is about. */
+/** What a task is about. Its name, anchor and prompt are of the code as it is when they are read. */
 export interface Subject {
   /** Completes "Delegate …". */
   readonly name: string;
   readonly files: readonly string[];
   readonly anchor?: Anchor;
-  prompt(instruction: string): string;
+  readonly onMove?: Emitter['on'];
+  prompt(instruction: string): Promise<string>;
+  dispose?(): void;
 }
 
 export function filesAsSubject(folder: string, paths: readonly string[]): Subject {
   const files = paths.map(realPath);
   const [only = '', another] = files;
-  const names = files.map((file) => shortPath(folder, file));
   return {
     name: another ? fileCount(files.length) : folderName(only),
     files,
-    prompt: (instruction) => promptWithFiles(instruction, names),
+    async prompt(instruction) {
+      const texts = [];
+      let room = MAX_INLINED;
+      for (const file of files) {
+        const text = await textUnlikeDisk(file, textReader);
+        if (text === undefined) continue;
+        room -= Buffer.byteLength(text);
+        const path = shortPath(folder, file);
+        if (room < 0)
+          throw new Problem(
+            t`${path} is unsaved or not UTF-8, and too much to send as text. Save it as UTF-8, or delegate less.`,
+          );
+        texts.push({ path, text });
+      }
+      return promptWithFiles(
+        instruction,
+        files.map((file) => shortPath(folder, file)),
+        texts,
+      );
+    },
   };
 }
 
-/** The selections, or where nothing is selected, the symbol around the cursor. */
+/** The selections, or where nothing is selected, the symbol around the cursor or else the notebook's cell. */
 export async function codeAsSubject(
   folder: string,
   document: vscode.TextDocument,
   selections: readonly vscode.Range[],
 ): Promise<Subject> {
+  const { uri, cell } = homeOf(document);
   const filled = selections.filter((range) => document.getText(range).trim());
   const symbol = !filled[0] && selections[0] && (await symbolAround(document, selections[0].start));
-  const ranges = symbol ? [symbol.range] : filled.toSorted((a, b) => a.start.compareTo(b.start));
-  checkSelection(ranges.map((range) => document.getText(range)).join(''));
-
-  const selected = ranges.map((range) => captureRange(document, range));
-  const describe = () => selected.map((each) => each.describe(folder));
-  const part = symbol
-    ? `“${excerpt(symbol.name, 40)}”`
-    : ranges[1]
-      ? t`${ranges.length} selections`
-      : describe().map(linesIn);
+  const wholeCell =
+    cell && !filled[0] && document.validateRange(new vscode.Range(0, 0, document.lineCount, 0));
+  const whole = symbol ? symbol.range : wholeCell;
+  const code = new FollowedCode(
+    document,
+    whole ? [whole] : filled.toSorted((a, b) => a.start.compareTo(b.start)),
+  );
+  const place = cell ? t`${folderName(uri.path)}, cell ${cell}` : folderName(uri.path);
   return {
-    name: t`${part} of ${folderName(document.fileName)}`,
-    files: document.uri.scheme === 'file' ? [realPath(document.uri.fsPath)] : [],
-    anchor: anchorAt(document, ranges),
-    prompt: (instruction) => promptWithText(instruction, ...describe()),
+    get name() {
+      const { ranges } = code;
+      if (symbol) return t`${`“${excerpt(symbol.name, 40)}”`} of ${place}`;
+      if (ranges.length > 1) return t`${t`${ranges.length} selections`} of ${place}`;
+      return ranges[0] ? t`${linesIn(ranges[0])} of ${place}` : place;
+    },
+    files: uri.scheme === 'file' ? [realPath(uri.fsPath)] : [],
+    get anchor() {
+      return code.anchor;
+    },
+    onMove: code.onMove,
+    prompt: async (instruction) => promptWithText(instruction, ...(await code.describe(folder))),
+    dispose: () => code.dispose(),
   };
 }
 
-const linesIn = ({ firstLine, lastLine }: CodeSelection) =>
-  firstLine === lastLine ? t`line ${firstLine}` : t`lines ${firstLine}-${lastLine}`;
+function linesIn(range: vscode.Range): string {
+  const [first, last] = [range.start.line + 1, lastLineOf(range) + 1];
+  return first === last ? t`line ${first}` : t`lines ${first}-${last}`;
+}
 
 /** The innermost function or type, or else whatever is declared there at the top level. */
 async function symbolAround({ uri }: vscode.TextDocument, position: vscode.Position) {

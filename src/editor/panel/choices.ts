@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Catalog, Choice } from '../../core/catalog.ts';
+import { type Catalog, type Choice, nextChoice } from '../../core/catalog.ts';
 import { t } from '../../core/l10n.ts';
 import type { Session } from '../../core/session.ts';
 import { agentItems, modelItems } from '../catalog-items.ts';
@@ -29,13 +29,6 @@ const TITLES: Record<keyof Choice, string> = {
   agent: t`Choose the agent for the next message`,
 };
 
-/** What the next message will use: the session's own choice, overlaid with what was picked since. */
-export const choiceFor = (session: Session, picked: Choice): Choice => ({
-  ...session.choice,
-  ...(picked.model ? { variant: undefined } : {}),
-  ...picked,
-});
-
 export async function pickChoice(
   { sources, drafts }: PanelParts,
   session: Session,
@@ -44,7 +37,9 @@ export async function pickChoice(
   const draft = drafts.of(session.id);
   const catalog = (await sources.of(session)).catalog?.(session.folder);
   if (!catalog) return;
-  const options = catalog.then((loaded) => OPTIONS[what](loaded, choiceFor(session, draft.choice)));
+  const options = catalog.then((loaded) =>
+    OPTIONS[what](loaded, nextChoice(session.choice, draft.choice, loaded.agents)),
+  );
   const option = await vscode.window.showQuickPick(options, {
     title: TITLES[what],
     matchOnDescription: true,

@@ -1,13 +1,9 @@
-import type * as vscode from 'vscode';
-import type { Catalog } from '../../core/catalog.ts';
-import { folderName } from '../../core/folder.ts';
+import { type Catalog, nextChoice } from '../../core/catalog.ts';
 import { Owner } from '../../core/owner.ts';
 import { messageOf } from '../../core/problem.ts';
 import { throttle } from '../../core/throttle.ts';
 import type { TranscriptChange } from '../../core/transcript.ts';
 import type { Overview, ToPage } from '../../webview/messages.ts';
-import { lastLineOf } from '../delegate/selection.ts';
-import { choiceFor } from './choices.ts';
 import { clipForPage } from './clip.ts';
 import type { PanelParts } from './parts.ts';
 
@@ -21,8 +17,9 @@ export class Feed extends Owner {
   readonly #changes: TranscriptChange[] = [];
   #sequence = 0;
   #history: Overview['history'] = 'loading';
-  #catalog?: Promise<unknown>;
-  #models: Catalog['models'] = [];
+  #catalog?: Catalog;
+  /** The picked agent for which the catalog was last read, or the empty text for none. */
+  #catalogReadFor?: string;
   #mayHaveNewOverview = false;
   #postedOverview = '';
   #streamingPartId?: string;
@@ -34,7 +31,7 @@ export class Feed extends Owner {
     private readonly parts: PanelParts,
   ) {
     super();
-    const { store, drafts, lastEditor } = parts;
+    const { store, drafts } = parts;
     const transcript = store.transcript(sessionId);
     const draft = drafts.of(sessionId);
     this.own(
@@ -49,19 +46,12 @@ export class Feed extends Owner {
     );
     this.own(store.onRequests(this.#renewOverview));
     this.own(store.changes.onChange(this.#renewOverview));
-    this.own(lastEditor.onChange(this.#renewOverview));
     this.own(
       store.onSession(({ before, after }) => (after ?? before)?.id === sessionId && this.#renewOverview()),
     );
-    this.own(
-      drafts.onChange((change) => {
-        if (change.draft !== draft) return;
-        if (change.returned) post({ type: 'returned', text: change.returned });
-        this.#renewOverview();
-      }),
-    );
+    this.own(drafts.onChange((changed) => changed === draft && this.#renewOverview()));
     const turns = clipForPage({ type: 'page', turns: transcript.turns, hasOlder: transcript.hasOlder });
-    post({ type: 'snapshot', sequence: this.#sequence, overview: this.#overview(), turns, draft });
+    post({ type: 'snapshot', sequence: this.#sequence, overview: this.#overview(), turns });
     void this.load('newest');
   }
 
@@ -108,32 +98,34 @@ export class Feed extends Owner {
   }
 
   #overview(): Overview {
-    const { store, drafts, lastEditor } = this.parts;
+    const { store, drafts } = this.parts;
     const session = store.session(this.sessionId);
-    const { sending, images, choice: picked } = drafts.of(this.sessionId);
+    const { sending, choice: picked } = drafts.of(this.sessionId);
     const lastUsed = store.transcript(this.sessionId).turns.findLast(({ usage }) => usage)?.usage?.model;
-    const chosen = session ? choiceFor(session, picked) : {};
+    const chosen = nextChoice(session?.choice, picked, this.#catalog?.agents);
     const choice = { ...chosen, model: chosen.model ?? lastUsed };
-    if (choice.model) this.#catalog ??= this.#loadModels().catch(() => 'The model goes by its id.');
+    if ((choice.model || picked.agent) && this.#catalogReadFor !== (picked.agent ?? '')) {
+      this.#catalogReadFor = picked.agent ?? '';
+      this.#loadCatalog().catch((error) =>
+        this.parts.log.warn(`The model goes by its id: ${messageOf(error)}`),
+      );
+    }
     return {
       session: session && { ...session, state: store.stateOf(session), choice },
-      model: this.#models.find(({ id }) => id === choice.model),
+      model: this.#catalog?.models.find(({ id }) => id === choice.model),
       requests: store.requestsUnder(this.sessionId).map((request) => ({
         ...request,
         subagent: request.sessionId === this.sessionId ? undefined : store.session(request.sessionId)?.title,
       })),
-      selection: lastEditor.editor && selectionIn(lastEditor.editor),
-      sending,
-      images,
+      sending: sending.map(({ id, text, isHeld }) => ({ id, text, isHeld })),
       history: this.#history,
       changes: store.changes.of(this.sessionId),
     };
   }
 
-  async #loadModels(): Promise<void> {
+  async #loadCatalog(): Promise<void> {
     const session = this.parts.store.session(this.sessionId);
-    const catalog = session && (await (await this.parts.sources.of(session)).catalog?.(session.folder));
-    this.#models = catalog?.models ?? [];
+    this.#catalog = session && (await (await this.parts.sources.of(session)).catalog?.(session.folder));
     this.#renewOverview();
   }
 }
@@ -146,13 +138,4 @@ function addChange(changes: TranscriptChange[], change: TranscriptChange): void 
   } else {
     changes.push(change);
   }
-}
-
-function selectionIn({ document, selection }: vscode.TextEditor): Overview['selection'] {
-  if (selection.isEmpty) return undefined;
-  const lines = new Set([selection.start.line + 1, lastLineOf(selection) + 1]);
-  return {
-    label: `${folderName(document.fileName)}:${[...lines].join('-')}`,
-    key: JSON.stringify([document.fileName, selection.start, selection.end]),
-  };
 }

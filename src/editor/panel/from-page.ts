@@ -3,6 +3,17 @@ import { type FromPage, IMAGE_FORMATS, PAGE_COMMANDS } from '../../webview/messa
 
 const answers = z.array(z.array(z.string()));
 
+const count = z.int().check(z.nonnegative());
+const chips = z.array(z.string());
+const answer = z.object({ ticked: z.array(z.string()), own: z.string(), isOwnTicked: z.boolean() });
+
+const edit = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('type'), fromEnd: count, removed: count, inserted: z.string() }),
+  z.object({ kind: z.literal('remove'), chips }),
+  z.object({ kind: z.literal('send'), text: z.string(), chips }),
+  z.object({ kind: z.literal('answer'), requestId: z.string(), answers: z.array(answer) }),
+]);
+
 const reply = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal(['allow', 'always']) }),
   z.object({ kind: z.literal('deny'), reason: z.optional(z.string()) }),
@@ -17,17 +28,12 @@ const message = z.discriminatedUnion('type', [
     turnId: z.optional(z.string()),
     path: z.optional(z.string()),
   }),
-  z.object({ type: z.literal('send'), text: z.string(), withSelection: z.boolean() }),
+  z.object({ type: z.literal('edit'), number: count, edit }),
   z.object({ type: z.literal('take-back'), messageId: z.string() }),
   z.object({ type: z.literal('complete'), word: z.string() }),
   z.object({ type: z.literal('choose'), what: z.enum(['model', 'variant', 'agent']) }),
   z.object({ type: z.literal('paste-image'), format: z.enum(IMAGE_FORMATS), base64: z.string() }),
-  z.object({ type: z.literal('remove-image'), path: z.string() }),
   z.object({ type: z.literal('place-code'), code: z.string(), at: z.enum(['cursor', 'task']) }),
-  z.object({
-    type: z.literal('draft'),
-    draft: z.object({ text: z.string(), answers: z.record(z.string(), answers) }),
-  }),
   z.object({ type: z.literal('reply'), requestId: z.string(), reply }),
   z.object({ type: z.literal('open-file'), path: z.string(), line: z.optional(z.number()) }),
   z.object({ type: z.literal('open-session'), sessionId: z.string() }),

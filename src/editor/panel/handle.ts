@@ -4,12 +4,11 @@ import type { FromPage, ToPage } from '../../webview/messages.ts';
 import { pickChoice } from './choices.ts';
 import { complete } from './completions.ts';
 import { attachImage } from './images.ts';
-import { composeLetter } from './letter.ts';
 import { openFile, openWhole } from './open.ts';
 import type { PanelParts } from './parts.ts';
 import { placeCode } from './place-code.ts';
 
-type SessionMessage = Exclude<FromPage, { type: 'ready' | 'reload' | 'load-older' }>;
+type SessionMessage = Exclude<FromPage, { type: 'ready' | 'reload' | 'load-older' | 'edit' }>;
 
 /** Does what a page asks for on behalf of its session. */
 export async function handle(
@@ -18,9 +17,8 @@ export async function handle(
   message: SessionMessage,
   post: (message: ToPage) => void,
 ): Promise<unknown> {
-  const { store, sources, drafts, outbox, responder, documents } = parts;
+  const { store, sources, outbox, responder, documents } = parts;
   const { id: sessionId, folder } = session;
-  const { images } = drafts.of(sessionId);
   const run = (command: string, target: object = {}) =>
     vscode.commands.executeCommand(`patchbay.${command}`, { sessionId, ...target });
 
@@ -38,9 +36,6 @@ export async function handle(
     case 'place-code':
       return placeCode(parts, sessionId, message.code, message.at);
 
-    case 'draft':
-      drafts.update(sessionId, message.draft);
-      return message.draft.text && (await sources.of(session)).anticipate?.(session);
     case 'complete':
       return post({
         type: 'completions',
@@ -51,13 +46,7 @@ export async function handle(
       return pickChoice(parts, session, message.what);
     case 'paste-image':
       return attachImage(parts, sessionId, message.format, message.base64);
-    case 'remove-image':
-      return drafts.update(sessionId, { images: images.filter((image) => image !== message.path) });
     case 'take-back':
       return outbox.takeBack(sessionId, message.messageId);
-    case 'send': {
-      const letter = await composeLetter(parts, session, message);
-      return letter && run('send', { letter });
-    }
   }
 }

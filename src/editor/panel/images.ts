@@ -25,7 +25,8 @@ export async function attachImage(
   drafts.update(draft.sessionId, { images: [...draft.images, file] });
 
   for (const name of await readdir(folder)) {
-    const { mtimeMs } = await stat(join(folder, name));
-    if (Date.now() - mtimeMs > KEPT_MS) await rm(join(folder, name), { force: true });
+    const image = join(folder, name);
+    if (!drafts.holdsImage(image) && Date.now() - (await stat(image)).mtimeMs > KEPT_MS)
+      await rm(image, { force: true });
   }
 }

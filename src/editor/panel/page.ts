@@ -1,9 +1,12 @@
 import * as vscode from 'vscode';
+import type { DraftEdit } from '../../core/draft.ts';
 import type { Emitter } from '../../core/emitter.ts';
 import type { ToPage } from '../../webview/messages.ts';
+import { DraftFeed } from './draft-feed.ts';
 import { Feed } from './feed.ts';
 import { parseFromPage } from './from-page.ts';
 import { handle } from './handle.ts';
+import { letterOf } from './letter.ts';
 import type { PanelParts } from './parts.ts';
 
 export type Pointer = Extract<ToPage, { type: 'show-request' | 'show-hit' }>;
@@ -16,7 +19,10 @@ interface Tab {
 /** The extension's end of the talk with a tab's page. A hidden tab has no page, and is fed nothing. */
 export class Page {
   #feed?: Feed;
+  #draftFeed?: DraftFeed;
   #toShow?: Pointer;
+  /** The number of the page's last edit to the draft. */
+  #applied = 0;
 
   constructor(
     private readonly tab: Tab,
@@ -42,6 +48,8 @@ export class Page {
         return session ? this.#feed?.load('newest') : vscode.commands.executeCommand('patchbay.loadSessions');
       case 'load-older':
         return this.#feed?.load('older');
+      case 'edit':
+        return this.#edit(message.number, message.edit);
       default:
         return session && handle(this.parts, session, message, this.post);
     }
@@ -51,11 +59,34 @@ export class Page {
   leave(): void {
     this.#feed?.dispose();
     this.#feed = undefined;
+    this.#draftFeed?.dispose();
+    this.#draftFeed = undefined;
+  }
+
+  async #edit(number: number, edit: DraftEdit): Promise<void> {
+    const { store, sources, drafts } = this.parts;
+    const draft = drafts.of(this.tab.sessionId);
+    const session = store.session(draft.sessionId);
+    // A selection's text can change with no word from the editor.
+    if (edit.kind === 'send') this.#draftFeed?.followEditor();
+    this.#applied = number;
+    const message = drafts.edit(draft.sessionId, edit);
+    if (edit.kind === 'type' && draft.text && session) (await sources.of(session)).anticipate?.(session);
+    if (!message) return;
+    const letter = session && letterOf(this.parts, session, message);
+    if (letter) await vscode.commands.executeCommand('patchbay.send', { sessionId: session.id, letter });
+    // The message is still here only if its session went before the outbox had it.
+    drafts.giveBack(draft.sessionId, message.id);
   }
 
   #startFeed(): void {
     this.leave();
-    this.#feed = new Feed(this.tab.sessionId, this.post, this.parts);
+    const { sessionId } = this.tab;
+    const postDraft = () =>
+      this.post({ type: 'draft', draft: this.parts.drafts.view(sessionId), applied: this.#applied });
+    // The draft goes first, so that the page never shows a box that is not yet the draft's.
+    this.#draftFeed = new DraftFeed(sessionId, postDraft, this.parts);
+    this.#feed = new Feed(sessionId, this.post, this.parts);
     if (this.#toShow) this.post(this.#toShow);
     this.#toShow = undefined;
   }

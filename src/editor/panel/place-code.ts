@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
+import { inert } from '../inert.ts';
 import type { PanelParts } from './parts.ts';
 
 /** Puts a code block in place of the current or the delegated selection. It is an edit like any other: Undo takes it back. */
@@ -10,19 +11,34 @@ export async function placeCode(
   code: string,
   at: 'cursor' | 'task',
 ): Promise<void> {
-  const { document, range } = at === 'cursor' ? cursor(parts) : await delegatedSelection(parts, sessionId);
+  const place = at === 'cursor' ? await cursor(parts) : await delegatedSelection(parts, sessionId);
+  if (!place) return;
+  const { document, range } = place;
   const edit = new vscode.WorkspaceEdit();
   const endsItsLine = !range.isEmpty && range.end.character === 0;
   edit.replace(document.uri, range, endsItsLine ? `${code}\n` : code);
   if (!(await vscode.workspace.applyEdit(edit))) throw new Problem(t`That file cannot be edited.`);
-  const viewColumn = parts.lastEditor.editor?.viewColumn ?? vscode.ViewColumn.One;
+  const viewColumn =
+    (parts.lastEditor.inSight.find((editor) => editor.document === document) ?? parts.lastEditor.editor)
+      ?.viewColumn ?? vscode.ViewColumn.One;
   const editor = await vscode.window.showTextDocument(document, { viewColumn });
   editor.revealRange(range, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
 }
 
-function cursor({ lastEditor: { editor } }: PanelParts) {
-  if (editor) return { document: editor.document, range: editor.selection };
-  throw new Problem(t`Open the file beside this tab and put the cursor where the code should go.`);
+async function cursor({ lastEditor }: PanelParts) {
+  const editor = lastEditor.editor ?? (await chooseEditor(lastEditor.inSight));
+  return editor && { document: editor.document, range: editor.selection };
+}
+
+async function chooseEditor(editors: readonly vscode.TextEditor[]): Promise<vscode.TextEditor | undefined> {
+  if (editors.length === 0)
+    throw new Problem(t`Open the file beside this tab and put the cursor where the code should go.`);
+  const items = editors.map((editor) => ({
+    label: inert(vscode.workspace.asRelativePath(editor.document.uri)),
+    description: t`line ${editor.selection.start.line + 1}`,
+    editor,
+  }));
+  return (await vscode.window.showQuickPick(items, { title: t`Insert in Which File?` }))?.editor;
 }
 
 async function delegatedSelection({ sources }: PanelParts, sessionId: string) {

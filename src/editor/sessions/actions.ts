@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
+import type { Letter } from '../../compose/outbox.ts';
 import { t } from '../../core/l10n.ts';
 import { isActive, type Session } from '../../core/session.ts';
 import { revealHidden } from '../../core/text.ts';
 import { chooseFolder, requireTrust, windowFolders } from '../folders.ts';
 import { commandButton, notify, showProblem } from '../notifications.ts';
-import type { Letter } from '../outbox.ts';
 import type { Patchbay } from '../patchbay.ts';
 import { quoted } from '../requests/wording.ts';
 import type { Target } from '../target.ts';
@@ -37,8 +37,7 @@ export async function loadSessions({ sources, store }: Patchbay): Promise<void> 
 export async function send(patchbay: Patchbay, session: Session, message: string | Letter): Promise<void> {
   const { outbox, outcomes, panels, log } = patchbay;
   try {
-    const letter = typeof message === 'string' ? { typed: message } : message;
-    await outbox.send(session.id, letter, (sessionId) => outcomes.expect(sessionId));
+    await outbox.send(session.id, message, (sessionId) => outcomes.expect(sessionId));
   } catch (error) {
     const edit = { title: t`Edit Message`, run: () => panels.open(session) };
     showProblem(log, error, ...(panels.isVisible(session.id) ? [] : [edit]));

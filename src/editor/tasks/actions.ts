@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import { narrower } from '../../core/access.ts';
 import { t } from '../../core/l10n.ts';
-import { type Session, STATE_LABELS } from '../../core/session.ts';
-import { newTask } from '../../tasks/task.ts';
+import { isActive, type Session, STATE_LABELS } from '../../core/session.ts';
+import { newTask, type Task } from '../../tasks/task.ts';
 import { inert } from '../inert.ts';
 import { notify } from '../notifications.ts';
 import type { Patchbay } from '../patchbay.ts';
@@ -27,6 +27,15 @@ export async function runAfter({ sources }: Patchbay, session: Session): Promise
 export async function retry({ sources }: Patchbay, session: Session): Promise<void> {
   const tasks = await sources.tasks();
   const earlier = tasks.taskOf(session);
+  // Its notification and its row both keep their Retry after the other was pressed.
+  const isRetry = ({ writtenAt, prompt }: Task) =>
+    writtenAt === earlier.writtenAt && prompt === earlier.prompt;
+  if (
+    tasks.ledger.tasks
+      .values()
+      .some((task) => task.id !== earlier.id && isActive(task.state) && isRetry(task))
+  )
+    return void notify('info', t`That task is already being retried.`);
   const access = narrower(earlier.access, profileSettings(earlier.folder).ceiling);
   const task = newTask({ ...earlier, access, after: undefined }, earlier.writtenAt);
   tasks.anchors.copy(earlier.id, task.id);

@@ -3,14 +3,14 @@ import { isAbsolute, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import { ACCESS_LEVELS, narrower } from '../../core/access.ts';
-import { folderKey, folderName, isInside, isOnNetwork, requireLocal } from '../../core/folder.ts';
+import { folderKey, folderName, isInside, isOnNetwork, requireLocal, shortPath } from '../../core/folder.ts';
 import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import { capitalize, excerpt, revealHidden } from '../../core/text.ts';
 import { profileNamed } from '../../tasks/profiles.ts';
+import { promptWithFiles } from '../../tasks/prompt.ts';
 import type { Order, Result } from '../../tasks/task.ts';
 import { ACCESS_HINTS } from '../delegate/input.ts';
-import { filesAsSubject } from '../delegate/subject.ts';
 import { editorUri, realPath, requireTrust, windowFolders } from '../folders.ts';
 import type { Sources } from '../sources.ts';
 import { profileSettings } from './settings.ts';
@@ -68,8 +68,8 @@ function orderOf(input: unknown): Order {
   }
   const folder = folderNamed(request.folder);
   const paths = (request.files ?? []).map((file) => requireLocal(folder, resolve(folder, file)));
-  const subject = filesAsSubject(folder, paths);
-  const stray = subject.files.find((file) => !isInside(folder, file) || !existsSync(file));
+  const files = paths.map(realPath);
+  const stray = files.find((file) => !isInside(folder, file) || !existsSync(file));
   if (stray) throw new Problem(t`There is no ${stray} inside ${folder}.`);
 
   const settings = profileSettings(folder);
@@ -77,8 +77,9 @@ function orderOf(input: unknown): Order {
   // A caller picks the profile, so not even the user's own may take it beyond the folder's level.
   const access = [profile.access, request.access ?? profile.access].reduce(narrower, settings.access);
   const { instruction } = request;
-  const [title, prompt] = [excerpt(instruction, 80), subject.prompt(instruction)];
-  return { ...profile, folder, title, prompt, files: [...subject.files], access };
+  const names = files.map((file) => shortPath(folder, file));
+  const [title, prompt] = [excerpt(instruction, 80), promptWithFiles(instruction, names)];
+  return { ...profile, folder, title, prompt, files, access };
 }
 
 /** Never guesses between folders. */

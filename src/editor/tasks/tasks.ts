@@ -1,17 +1,15 @@
 import * as vscode from 'vscode';
-import { isInside } from '../../core/folder.ts';
 import { t } from '../../core/l10n.ts';
 import { isActive, isOutcome } from '../../core/session.ts';
 import type { SourceHost } from '../../core/source.ts';
 import type { OpenCodeSource } from '../../sources/opencode/index.ts';
 import type { TaskChange } from '../../tasks/ledger.ts';
 import { TaskSource } from '../../tasks/source.ts';
-import type { Task } from '../../tasks/task.ts';
 import { WEBHOOK_KEY, Webhook } from '../../tasks/webhook.ts';
 import { Anchors } from '../delegate/anchors.ts';
 import { Marks } from '../delegate/marks.ts';
-import { saveForAgent } from '../delegate/selection.ts';
-import { realPath, windowFolders } from '../folders.ts';
+import { saveFiles } from '../delegate/selection.ts';
+import { windowFolders } from '../folders.ts';
 import { commandButton, notify } from '../notifications.ts';
 import { settings } from '../settings.ts';
 import { concurrency, runner } from './settings.ts';
@@ -56,12 +54,4 @@ export class Tasks extends TaskSource {
     // Whoever pressed Stop is at the desk.
     if (after.state !== 'stopped' || after.reason) void this.webhook.tell(after.title, after.state);
   }
-}
-
-async function saveFiles({ access, files }: Pick<Task, 'access' | 'files'>): Promise<void> {
-  if (access === 'read') return;
-  const unsaved = vscode.workspace.textDocuments.filter(
-    ({ isDirty, uri }) => isDirty && files.some((file) => isInside(file, realPath(uri.fsPath))),
-  );
-  await Promise.all(unsaved.map(saveForAgent));
 }

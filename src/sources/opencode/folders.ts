@@ -4,6 +4,7 @@ import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import { isListed, type Policy } from './access/level.ts';
 import { withLinks } from './access/links.ts';
+import { modelId, withoutDefault } from './choice.ts';
 import type { Mirror } from './mirror/mirror.ts';
 
 /** The one spelling that OpenCode files a folder's sessions under. */
@@ -51,10 +52,13 @@ export async function catalogOf(mirror: Mirror, folder: string): Promise<Catalog
     server.commands(folder),
     server.policy(folder),
   ]);
+  // 1.x sends null for what an agent lacks, whatever its types say.
   const agents = policy.agents.map((agent) => ({
     name: agent.name,
-    description: agent.description,
+    description: agent.description ?? undefined,
     isListed: isListed(agent),
+    model: agent.model ? modelId(agent.model) : undefined,
+    variant: (agent.model && withoutDefault(agent.model).variant) ?? undefined,
   }));
   return { models, commands, agents };
 }

@@ -1,28 +1,23 @@
 import type { ComponentChildren } from 'preact';
+import type { Content } from '../../core/draft.ts';
 import { t } from '../../core/l10n.ts';
 import { revealHidden } from '../../core/text.ts';
-import { post } from '../connection.ts';
 import { FileLink } from '../file-link.tsx';
 import { Icon } from '../icon.tsx';
-
-interface Props {
-  selection?: string;
-  images: readonly string[];
-  onRemoveSelection(): void;
-}
+import { editDraft } from '../state.ts';
 
 /** All that will go with the message besides its text. */
-export function Chips({ selection, images, onRemoveSelection }: Props) {
-  if (!selection && images.length === 0) return null;
+export function Chips({ content: { selections, images } }: { content: Content }) {
+  if (selections.length === 0 && images.length === 0) return null;
   return (
     <ul class="chips" aria-label={t`Goes with the message`}>
-      {selection && (
-        <Chip name={t`the selection`} onRemove={onRemoveSelection}>
-          {revealHidden(selection)}
+      {selections.map(({ key, label }) => (
+        <Chip key={key} id={key} name={selections.length > 1 ? revealHidden(label) : t`the selection`}>
+          {revealHidden(label)}
         </Chip>
-      )}
+      ))}
       {images.map((path, index) => (
-        <Chip key={path} name={t`image ${index + 1}`} onRemove={() => post({ type: 'remove-image', path })}>
+        <Chip key={path} id={path} name={t`image ${index + 1}`}>
           <FileLink path={path}>{t`Image ${index + 1}`}</FileLink>
         </Chip>
       ))}
@@ -30,11 +25,17 @@ export function Chips({ selection, images, onRemoveSelection }: Props) {
   );
 }
 
-function Chip({ name, onRemove, children }: { name: string; onRemove(): void; children: ComponentChildren }) {
+function Chip({ id, name, children }: { id: string; name: string; children: ComponentChildren }) {
   return (
     <li>
       {children}
-      <button type="button" class="quiet" aria-label={t`Remove ${name}`} title={t`Remove`} onClick={onRemove}>
+      <button
+        type="button"
+        class="quiet"
+        aria-label={t`Remove ${name}`}
+        title={t`Remove`}
+        onClick={() => editDraft({ kind: 'remove', chips: [id] })}
+      >
         <Icon name="remove" />
       </button>
     </li>

@@ -1,10 +1,10 @@
 import type { RefObject } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { t } from '../../core/l10n.ts';
+import { mentionAtEnd } from '../../core/mention.ts';
 import { revealHidden } from '../../core/text.ts';
-import { askForCompletions, completions, draft, editDraft } from '../state.ts';
+import { askForCompletions, completions, draft, typeText } from '../state.ts';
 
-const MENTION = /(?<!\S)@[^\s"]*$/;
 const COMMAND = /^\/[^\s/]*$/;
 
 /** Suggests files after `@` and commands after a leading `/`, for the word that ends at the caret. */
@@ -12,7 +12,7 @@ export function useCompletions(box: RefObject<HTMLTextAreaElement | null>, hasCo
   const { text } = draft.value;
   const caret = box.current?.value === text ? box.current.selectionEnd : 0;
   const beforeCaret = text.slice(Math.max(caret - 200, 0), caret);
-  const word = (MENTION.exec(beforeCaret) ?? (hasCommands ? COMMAND.exec(beforeCaret) : null))?.[0];
+  const word = mentionAtEnd(beforeCaret) ?? (hasCommands ? COMMAND.exec(beforeCaret)?.[0] : undefined);
   const [dismissed, setDismissed] = useState<string>();
   const [position, setPosition] = useState(0);
   const items = word && word !== dismissed && completions.value?.word === word ? completions.value.items : [];
@@ -28,7 +28,7 @@ export function useCompletions(box: RefObject<HTMLTextAreaElement | null>, hasCo
     if (!element || !word) return;
     element.setRangeText(`${items[index]?.text} `, caret - word.length, caret, 'end');
     element.focus();
-    editDraft({ text: element.value });
+    typeText(element.value);
   }
 
   const keys: Record<string, () => void> = {

@@ -1,10 +1,11 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
+import { chipsOf, holdsMessages } from '../../core/draft.ts';
 import { t } from '../../core/l10n.ts';
-import { isActive, type Session, takesMessages } from '../../core/session.ts';
+import { type Session, takesMessages } from '../../core/session.ts';
 import { post } from '../connection.ts';
 import { Icon } from '../icon.tsx';
 import { IMAGE_FORMATS } from '../messages.ts';
-import { draft, editDraft, messagesSent, overview, requestToShow } from '../state.ts';
+import { draft, editDraft, messagesSent, requestToShow, typeText } from '../state.ts';
 import { Chips } from './chips.tsx';
 import { useCompletions } from './completions.tsx';
 import { Pickers } from './pickers.tsx';
@@ -16,11 +17,8 @@ export function Composer({ session }: { session: Session }) {
   const box = useRef<HTMLTextAreaElement>(null);
   const canCompose = session.can.includes('compose');
   const completions = useCompletions(box, canCompose);
-  // A selection goes with one message, unless the user takes it off first.
-  const [spentSelection, setSpentSelection] = useState<string>();
-  const { selection: selected, images = [] } = overview.value ?? {};
-  const selection = selected?.key === spentSelection ? undefined : selected?.label;
-  const { text } = draft.value;
+  const shown = draft.value;
+  const { text } = shown;
 
   useEffect(() => {
     // Only when the user has put the focus in this tab and it has nowhere better to be.
@@ -36,10 +34,8 @@ export function Composer({ session }: { session: Session }) {
   function send(): void {
     const message = draft.value.text;
     if (!takesMessages(session) || !message.trim()) return;
-    draft.value = { ...draft.value, text: '' };
-    setSpentSelection(selected?.key);
     messagesSent.value++;
-    post({ type: 'send', text: message, withSelection: selection !== undefined });
+    editDraft({ kind: 'send', text: message, chips: chipsOf(draft.value) });
   }
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -54,18 +50,14 @@ export function Composer({ session }: { session: Session }) {
   return (
     <div class="composer">
       {completions.list}
-      <Chips
-        selection={selection}
-        images={images}
-        onRemoveSelection={() => setSpentSelection(selected?.key)}
-      />
+      <Chips content={shown} />
       <textarea
         ref={box}
         rows={1}
         aria-label={t`Message`}
-        placeholder={isActive(session.state) ? t`Follow up when this turn ends` : hint}
+        placeholder={holdsMessages(session) ? t`Follow up when this turn ends` : hint}
         value={text}
-        onInput={(event) => editDraft({ text: event.currentTarget.value })}
+        onInput={(event) => typeText(event.currentTarget.value)}
         onKeyDown={onKeyDown}
         onPaste={canCompose ? attachImages : undefined}
         {...completions.attributes}

@@ -1,4 +1,12 @@
-import { useState } from 'preact/hooks';
+import {
+  type Answer,
+  answersTo,
+  NO_ANSWER,
+  tickOption,
+  tickOwn,
+  typeOwn,
+  wordsOf,
+} from '../../core/answer.ts';
 import { t } from '../../core/l10n.ts';
 import type { Question, QuestionRequest } from '../../core/request.ts';
 import { revealHidden } from '../../core/text.ts';
@@ -6,10 +14,11 @@ import { draft, editDraft } from '../state.ts';
 import { ReplyButton } from './reply-button.tsx';
 
 export function Questions({ request: { id, questions } }: { request: QuestionRequest }) {
-  const answers = questions.map((_, index) => draft.value.answers[id]?.[index] ?? []);
-  const setAnswer = (index: number, answer: string[]) =>
-    editDraft({ answers: { ...draft.value.answers, [id]: answers.with(index, answer) } });
-  const isComplete = answers.every((answer) => answer.length > 0);
+  const answers = answersTo(questions, draft.value.answers[id]);
+  const setAnswer = (index: number, answer: Answer) =>
+    editDraft({ kind: 'answer', requestId: id, answers: answers.with(index, answer) });
+  const words = answers.map(wordsOf);
+  const isComplete = words.every((answer) => answer.length > 0);
   return (
     <>
       {questions.map((question, index) => (
@@ -17,14 +26,14 @@ export function Questions({ request: { id, questions } }: { request: QuestionReq
           key={index}
           group={`${id}:${index}`}
           question={question}
-          answer={answers[index] ?? []}
+          answer={answers[index] ?? NO_ANSWER}
           onAnswer={(answer) => setAnswer(index, answer)}
         />
       ))}
       <div class="actions">
         <ReplyButton
           requestId={id}
-          reply={{ kind: 'answer', answers }}
+          reply={{ kind: 'answer', answers: words }}
           label={t`Answer`}
           isPrimary
           isDisabled={!isComplete}
@@ -38,48 +47,44 @@ export function Questions({ request: { id, questions } }: { request: QuestionReq
 interface ChoicesProps {
   group: string;
   question: Question;
-  answer: string[];
-  onAnswer(answer: string[]): void;
+  answer: Answer;
+  onAnswer(answer: Answer): void;
 }
 
-function Choices({ group, question: { text, options, multiple }, answer, onAnswer }: ChoicesProps) {
-  const isOption = (value: string) => options.some(({ label }) => label === value);
-  const [ownText, setOwnText] = useState(answer.find((value) => !isOption(value)) ?? '');
-
-  function choose(label: string, isChosen: boolean): void {
-    if (!multiple) setOwnText('');
-    const others = multiple ? answer.filter((value) => value !== label) : [];
-    onAnswer(isChosen ? [...others, label] : others);
-  }
-
-  function type(typed: string): void {
-    const ticked = multiple ? answer.filter((value) => isOption(value) && value !== ownText.trim()) : [];
-    setOwnText(typed);
-    onAnswer([...new Set([...ticked, typed.trim()])].filter(Boolean));
-  }
-
+function Choices({ group, question, answer, onAnswer }: ChoicesProps) {
+  const { text, options, multiple } = question;
+  const type = multiple ? 'checkbox' : 'radio';
   return (
     <fieldset>
       <legend>{revealHidden(text)}</legend>
       {options.map(({ label, description }) => (
         <label key={label}>
           <input
-            type={multiple ? 'checkbox' : 'radio'}
+            type={type}
             name={group}
-            checked={answer.includes(label)}
-            onChange={(event) => choose(label, event.currentTarget.checked)}
+            checked={answer.ticked.includes(label)}
+            onChange={(event) => onAnswer(tickOption(question, answer, label, event.currentTarget.checked))}
           />
           <span>
             {revealHidden(label)} {description && <span class="muted">{revealHidden(description)}</span>}
           </span>
         </label>
       ))}
-      <input
-        aria-label={t`Your own answer`}
-        placeholder={t`Your own answer`}
-        value={ownText}
-        onInput={(event) => type(event.currentTarget.value)}
-      />
+      <div class="own-answer">
+        <input
+          type={type}
+          name={group}
+          aria-label={t`Send what you typed`}
+          checked={answer.isOwnTicked}
+          onChange={(event) => onAnswer(tickOwn(question, answer, event.currentTarget.checked))}
+        />
+        <input
+          aria-label={t`Your own answer`}
+          placeholder={t`Your own answer`}
+          value={answer.own}
+          onInput={(event) => onAnswer(typeOwn(question, answer, event.currentTarget.value))}
+        />
+      </div>
     </fieldset>
   );
 }

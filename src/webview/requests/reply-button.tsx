@@ -10,14 +10,12 @@ interface Props {
 }
 
 export function ReplyButton({ requestId, reply, label, isPrimary, isDisabled }: Props) {
-  // The second click of a double click would land on the next request's card, unread.
-  const replyOnce = (event: MouseEvent) => event.detail <= 1 && post({ type: 'reply', requestId, reply });
   return (
     <button
       type="button"
       class={isPrimary ? undefined : 'secondary'}
       disabled={isDisabled}
-      onClick={replyOnce}
+      onClick={() => post({ type: 'reply', requestId, reply })}
     >
       {label}
     </button>

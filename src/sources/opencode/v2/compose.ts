@@ -1,5 +1,7 @@
 import type { OpenCodeClient } from '@opencode/client';
+import type { Model } from '../../../core/catalog.ts';
 import { t } from '../../../core/l10n.ts';
+import { checkMedia } from '../attachments.ts';
 import { modelId } from '../choice.ts';
 import type { Composing } from '../server.ts';
 import { at } from './calls.ts';
@@ -7,27 +9,34 @@ import { sessionOf } from './wire.ts';
 
 const UNKNOWN_COMMAND = t`OpenCode 2 does not say what a command does. One can run shell commands or switch agent.`;
 
+async function modelsIn(client: OpenCodeClient, folder: string): Promise<Model[]> {
+  const { data } = await client.model.list(at(folder));
+  return data
+    .filter(({ enabled }) => enabled)
+    .map((model) => ({
+      id: modelId(model),
+      name: model.name,
+      isFree:
+        model.providerID === 'opencode' && model.cost.every(({ input, output }) => input + output === 0),
+      variants: model.variants.map(({ id }) => id),
+      inputs: model.capabilities.input,
+      contextLimit: model.limit.context || undefined,
+    }));
+}
+
 export const composing = (client: OpenCodeClient): Composing => ({
-  async models(folder) {
-    const { data } = await client.model.list(at(folder));
-    return data
-      .filter(({ enabled }) => enabled)
-      .map((model) => ({
-        id: modelId(model),
-        name: model.name,
-        isFree:
-          model.providerID === 'opencode' && model.cost.every(({ input, output }) => input + output === 0),
-        variants: model.variants.map(({ id }) => id),
-        contextLimit: model.limit.context || undefined,
-      }));
-  },
+  models: (folder) => modelsIn(client, folder),
 
   async commands(folder) {
     const { data } = await client.command.list(at(folder));
     return data.map(({ name, description }) => ({ name, description, caveat: UNKNOWN_COMMAND }));
   },
 
-  async prompt({ id: sessionID }, { text, command, attachments, agent, model }) {
+  async prompt({ id: sessionID, folder, model: current }, { text, command, attachments, agent, model }) {
+    await checkMedia(attachments, async () => {
+      const answering = model ?? current ?? (await client.model.default(at(folder))).data;
+      return [await modelsIn(client, folder), answering ? modelId(answering) : undefined];
+    });
     if (agent) await client.session.switchAgent({ sessionID, agent });
     if (model) await client.session.switchModel({ sessionID, model });
     const message = { sessionID, text, files: attachments.map(({ name, url }) => ({ name, uri: url })) };

@@ -1,0 +1,144 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type Answer, answersTo } from '../core/answer.ts';
+import { applyEdit, type Content, chipsOf, type Draft, type DraftEdit } from '../core/draft.ts';
+import { Emitter } from '../core/emitter.ts';
+import { t } from '../core/l10n.ts';
+import { Owner } from '../core/owner.ts';
+import { Problem } from '../core/problem.ts';
+import type { QuestionRequest } from '../core/request.ts';
+import type { SessionChange, Store } from '../core/store.ts';
+import { type EditorState, fingerprintOf, followEditor, type Selection } from './selections.ts';
+import {
+  emptyDraft,
+  loadDrafts,
+  type Memory,
+  type Pending,
+  saveDrafts,
+  type Unsent,
+} from './stored-drafts.ts';
+
+/** The one owner of what the user has composed. Drafts outlive their tabs and the window. */
+export class Drafts extends Owner {
+  readonly #unsent = new Map<string, Unsent>();
+  readonly #changed = new Emitter<Unsent>();
+  readonly onChange = this.#changed.on;
+
+  constructor(
+    private readonly memory: Memory,
+    private readonly store: Store,
+  ) {
+    super();
+    for (const draft of loadDrafts(memory)) this.#unsent.set(draft.sessionId, draft);
+    // Whatever was on its way when the window closed is given back, never sent again.
+    for (const { sessionId, sending } of this.#unsent.values()) {
+      for (const { id } of sending.toReversed()) this.giveBack(sessionId, id);
+    }
+    this.own(store.onSession((change) => this.#follow(change)));
+  }
+
+  /** The same object for as long as the session lasts, even when a placeholder gives way to the real one. */
+  of(sessionId: string): Unsent {
+    const draft = this.#unsent.get(sessionId) ?? emptyDraft(sessionId);
+    this.#unsent.set(sessionId, draft);
+    return draft;
+  }
+
+  /** What a page shows of a draft. */
+  view(sessionId: string): Draft {
+    const { text, selections, images } = this.of(sessionId);
+    const { answers } = this.#ofRoot(sessionId);
+    return { text, selections: selections.map(({ key, label }) => ({ key, label })), images, answers };
+  }
+
+  /** Whether an image is still part of a draft or of a message on its way. */
+  holdsImage(path: string): boolean {
+    const contents = this.#unsent.values().flatMap((draft) => [draft, ...draft.sending]);
+    return contents.some(({ images }) => images.includes(path));
+  }
+
+  update(sessionId: string, changes: Partial<Unsent>): void {
+    const draft = Object.assign(this.of(sessionId), changes);
+    saveDrafts(this.memory, [...this.#unsent.values()]);
+    this.#changed.emit(draft);
+  }
+
+  /** Applies a page's edit. `send` moves what the page showed to the messages on their way, and returns it. */
+  edit(sessionId: string, edit: DraftEdit): Pending | undefined {
+    if (edit.kind === 'answer') return void this.#answer(this.#ofRoot(sessionId), edit);
+    const draft = this.of(sessionId);
+    const chips = edit.kind === 'type' ? [] : edit.chips;
+    const selections = draft.selections.filter(({ key }) => chips.includes(key));
+    const edited = { ...applyEdit(draft, edit), spent: [...draft.spent, ...selections.map(fingerprintOf)] };
+    if (edit.kind !== 'send') return void this.update(sessionId, edited);
+
+    if (chips.some((chip) => !chipsOf(draft).includes(chip))) {
+      // The page has emptied its box, and has to hear that nothing was taken.
+      this.#changed.emit(draft);
+      throw new Problem(t`The selection changed just as the message was sent. Check it, and send again.`);
+    }
+    const images = draft.images.filter((image) => chips.includes(image));
+    const message = pending({ text: edit.text, selections, images });
+    this.update(sessionId, { ...edited, sending: [...draft.sending, message] });
+    return message;
+  }
+
+  /** Puts text that was written elsewhere than in the message box on its way. */
+  enqueue(sessionId: string, text: string): Pending {
+    const message = pending({ text, selections: [], images: [] });
+    this.update(sessionId, { sending: [...this.of(sessionId).sending, message] });
+    return message;
+  }
+
+  /** Puts a message that is still on its way back in the message box, with all its parts. */
+  giveBack(sessionId: string, messageId: string): void {
+    const { text, selections, images, sending } = this.of(sessionId);
+    const message = sending.find(({ id }) => id === messageId);
+    if (!message) return;
+    const returned = message.selections.map((selection) => ({ ...selection, isLive: false }));
+    this.update(sessionId, {
+      text: [message.text, text].filter(Boolean).join('\n\n'),
+      selections: [...returned, ...selections.filter(({ key }) => !chipsOf(message).includes(key))],
+      images: [...message.images, ...images],
+      sending: sending.filter((each) => each !== message),
+    });
+  }
+
+  followEditor(sessionId: string, editor: EditorState): void {
+    const draft = this.of(sessionId);
+    const { selections, spent } = draft;
+    const followed = followEditor(draft, editor);
+    if (!isDeepStrictEqual(followed, { selections, spent })) this.update(sessionId, followed);
+  }
+
+  answersTo({ id, sessionId, questions }: QuestionRequest): Answer[] {
+    return answersTo(questions, this.#ofRoot(sessionId).answers[id]);
+  }
+
+  /** A subagent's question shows on its own page and on its ancestors', and has one answer on all of them. */
+  #ofRoot(sessionId: string): Unsent {
+    return this.of(this.store.rootOf(sessionId)?.id ?? sessionId);
+  }
+
+  #answer(draft: Unsent, edit: DraftEdit): void {
+    const waiting = Object.entries(applyEdit(draft, edit).answers).filter(([id]) => this.store.request(id));
+    this.update(draft.sessionId, { answers: Object.fromEntries(waiting) });
+  }
+
+  #follow({ before, after }: SessionChange): void {
+    const draft = before && this.#unsent.get(before.id);
+    if (!draft || !after) return;
+    if (before.id !== after.id) {
+      this.#unsent.delete(before.id);
+      this.#unsent.set(after.id, draft);
+      this.update(after.id, { sessionId: after.id });
+    }
+    const hasFinished = before.state === 'working' && after.state === 'done';
+    if (hasFinished && Object.keys(draft.answers).length > 0) this.update(after.id, { answers: {} });
+  }
+}
+
+const pending = (content: Content<Selection>): Pending => ({
+  ...content,
+  id: crypto.randomUUID(),
+  isHeld: false,
+});

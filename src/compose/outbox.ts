@@ -1,0 +1,105 @@
+import { holdsMessages } from '../core/draft.ts';
+import { t } from '../core/l10n.ts';
+import { Problem } from '../core/problem.ts';
+import { isOutcome, type Session, STATE_LABELS } from '../core/session.ts';
+import type { AttachedFile, Source } from '../core/source.ts';
+import type { Store } from '../core/store.ts';
+import type { Drafts } from './drafts.ts';
+import type { Unsent } from './stored-drafts.ts';
+
+/** What the agent gets for a message. */
+export interface Delivery {
+  readonly prompt: string;
+  /** A command of the catalog, for which the prompt holds the arguments. */
+  readonly command?: string;
+  /** Called as the message sets off, so that a follow-up has the files as the turn before left them. */
+  readFiles?(): Promise<AttachedFile[]>;
+}
+
+/** A message among a draft's `sending`. */
+export interface Letter {
+  readonly messageId: string;
+  /** Undefined if the user backs out. */
+  prepare(): Promise<Delivery | undefined>;
+}
+
+/** Every message goes through here. It waits for the agent to be free, and is delivered or given back. */
+export class Outbox {
+  constructor(
+    private readonly store: Store,
+    private readonly sources: { of(session: Session): Promise<Source> },
+    private readonly drafts: Drafts,
+  ) {}
+
+  /** `onTurn` is called as the message sets off. Resolves early if the user takes the message back. */
+  async send(
+    sessionId: string,
+    message: string | Letter,
+    onTurn: (sessionId: string) => void,
+  ): Promise<void> {
+    const draft = this.drafts.of(sessionId);
+    const { messageId, prepare } = typeof message === 'string' ? this.#letterOf(sessionId, message) : message;
+    try {
+      const delivery = await prepare();
+      const session = delivery && (await this.#whenFree(draft, messageId));
+      if (!session) return;
+      onTurn(session.id);
+      const { choice } = draft;
+      const extras = { ...choice, command: delivery.command, files: await delivery.readFiles?.() };
+      await (await this.sources.of(session)).send(session, delivery.prompt, extras);
+      this.drafts.update(draft.sessionId, {
+        sending: draft.sending.filter(({ id }) => id !== messageId),
+        choice: draft.choice === choice ? {} : draft.choice,
+      });
+    } finally {
+      this.drafts.giveBack(draft.sessionId, messageId);
+    }
+  }
+
+  takeBack(sessionId: string, messageId: string): void {
+    const { sending } = this.drafts.of(sessionId);
+    if (sending.some(({ id, isHeld }) => id === messageId && isHeld))
+      this.drafts.giveBack(sessionId, messageId);
+  }
+
+  #letterOf(sessionId: string, prompt: string): Letter {
+    return { messageId: this.drafts.enqueue(sessionId, prompt).id, prepare: async () => ({ prompt }) };
+  }
+
+  async #whenFree(draft: Unsent, messageId: string): Promise<Session | undefined> {
+    for (let hasWaited = false; draft.sending.some(({ id }) => id === messageId); hasWaited = true) {
+      const session = this.store.session(draft.sessionId);
+      if (!session) throw new Problem(t`The message was not sent: its session is gone.`);
+      const mustWait = holdsMessages(session) || draft.sending[0]?.id !== messageId;
+      this.#setHeld(draft, messageId, mustWait);
+      if (mustWait) {
+        await this.#nextChange();
+        continue;
+      }
+      // A follow-up counts on the turn before it, and must not undo a Stop.
+      if (hasWaited && isOutcome(session.state) && session.state !== 'done') {
+        throw new Problem(
+          t`Your follow-up was not sent: the turn before it ended as ${STATE_LABELS[session.state]}.`,
+        );
+      }
+      if (!session.can.includes('send'))
+        throw new Problem(session.detail ?? t`This session takes no messages.`);
+      return session;
+    }
+    return undefined;
+  }
+
+  #setHeld({ sessionId, sending }: Unsent, messageId: string, isHeld: boolean): void {
+    if (sending.some((each) => each.id === messageId && each.isHeld !== isHeld))
+      this.drafts.update(sessionId, {
+        sending: sending.map((each) => (each.id === messageId ? { ...each, isHeld } : each)),
+      });
+  }
+
+  async #nextChange(): Promise<void> {
+    const { promise, resolve } = Promise.withResolvers<unknown>();
+    const listeners = [this.store.onSession(resolve), this.drafts.onChange(resolve)];
+    await promise;
+    for (const listener of listeners) listener.dispose();
+  }
+}

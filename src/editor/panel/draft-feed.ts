@@ -1,0 +1,60 @@
+import { hash } from 'node:crypto';
+import type * as vscode from 'vscode';
+import type { Selection } from '../../compose/selections.ts';
+import { folderName } from '../../core/folder.ts';
+import { t } from '../../core/l10n.ts';
+import { Owner } from '../../core/owner.ts';
+import { messageOf } from '../../core/problem.ts';
+import { captureRange, homeOf, lastLineOf } from '../delegate/selection.ts';
+import type { PanelParts } from './parts.ts';
+
+/** While a page is in sight, keeps its draft in step with the editor, and tells it of each change to the draft. */
+export class DraftFeed extends Owner {
+  constructor(
+    private readonly sessionId: string,
+    postDraft: () => void,
+    private readonly parts: PanelParts,
+  ) {
+    super();
+    const { store, drafts, lastEditor } = parts;
+    this.own(
+      drafts.onChange((draft) => {
+        if ([sessionId, store.rootOf(sessionId)?.id].includes(draft.sessionId)) postDraft();
+      }),
+    );
+    this.own(lastEditor.onChange(({ isUsersMove }) => this.followEditor(isUsersMove)));
+    this.followEditor();
+    postDraft();
+  }
+
+  followEditor(isUsersMove = false): void {
+    const { store, drafts, lastEditor } = this.parts;
+    const { editor } = lastEditor;
+    const session = store.session(this.sessionId);
+    if (!session) return;
+    const selection = editor && selectionIn(editor, session.folder);
+    drafts.followEditor(session.id, { document: editor?.document.uri.toString(), selection, isUsersMove });
+  }
+}
+
+function selectionIn({ document, selection }: vscode.TextEditor, folder: string): Selection | undefined {
+  const text = document.getText(selection);
+  if (!text.trim()) return undefined;
+  const { uri, cell } = homeOf(document);
+  const name = cell ? t`${folderName(uri.path)}, cell ${cell}` : folderName(uri.path);
+  const lines = new Set([selection.start.line + 1, lastLineOf(selection) + 1]);
+  let code: Selection['code'];
+  try {
+    code = captureRange(document, selection).describe(folder);
+  } catch (error) {
+    code = { refusal: messageOf(error) };
+  }
+  return {
+    key: JSON.stringify([document.uri.toString(), selection.start, selection.end]),
+    label: `${name}:${[...lines].join('-')}`,
+    document: document.uri.toString(),
+    digest: hash('sha1', text),
+    code,
+    isLive: true,
+  };
+}
