@@ -1,7 +1,7 @@
 import { mkdir, readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import type * as z from 'zod/mini';
+import { writeAtomic } from './atomic-write.ts';
 
 /** The value that the text holds, or `undefined` if it is not JSON. */
 export function parseJson(text: string): unknown {
@@ -20,5 +20,5 @@ export async function readChecked<T>(file: string, schema: z.ZodMiniType<T>): Pr
 
 export async function writePrivate(file: string, value: unknown): Promise<void> {
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-  await writeFileAtomic(file, JSON.stringify(value), { mode: 0o600, fsync: false });
+  await writeAtomic(file, JSON.stringify(value));
 }

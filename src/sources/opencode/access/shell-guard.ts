@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { mkdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import which from 'which';
-import writeFileAtomic from 'write-file-atomic';
 import type { SourceHost } from '../../../core/source.ts';
+import { writeAtomic } from '../../atomic-write.ts';
 import { quoted, SURELY_ASKED } from './shell-line.ts';
 
 type Host = Pick<SourceHost, 'env' | 'storage'>;
@@ -56,7 +56,7 @@ async function install(storage: string, name: string, script: string): Promise<s
   const folder = join(storage, 'shells', createHash('sha256').update(script).digest('hex').slice(0, 16));
   const file = join(folder, name);
   await mkdir(folder, { recursive: true, mode: 0o700 });
-  await writeFileAtomic(file, script, { mode: 0o700, fsync: false });
+  await writeAtomic(file, script, { mode: 0o700 });
   return file;
 }
 
