@@ -2,6 +2,7 @@ import './editor/language.ts';
 import * as vscode from 'vscode';
 import { Store } from './core/store.ts';
 import { Review } from './editor/changes/index.ts';
+import { TypingBases } from './editor/changes/typing-bases.ts';
 import { registerLightbulb } from './editor/delegate/lightbulb.ts';
 import { Documents } from './editor/documents.ts';
 import { Drafts } from './editor/drafts.ts';
@@ -36,12 +37,13 @@ export function activate(context: vscode.ExtensionContext): Api {
   const parts = { context, log, store, sources, drafts, documents, lastEditor, responder, outbox };
   const panels = new Panels(parts);
   const outcomes = new Outcomes(store, panels, windows);
-  const review = new Review({ store, sources, log, storage });
+  const typingBases = new TypingBases(context.workspaceState);
+  const review = new Review({ store, sources, log, storage, report, typingBases });
   const tree = new SessionTree(store, sources);
   const api = createApi(sources);
 
   context.subscriptions.push(
-    ...[log, sources, windows, drafts, documents, lastEditor, panels, outcomes, tree, review],
+    ...[log, sources, windows, drafts, documents, lastEditor, panels, outcomes, tree, typingBases, review],
     new Attention(store, tree.view),
     new RequestNotifier(store, windows),
     registerLightbulb(),

@@ -1,3 +1,4 @@
+import { Owner } from '../core/owner.ts';
 import type { Session } from '../core/session.ts';
 import type { Store } from '../core/store.ts';
 import type { ToolCall } from '../core/turn.ts';
@@ -23,9 +24,9 @@ function familyOf(store: Store, root: Session): Session[] {
 
 /** The tool calls that the store holds of a session and its subagents. */
 export function callsOf(store: Store, root: Session): PlacedCall[] {
-  const rootTurns = store.transcript(root.id).turns;
+  const rootTurns = store.heldTurns(root.id);
   return familyOf(store, root).flatMap((session) =>
-    store.transcript(session.id).turns.flatMap((turn) => {
+    store.heldTurns(session.id).flatMap((turn) => {
       // A subagent can be called again in a later turn, so only the time tells for which it worked.
       const owner =
         session === root ? turn : rootTurns.findLast(({ startedAt }) => startedAt <= turn.startedAt);
@@ -38,21 +39,29 @@ export function callsOf(store: Store, root: Session): PlacedCall[] {
 
 export type LoadTurns = (session: Session, page: 'newest' | 'older') => Promise<void>;
 
-/** Brings a session's turns into the store, and those of its subagents, which may not be listed yet. */
-export async function loadFamily(
-  store: Store,
-  session: Session,
-  load: LoadTurns,
-  isWhole: boolean,
-): Promise<void> {
-  const transcript = store.transcript(session.id);
-  await load(session, 'newest');
-  for (let held = -1; isWhole && transcript.hasOlder && transcript.turns.length > held; ) {
-    held = transcript.turns.length;
-    await load(session, 'older');
+/** Brings a session's turns into the store with those of its subagents, and keeps them there until disposed. */
+export class LoadedFamily extends Owner {
+  readonly #store: Store;
+  readonly #loadTurns: LoadTurns;
+
+  constructor(store: Store, loadTurns: LoadTurns) {
+    super();
+    this.#store = store;
+    this.#loadTurns = loadTurns;
   }
-  const subagentIds = transcript.turns.flatMap(({ parts }) =>
-    parts.flatMap((part) => (part.kind === 'tool' && part.subagentId) || []),
-  );
-  for (const id of new Set(subagentIds)) await loadFamily(store, { ...session, id }, load, true);
+
+  /** Subagents are found by their calls, since they may not be listed yet. */
+  async load(session: Session, isWhole: boolean): Promise<void> {
+    this.own(this.#store.view(session.id));
+    const transcript = this.#store.transcript(session.id);
+    await this.#loadTurns(session, 'newest');
+    for (let held = -1; isWhole && transcript.hasOlder && transcript.turns.length > held; ) {
+      held = transcript.turns.length;
+      await this.#loadTurns(session, 'older');
+    }
+    const subagentIds = transcript.turns.flatMap(({ parts }) =>
+      parts.flatMap((part) => (part.kind === 'tool' && part.subagentId) || []),
+    );
+    for (const id of new Set(subagentIds)) await this.load({ ...session, id }, true);
+  }
 }

@@ -62,3 +62,14 @@ export function applyHunks(
   ]);
   return [...pieces, lines.slice(hunks.at(-1)?.end ?? start, end)].flat();
 }
+
+/** How many lines a hunk removes and adds. */
+export const sizeOf = ({ start, end, lines }: Hunk): number => end - start + lines.length;
+
+export const isInsertion = ({ start, end }: Hunk): boolean => start === end;
+
+export const isBlank = (line: Bytes): boolean => /^[ \t\r]*\n?$/.test(line);
+
+/** What tells whether lines are versions of each other. A script without spaces counts by the character. */
+export const wordsOf = (lines: readonly Bytes[]): Set<Bytes> =>
+  new Set(lines.join('').match(/[A-Z]?[a-z]+|[A-Z]+|\d+|[\x80-\xff]{1,3}/g));

@@ -1,88 +1,97 @@
 import { type Disposable, Emitter } from '../core/emitter.ts';
+import { t } from '../core/l10n.ts';
 import { Owner } from '../core/owner.ts';
-import { messageOf } from '../core/problem.ts';
+import { messageOf, Problem } from '../core/problem.ts';
 import { isActive, type Session } from '../core/session.ts';
 import type { SourceHost } from '../core/source.ts';
-import type { Part } from '../core/turn.ts';
-import type { Content } from './bytes.ts';
-import { callsOf, type LoadTurns, loadFamily } from './calls.ts';
-import { Journal } from './journal.ts';
+import { callsOf, LoadedFamily, type LoadTurns } from './calls.ts';
+import { Comparisons } from './comparisons.ts';
+import { EncodingRepair, type RepairHost } from './encoding-repair.ts';
 import { Lookout } from './lookout.ts';
-import type { Buffers } from './plan.ts';
-import { record } from './record.ts';
+import { OpenJournals } from './open-journals.ts';
+import { isFinishedEdit, record } from './record.ts';
 import { SessionEdits } from './session-edits.ts';
 import { Shelf } from './shelf.ts';
 import { Sightings } from './sightings.ts';
-import { Summarizer } from './summary.ts';
+import { readStaged } from './staged-copy.ts';
 
 const PRUNE_EVERY_MS = 10 * 60_000;
-const BOOKS_HELD = 30;
 
-export interface ChangesHost extends Pick<SourceHost, 'store' | 'log' | 'storage'> {
-  readonly buffers: Buffers;
+export interface ChangesHost
+  extends Pick<SourceHost, 'store' | 'log' | 'storage' | 'report'>,
+    Pick<RepairHost, 'buffers' | 'encodingOf'> {
   openFiles(): string[];
+  /** Whether git may be run in the agents' folders. */
+  isTrusted(): boolean;
   readonly loadTurns: LoadTurns;
-}
-
-interface Book {
-  readonly journal: Journal;
-  readonly summarizer: Summarizer;
-  /** The edits that `onEdit` has told of. */
-  readonly told: Set<string>;
-}
-
-export interface FreshEdit {
-  readonly path: string;
-  before(): Promise<Content>;
+  tellAgent(session: Session, text: string): Promise<void>;
 }
 
 /** Keeps a journal of every agent's edits, and the store's board in step with it. */
 export class Changes extends Owner {
   readonly #host: ChangesHost;
   readonly #shelf: Shelf;
+  readonly #journals: OpenJournals;
+  readonly #repair: EncodingRepair;
   readonly #sightings = new Sightings();
-  readonly #watches = new Map<string, Disposable[]>();
-  readonly #books = new Map<string, Book>();
+  readonly #watches = new Map<string, { lookout: Lookout; calls: Disposable }>();
   readonly #due = new Set<string>();
-  readonly #edited = new Emitter<FreshEdit>();
-  /** Tells of each edit that an agent makes from now on, whichever window records it. */
-  readonly onEdit = this.#edited.on;
+  readonly #worked = new Emitter();
+  /** An agent may have changed files by now, with an edit, a command or any other tool. */
+  readonly onWork = this.#worked.on;
   #prunedAt = 0;
 
   constructor(host: ChangesHost) {
     super();
     this.#host = host;
     this.#shelf = new Shelf(host.storage);
+    this.#journals = this.own(new OpenJournals(this.#shelf, host.report));
+    this.#repair = new EncodingRepair({
+      ...host,
+      isBeingEdited: (path) =>
+        this.#due.size > 0 || this.#watches.values().some(({ lookout }) => lookout.isEditing(path)),
+      tell: ({ session }, user, agent) => this.#tell(session, user, agent),
+    });
     const { store } = host;
     this.own({ dispose: () => void [...this.#watches.keys()].map((id) => this.#unwatch(id)) });
     this.own(store.onSession(({ before, after }) => this.#follow(before, after)));
+    this.own(store.onRequests(() => this.#repair.isWaiting && this.#inBackground(() => this.#repairFiles())));
     this.own(store.changes.onWanted((id) => this.#inBackground(() => this.#record(id))));
     for (const session of store.sessions) this.#follow(undefined, session);
   }
 
-  /** For a file that the user has saved, which an agent may be about to overwrite. */
-  lookAgain(path: string): void {
+  /** An agent may be about to overwrite a file that the user has saved, and they may have undone hunks in it. */
+  noteSave(path: string): void {
     if (this.#sightings.has(path)) this.#sightings.look(path);
+    for (const [id, { files }] of this.#host.store.changes.all)
+      if (files.some((file) => file.path === path)) this.#inBackground(() => this.#recount(id, [path]));
   }
 
   /** Reads a session's newest turns, or all, for the edits that it made while no window was watching. */
   async catchUp(root: Session, isWhole: boolean): Promise<void> {
     const { store, loadTurns, log } = this.#host;
-    await loadFamily(store, root, loadTurns, isWhole).catch((error) => {
-      // What is in the journal can be undone while the source is out of reach.
-      if (!store.changes.of(root.id)) throw error;
-      log.warn(`Could not look for further edits: ${messageOf(error)}`);
-    });
-    await this.#inTurn(() => this.#record(root.id));
+    const family = new LoadedFamily(store, loadTurns);
+    try {
+      await family.load(root, isWhole).catch((error) => {
+        // What is in the journal can be undone while the source is out of reach.
+        if (!store.changes.of(root.id)) throw error;
+        log.warn(`Could not look for further edits: ${messageOf(error)}`);
+      });
+      await this.#inTurn(() => this.#record(root.id).then(() => this.#recount(root.id)));
+    } finally {
+      family.dispose();
+    }
   }
 
-  read<T>(sessionId: string, work: (edits: SessionEdits) => Promise<T>): Promise<T> {
-    return this.#inTurn(() => work(new SessionEdits(this.#bookOf(sessionId).journal, this.#host.buffers)));
+  read<T>(sessionId: string, work: (comparisons: Comparisons) => Promise<T>): Promise<T> {
+    return this.#inTurn(() =>
+      work(new Comparisons(this.#journals.of(sessionId).journal, this.#host.buffers)),
+    );
   }
 
-  /** Like `read`, for work after which the counts may differ. */
+  /** For work after which the counts may differ. */
   change<T>(sessionId: string, work: (edits: SessionEdits) => Promise<T>): Promise<T> {
-    return this.read(sessionId, (edits) => work(edits).finally(() => this.#publish(sessionId)));
+    return this.#inTurn(() => work(this.#editsOf(sessionId)).finally(() => this.#publish(sessionId)));
   }
 
   #follow(before?: Session, after?: Session): void {
@@ -102,17 +111,19 @@ export class Changes extends Owner {
 
   #watch(session: Session): void {
     if (this.#watches.has(session.id)) return;
-    const { store, openFiles } = this.#host;
-    this.#watches.set(session.id, [
-      new Lookout(store, session, this.#sightings, openFiles),
-      store.transcript(session.id).onChange((change) => {
-        if (change.type === 'part' && isFinishedEdit(change.part)) this.#schedule(session.id);
+    const { store, openFiles, log } = this.#host;
+    this.#watches.set(session.id, {
+      lookout: new Lookout({ store, log, openFiles }, session, this.#sightings),
+      calls: store.transcript(session.id).onChange((change) => {
+        if (change.type !== 'part' || change.part.kind !== 'tool' || change.part.status === 'running') return;
+        if (change.part.action === 'edit') this.#schedule(session.id);
+        else this.#inBackground(async () => this.#worked.emit());
       }),
-    ]);
+    });
   }
 
   #unwatch(sessionId: string): boolean {
-    for (const watch of this.#watches.get(sessionId) ?? []) watch.dispose();
+    for (const watch of Object.values(this.#watches.get(sessionId) ?? {})) watch.dispose();
     return this.#watches.delete(sessionId);
   }
 
@@ -123,29 +134,56 @@ export class Changes extends Owner {
     this.#due.add(rootId);
     this.#inBackground(async () => {
       this.#due.delete(rootId);
-      await this.#record(rootId);
-      await this.#tell(rootId);
+      await this.#record(rootId, { isLive: true });
+      this.#worked.emit();
       if (this.#watches.size + this.#due.size === 0) this.#sightings.clear();
     });
   }
 
-  async #tell(rootId: string): Promise<void> {
-    const { journal, told } = this.#bookOf(rootId);
-    const since = this.#host.store.transcript(rootId).turns.at(-1)?.startedAt ?? 0;
-    for (const { key, path, before, order } of (await journal.history()).edits) {
-      if (!told.has(key) && (order[0] ?? 0) >= since)
-        this.#edited.emit({ path, before: () => journal.content(before ?? null) });
-      told.add(key);
-    }
+  async #record(rootId: string, { isLive = false } = {}): Promise<void> {
+    const { store, isTrusted } = this.#host;
+    const root = store.session(rootId);
+    const calls = root ? callsOf(store, root) : [];
+    if (!calls.some(({ call }) => isFinishedEdit(call))) return this.#repairFiles();
+    const { journal } = this.#journals.of(rootId);
+    const added = await record(calls, journal, this.#sightings, async (path) =>
+      isTrusted() ? readStaged(path) : undefined,
+    );
+    await this.#repair.correct(journal, added, isLive);
+    await this.#repairFiles();
+    await this.#publish(rootId);
+    this.#prune();
   }
 
-  async #record(rootId: string): Promise<void> {
-    const { store } = this.#host;
-    const root = store.session(rootId);
-    const calls = root ? callsOf(store, root).filter(({ call }) => isFinishedEdit(call)) : [];
-    if (calls.length === 0) return;
-    await record(calls, this.#bookOf(rootId).journal, this.#sightings);
-    await this.#publish(rootId);
+  async #repairFiles(): Promise<void> {
+    for (const { session } of await this.#repair.writeFiles())
+      await this.#publish(this.#host.store.rootOf(session.id)?.id ?? session.id);
+  }
+
+  #tell(session: Session, user: string, agent?: string): void {
+    const { store, report, tellAgent, log } = this.#host;
+    report(new Problem(user));
+    // A subagent that has finished would never read it.
+    const reader = store.lineage(session.id).find(({ state, parentId }) => isActive(state) || !parentId);
+    if (agent && reader)
+      tellAgent(reader, agent).catch((error) => log.warn(`Could not tell the agent: ${messageOf(error)}`));
+  }
+
+  async #recount(sessionId: string, paths?: string[]): Promise<void> {
+    await this.#editsOf(sessionId).recount(paths);
+    await this.#publish(sessionId);
+  }
+
+  async #publish(sessionId: string): Promise<void> {
+    const { changes } = this.#host.store;
+    const { journal, summarizer } = this.#journals.of(sessionId);
+    const summary = await summarizer.summarize();
+    if (JSON.stringify(summary) === JSON.stringify(changes.of(sessionId))) return;
+    changes.put(sessionId, summary);
+    if (summary) await journal.putSummary(summary);
+  }
+
+  #prune(): void {
     if (Date.now() - this.#prunedAt < PRUNE_EVERY_MS) return;
     this.#prunedAt = Date.now();
     this.#shelf
@@ -153,16 +191,16 @@ export class Changes extends Owner {
       .catch((error) => this.#host.log.warn(`Could not drop old edits: ${messageOf(error)}`));
   }
 
-  async #publish(sessionId: string): Promise<void> {
-    const { changes } = this.#host.store;
-    const summary = await this.#bookOf(sessionId).summarizer.summarize();
-    if (JSON.stringify(summary) === JSON.stringify(changes.of(sessionId))) return;
-    changes.put(sessionId, summary);
-    if (summary) await this.#shelf.keepSummary(sessionId, summary);
+  #editsOf(sessionId: string): SessionEdits {
+    return new SessionEdits(this.#journals.of(sessionId).journal, this.#host.buffers);
   }
 
   #inBackground(work: () => Promise<void>): void {
-    this.#inTurn(work).catch((error) => this.#host.log.warn(`Could not record edits: ${messageOf(error)}`));
+    this.#inTurn(work).catch((error) =>
+      this.#host.report(
+        new Problem(t`Patchbay could not record an agent’s edits: ${messageOf(error)}`, 'show-log'),
+      ),
+    );
   }
 
   /** One thing at a time: an undo must not begin while the edit that it is for is being recorded. */
@@ -172,19 +210,4 @@ export class Changes extends Owner {
     changes.upToDate = result.catch(() => {});
     return result;
   }
-
-  #bookOf(sessionId: string): Book {
-    const journal = new Journal(this.#shelf.folderOf(sessionId));
-    const book = this.#books.get(sessionId) ?? {
-      journal,
-      summarizer: new Summarizer(journal),
-      told: new Set(),
-    };
-    this.#books.set(sessionId, book);
-    for (const id of [...this.#books.keys()].slice(0, -BOOKS_HELD)) this.#books.delete(id);
-    return book;
-  }
 }
-
-const isFinishedEdit = (part: Part) =>
-  part.kind === 'tool' && part.action === 'edit' && part.status === 'done';

@@ -1,60 +1,65 @@
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
-import { join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod/mini';
+import type { ChangeSummary } from '../core/changes.ts';
 import { t } from '../core/l10n.ts';
 import { Problem } from '../core/problem.ts';
-import { readChecked } from '../sources/json.ts';
+import { parseJson } from '../sources/json.ts';
 import { type Content, toBuffer, toBytes } from './bytes.ts';
+import type { JournalFolder } from './journal-folder.ts';
 import type { Change } from './recover.ts';
-import { fileNameOf, PRIVATE } from './shelf.ts';
+import { fileNameOf, SUMMARY_FILE } from './shelf.ts';
 
 /** The name of a stored content, or null for no file. */
 const Ref = z.nullable(z.string().check(z.regex(/^[\da-f]+$/)));
+const Order = z.array(z.number());
 const Stored = z.object({
   path: z.string(),
   before: z.optional(Ref),
   after: Ref,
   mode: z.optional(z.number()),
   caveat: z.optional(z.string()),
+  movedFrom: z.optional(z.string()),
+  garbled: z.optional(Ref),
 });
-const Edit = z.extend(Stored, { key: z.string(), turnId: z.string(), order: z.array(z.number()) });
+const Edit = z.extend(Stored, { key: z.string(), turnId: z.string(), order: Order });
 const Undo = z.object({ turnId: z.string(), keys: z.array(z.string()), writes: z.array(Stored) });
+const Checkpoint = z.object({ path: z.string(), content: Ref, order: Order });
 
-export type StoredChange = z.infer<typeof Stored>;
+type StoredChange = z.infer<typeof Stored>;
+/** What a file held as hunks were undone or came back. Its order is that of the file's last edit by then. */
+export type Checkpoint = z.infer<typeof Checkpoint>;
 export type EditRecord = z.infer<typeof Edit>;
 /** `keys` names the edits that it took back whole. */
 export type UndoRecord = z.infer<typeof Undo> & { readonly name: string };
 
 export interface History {
-  /** Both oldest first. An undo leaves the list when it is redone. */
+  /** All oldest first. An undo leaves the list when it is redone. */
   readonly edits: readonly EditRecord[];
   readonly undos: readonly UndoRecord[];
+  readonly checkpoints: readonly Checkpoint[];
 }
 
-/** 0: it cannot be undone. 1: it was rebuilt with a caveat. 2: it is exact. */
-export const qualityOf = ({ before, caveat }: Change | StoredChange): number =>
-  before === undefined ? 0 : caveat ? 1 : 2;
+/** 0: it cannot be undone. 1: it was rebuilt with a caveat. 2: it is exact. 3: its encoding was repaired. */
+export const qualityOf = ({ before, caveat, garbled }: Change | StoredChange): number =>
+  before === undefined ? 0 : garbled ? 3 : caveat ? 1 : 2;
 
 /**
- * One session's edits and undos on disk. Each is a file that never changes, so windows need no lock: when
- * two record the same edit, the better record counts.
+ * One session's edits and undos. Each is a file of its own, so windows need no lock: when two record the same
+ * edit, the better record counts.
  */
 export class Journal {
-  readonly #directory: string;
+  readonly #folder: JournalFolder;
   readonly #edits = new Map<string, EditRecord | undefined>();
 
-  constructor(directory: string) {
-    this.#directory = directory;
+  constructor(folder: JournalFolder) {
+    this.#folder = folder;
   }
 
   async history(): Promise<History> {
-    const names = existsSync(this.#directory) ? (await readdir(this.#directory)).sort() : [];
     const best = new Map<string, EditRecord>();
     const undos: UndoRecord[] = [];
-    for (const name of names) {
+    const checkpoints: Checkpoint[] = [];
+    for (const name of await this.#folder.names()) {
       if (name.endsWith('.undo')) {
         const undo = await this.#read(name, Undo);
         if (undo) undos.push({ ...undo, name });
@@ -62,61 +67,83 @@ export class Journal {
         if (!this.#edits.has(name)) this.#edits.set(name, await this.#read(name, Edit));
         const edit = this.#edits.get(name);
         if (edit) best.set(edit.key, edit);
+      } else if (name.endsWith('.checkpoint')) {
+        const checkpoint = await this.#read(name, Checkpoint);
+        if (checkpoint) checkpoints.push(checkpoint);
       }
     }
-    return { edits: [...best.values()].sort(inOrder), undos };
+    return { edits: [...best.values()].sort(inOrder), undos, checkpoints };
   }
 
-  async addEdit(change: Change, place: Pick<EditRecord, 'key' | 'turnId' | 'order'>): Promise<void> {
-    const record = { ...(await this.#store(change)), ...place };
-    const name = `${fileNameOf(place.key)}.${qualityOf(change)}.edit`;
-    await this.#write(name, JSON.stringify(record));
+  async addEdit(change: Change, { key, turnId, order }: Pick<EditRecord, 'key' | 'turnId' | 'order'>) {
+    const record: EditRecord = { ...(await this.#store(change)), key, turnId, order };
+    const name = `${fileNameOf(key)}.${qualityOf(change)}.edit`;
+    await this.#write(name, record);
     this.#edits.set(name, record);
+    return record;
   }
 
-  /** Resolves to the record's name. */
-  async addUndo(turnId: string, keys: readonly string[], changes: readonly Change[]): Promise<string> {
+  async addUndo(turnId: string, keys: string[], changes: readonly Change[]): Promise<UndoRecord> {
     const writes: StoredChange[] = [];
     for (const change of changes) writes.push(await this.#store(change));
-    const last = (await this.history()).undos.at(-1)?.name ?? '0';
-    const name = `${Math.max(Date.now(), Number.parseInt(last, 10) + 1)}-${process.pid}.undo`;
-    await this.#write(name, JSON.stringify({ turnId, keys, writes }));
-    return name;
+    const undo = { name: await this.#nextName('.undo'), turnId, keys, writes };
+    await this.putUndo(undo);
+    return undo;
   }
 
-  removeUndo(name: string): Promise<void> {
-    return rm(join(this.#directory, name), { force: true });
+  /** An undo that has no write left is removed. */
+  putUndo({ name, ...undo }: UndoRecord): Promise<void> {
+    return undo.writes.length > 0 ? this.#write(name, undo) : this.#folder.write(name, null);
+  }
+
+  async addCheckpoint({ path, order }: EditRecord, content: Content): Promise<void> {
+    const checkpoint = { path, order, content: await this.#keep(content) };
+    await this.#write(await this.#nextName('.checkpoint'), checkpoint);
+  }
+
+  putSummary(summary: ChangeSummary): Promise<void> {
+    return this.#write(SUMMARY_FILE, summary);
   }
 
   async content(ref: string | null): Promise<Content> {
     if (ref === null) return null;
-    const data = await readFile(join(this.#directory, ref)).catch(() => undefined);
+    const data = await this.#folder.read(ref);
     if (!data || digest(data) !== ref)
       throw new Problem(t`Patchbay’s copy of the file is missing or damaged.`);
     return toBytes(data);
   }
 
-  async #store({ before, after, ...rest }: Change): Promise<StoredChange> {
-    const kept = before === undefined ? undefined : await this.#keep(before);
-    return { ...rest, before: kept, after: await this.#keep(after) };
+  /** Sorts after all others of its kind, whatever the clock does. */
+  async #nextName(extension: string): Promise<string> {
+    const last = (await this.#folder.names()).findLast((name) => name.endsWith(extension)) ?? '0';
+    return `${Math.max(Date.now(), Number.parseInt(last, 10) + 1)}-${process.pid}${extension}`;
+  }
+
+  async #store({ path, before, after, garbled, mode, caveat, movedFrom }: Change): Promise<StoredChange> {
+    const keepKnown = (content?: Content) => (content === undefined ? undefined : this.#keep(content));
+    const refs = {
+      before: await keepKnown(before),
+      after: await this.#keep(after),
+      garbled: await keepKnown(garbled),
+    };
+    return { path, ...refs, mode, caveat, movedFrom };
   }
 
   async #keep(content: Content): Promise<string | null> {
     if (content === null) return null;
     const data = toBuffer(content);
     const ref = digest(data);
-    if (!existsSync(join(this.#directory, ref))) await this.#write(ref, data);
+    if (!this.#folder.has(ref)) await this.#folder.write(ref, data);
     return ref;
   }
 
-  async #write(name: string, data: string | Buffer): Promise<void> {
-    if (!existsSync(this.#directory)) await mkdir(this.#directory, { recursive: true, mode: 0o700 });
-    await writeFileAtomic(join(this.#directory, name), data, PRIVATE);
+  #write(name: string, record: object): Promise<void> {
+    return this.#folder.write(name, Buffer.from(JSON.stringify(record)));
   }
 
   /** A record that is damaged, or that another window has just removed, is as good as none. */
-  #read<T>(name: string, schema: z.ZodMiniType<T>): Promise<T | undefined> {
-    return readChecked(join(this.#directory, name), schema);
+  async #read<T>(name: string, schema: z.ZodMiniType<T>): Promise<T | undefined> {
+    return schema.safeParse(parseJson(`${await this.#folder.read(name)}`)).data;
   }
 }
 

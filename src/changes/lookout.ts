@@ -1,28 +1,37 @@
+import { basename } from 'node:path';
 import type { Disposable } from '../core/emitter.ts';
 import { isInside } from '../core/folder.ts';
+import { messageOf } from '../core/problem.ts';
 import type { Session } from '../core/session.ts';
-import type { Store } from '../core/store.ts';
+import type { SourceHost } from '../core/source.ts';
 import { throttle } from '../core/throttle.ts';
 import type { Part } from '../core/turn.ts';
 import { editsOf } from '../sources/edits.ts';
 import { locate } from '../sources/locate.ts';
 import type { Sightings } from './sightings.ts';
+import { filesOfSmallFolder } from './small-folder.ts';
 
 /** How many of the files that an agent has shown interest in are looked at again before each edit. */
 const LIKELY_FILES = 20;
 
+type LookoutHost = Pick<SourceHost, 'store' | 'log'> & { openFiles(): string[] };
+
 /** Follows one working session, and looks at each file that it is about to change or has just changed. */
 export class Lookout implements Disposable {
+  readonly #store: LookoutHost['store'];
   readonly #session: Session;
   readonly #sightings: Sightings;
   readonly #likely: () => string[];
   readonly #following: Disposable;
   readonly #announced = new Set<string>();
+  /** An agent can change a file that it never read, and is often quicker than a look at that moment. */
+  #wholeFolder: readonly string[] = [];
   /** Hundreds of calls can be announced at once, and one look serves them all. */
   readonly #lookAgain = throttle(20, () => this.#lookAtLikely());
 
-  constructor(store: Store, session: Session, sightings: Sightings, openFiles: () => string[]) {
+  constructor({ store, log, openFiles }: LookoutHost, session: Session, sightings: Sightings) {
     const transcript = store.transcript(session.id);
+    this.#store = store;
     this.#session = session;
     this.#sightings = sightings;
     this.#likely = () => {
@@ -39,11 +48,30 @@ export class Lookout implements Disposable {
     });
     this.#lookAtLikely();
     seeLastTurn();
+    this.#listFolder().catch((error) => log.info(`Could not list ${session.folder}: ${messageOf(error)}`));
+  }
+
+  /** A call that waits for the user has read the file already, and is in nobody's way until it is allowed. */
+  isEditing(path: string): boolean {
+    const { id } = this.#session;
+    if (this.#store.requests.some(({ sessionId }) => sessionId === id)) return false;
+    return (this.#store.heldTurns(id).at(-1)?.parts ?? []).some(
+      (part) =>
+        part.kind === 'tool' &&
+        part.action === 'edit' &&
+        part.status === 'running' &&
+        (!part.subject || editsOf(part).some((edit) => basename(edit.path) === basename(path))),
+    );
   }
 
   dispose(): void {
     this.#following.dispose();
     this.#lookAgain.dispose();
+  }
+
+  async #listFolder(): Promise<void> {
+    this.#wholeFolder = await filesOfSmallFolder(locate(this.#session.folder, '.'));
+    this.#lookAgain.hurry();
   }
 
   #see(part: Part): void {
@@ -52,6 +80,7 @@ export class Lookout implements Disposable {
     if (this.#announced.has(step)) return;
     this.#announced.add(step);
     if (part.action === 'read') this.#lookInside(part.subject);
+    if (part.action === 'command' && part.status !== 'running') this.#lookAgain.hurry();
     if (part.action !== 'edit') return;
     // A call is announced before the model has written which file it is for.
     if (!part.subject) this.#lookAgain.schedule();
@@ -63,6 +92,7 @@ export class Lookout implements Disposable {
 
   #lookAtLikely(): void {
     for (const path of this.#likely()) this.#lookInside(path);
+    for (const file of this.#wholeFolder) quietly(() => this.#sightings.look(file));
   }
 
   #lookInside(path: string): void {
@@ -70,12 +100,18 @@ export class Lookout implements Disposable {
   }
 
   #look(path: string, isWanted = (_file: string) => true): void {
-    try {
+    quietly(() => {
       const file = locate(this.#session.folder, path);
       if (isWanted(file)) this.#sightings.look(file);
-    } catch {
-      // If the agent does change this file, recording that edit fails in the same way and says why.
-    }
+    });
+  }
+}
+
+function quietly(look: () => unknown): void {
+  try {
+    look();
+  } catch {
+    // If the agent does change this file, recording that edit fails in the same way and says why.
   }
 }
 

@@ -1,77 +1,161 @@
 import { t } from '../core/l10n.ts';
-import { type Bytes, bomOf, type Content, endedLike, isBinary, linesOf, utf8 } from './bytes.ts';
-import { applyHunks, type Hunk, hunksBetween } from './hunks.ts';
+import { type Bytes, type Content, endedLike, isBinary, toBuffer, utf8 } from './bytes.ts';
+import { applyHunks, type Hunk, hunksBetween, isBlank } from './hunks.ts';
+import { combineLayouts, parseVersions, pickChanged, pickShared, render } from './layout.ts';
+import { groupOverlaps, hasBothSides, type SidedHunk } from './overlaps.ts';
+import { withSharedChanges } from './shared-changes.ts';
 
 export interface Merged {
-  /** After a conflict this is only for showing: it has both sides between markers, where it can. */
+  /** Where there is a conflict, it has what `current` has. */
   readonly content: Content;
   readonly hasConflict: boolean;
+  /** The content with both sides of each conflict between markers. A file that can have none is `incoming`. */
+  readonly marked: Content;
+  /** The base with the changes that both sides have. What is left to merge lies between it and `incoming`. */
+  readonly base: Content;
 }
 
-/** A hunk, and all the lines among which it could as well have been placed. */
-interface Claim extends Hunk {
-  readonly isKept: boolean;
-  readonly from: number;
-  readonly to: number;
+interface Conflict {
+  readonly current: readonly Bytes[];
+  readonly incoming: readonly Bytes[];
+}
+
+/** A run of the base's lines that can be merged without a look at the rest. */
+interface Region {
+  readonly start: number;
+  readonly end: number;
+  readonly hunks: readonly SidedHunk[];
 }
 
 /**
- * Makes the change from `base` to `incoming` in `current`, which has changes of its own. Unlike diff3, it
- * lets changes to neighbouring lines stand side by side.
+ * Makes the change from `base` to `incoming` in `current`, which has changes of its own. Unlike diff3, it has
+ * a conflict only where the same lines changed, and not where their neighbours did.
  */
 export function merge(base: Content, current: Content, incoming: Content, label = t`Incoming`): Merged {
-  if (current === base) return { content: incoming, hasConflict: false };
-  if (incoming === base || incoming === current) return { content: current, hasConflict: false };
+  if (incoming === current) return clean(current, current);
+  if (current === base) return clean(incoming, base);
+  if (incoming === base) return clean(current, base);
   if (base === null || current === null || incoming === null || [base, current, incoming].some(isBinary))
-    return { content: incoming, hasConflict: true };
+    return { content: current, hasConflict: true, marked: incoming, base };
 
-  const lines = linesOf(base);
-  const claims = (side: Bytes, isKept: boolean) =>
-    hunksBetween(lines, linesOf(side)).map((hunk) => ({ ...hunk, ...reachOf(hunk, lines), isKept }));
-  const marker = (text: string) => endedLike(current, utf8(`${text}\n`));
-  const ended = (side: Bytes[]) => side.map((line) => (line.endsWith('\n') ? line : line + marker('')));
+  const [old, mine, theirs] = parseVersions(base, current, incoming);
+  const regions = regionsOf(old.lines, sidedHunks(old.lines, mine.lines, theirs.lines)).map((region) => ({
+    ...region,
+    ...mergeRegion(old.lines, region),
+  }));
+  const linesWith = (linesOf: (region: (typeof regions)[number]) => readonly Bytes[]) =>
+    applyHunks(
+      old.lines,
+      regions.map((region) => ({ ...region, lines: linesOf(region) })),
+    );
+  const layout = combineLayouts(pickChanged, old.layout, mine.layout, theirs.layout);
+  const resolved = (resolve: (conflict: Conflict) => readonly Bytes[]) =>
+    linesWith(({ pieces }) => pieces.flatMap((piece) => (isConflict(piece) ? resolve(piece) : piece)));
 
-  let hasConflict = false;
-  const hunks = rivals([...claims(current, true), ...claims(incoming, false)]).flatMap((group): Hunk[] => {
-    const [kept, brought] = [group.filter(({ isKept }) => isKept), group.filter(({ isKept }) => !isKept)];
-    if (kept.length === 0 || brought.length === 0) return group;
-    const start = group.reduce((least, claim) => Math.min(least, claim.start), lines.length);
-    const end = group.reduce((most, claim) => Math.max(most, claim.end), 0);
-    const [mine, theirs] = [applyHunks(lines, kept, start, end), applyHunks(lines, brought, start, end)];
-    if (mine.join('') === theirs.join('')) return kept;
-    hasConflict = true;
-    const sides = [marker(`<<<<<<< ${t`Yours`}`), ended(mine), marker('======='), ended(theirs)];
-    return [{ start, end, lines: [...sides.flat(), marker(`>>>>>>> ${label}`)] }];
-  });
-  const bom = bomOf(bomOf(current) === bomOf(base) ? incoming : current);
-  return { content: bom + applyHunks(lines, hunks).join(''), hasConflict };
+  const marker = (text: string) => endedLike(mine.lines[0] ?? '', utf8(`${text}\n`));
+  const withMarkers = (conflict: Conflict) =>
+    [
+      marker(`<<<<<<< ${t`Yours`}`),
+      conflict.current,
+      marker('======='),
+      conflict.incoming,
+      marker(`>>>>>>> ${label}`),
+    ].flat();
+  const hasConflict = regions.some(({ pieces }) => pieces.some(isConflict));
+  const sharedLayout = combineLayouts(pickShared, old.layout, mine.layout, theirs.layout);
+  const content = render({ lines: resolved((conflict) => conflict.current), layout });
+  return {
+    content,
+    hasConflict,
+    marked: hasConflict
+      ? render({ lines: resolved(withMarkers), layout: { ...layout, hasFinalNewline: true } })
+      : content,
+    base: render({ lines: linesWith(({ shared }) => shared), layout: sharedLayout }),
+  };
 }
 
-/** Among lines that repeat, a diff cannot tell which of them was added or removed. */
-function reachOf({ start, end, lines: added }: Hunk, lines: readonly Bytes[]): { from: number; to: number } {
-  // Whatever followed a last line that has no ending would run into it.
-  if (added.at(-1)?.endsWith('\n') === false) return { from: start, to: Number.POSITIVE_INFINITY };
-  if (end > start && added.length > 0) return { from: start, to: end };
-  const block = added.length > 0 ? added : lines.slice(start, end);
-  let [up, down] = [0, 0];
-  while (lines[start - 1 - up] === block.at(-1 - (up % block.length))) up++;
-  while (lines[end + down] === block[down % block.length]) down++;
-  return { from: start - up, to: end + down };
-}
+const clean = (content: Content, base: Content): Merged => ({
+  content,
+  hasConflict: false,
+  marked: content,
+  base,
+});
 
-/** Groups the claims that get in each other's way, all in the order of their lines. */
-function rivals(claims: readonly Claim[]): Claim[][] {
-  // An incoming insertion has no line of its own, so it needs those on both sides to be as they were.
-  const spans = claims.map((claim) => {
-    const margin = !claim.isKept && claim.start === claim.end ? 0.5 : 0;
-    return { claim, from: claim.from - margin, to: claim.to + margin };
-  });
-  const groups: Claim[][] = [];
-  let reached = Number.NEGATIVE_INFINITY;
-  for (const { claim, from, to } of spans.sort((a, b) => a.from - b.from || a.to - b.to)) {
-    if (from < reached) groups.at(-1)?.push(claim);
-    else groups.push([claim]);
-    reached = Math.max(reached, to);
+const isConflict = (piece: Bytes | Conflict): piece is Conflict => typeof piece !== 'string';
+
+const sidedHunks = (
+  base: readonly Bytes[],
+  current: readonly Bytes[],
+  incoming: readonly Bytes[],
+): SidedHunk[] => [
+  ...hunksBetween(base, current).map((hunk) => ({ ...hunk, side: 'current' as const })),
+  ...hunksBetween(base, incoming).map((hunk) => ({ ...hunk, side: 'incoming' as const })),
+];
+
+/** Cuts the file at each line that occurs once and that neither side touched, which no diff can misplace. */
+function regionsOf(base: readonly Bytes[], hunks: readonly SidedHunk[]): Region[] {
+  const seen = new Set<Bytes>();
+  const unsure = new Set(hunks.flatMap(({ start, end, lines }) => [...base.slice(start, end), ...lines]));
+  for (const line of base) (seen.has(line) || isBlank(line) ? unsure : seen).add(line);
+  const isUnsure = (index: number) => index >= 0 && index < base.length && unsure.has(base[index] ?? '');
+
+  const regions: { start: number; end: number; hunks: SidedHunk[] }[] = [];
+  for (const hunk of hunks.toSorted((a, b) => a.start - b.start)) {
+    const last = regions.at(-1);
+    if (last && hunk.start <= last.end) last.hunks.push(hunk);
+    else {
+      let { start, end } = hunk;
+      while (isUnsure(start - 1)) start--;
+      while (isUnsure(end)) end++;
+      regions.push({ start, end, hunks: [hunk] });
+    }
   }
-  return groups.map((group) => group.sort((a, b) => a.start - b.start || a.end - b.end));
+  return regions;
+}
+
+function mergeRegion(all: readonly Bytes[], { start, end, hunks }: Region) {
+  const base = all.slice(start, end);
+  const { current, incoming } = sidesOf(all, hunks, start, end);
+  if (!hasBothSides(hunks))
+    return { shared: base, pieces: hunks[0]?.side === 'current' ? current : incoming };
+  if (isSame(current, incoming)) return { shared: current, pieces: current };
+
+  const shared = withSharedChanges(base, current, incoming);
+  const pieces: (Bytes | Conflict)[][] = [];
+  let reached = 0;
+  for (const group of groupOverlaps(shared, sidedHunks(shared, current, incoming))) {
+    const [from, to] = extentOf(group);
+    const sides = sidesOf(shared, group, from, to);
+    const isClean = !hasBothSides(group) || isSame(sides.current, sides.incoming);
+    pieces.push(shared.slice(reached, from), isClean ? sides[group[0]?.side ?? 'current'] : [sides]);
+    reached = to;
+  }
+  return { shared, pieces: [...pieces, shared.slice(reached)].flat() };
+}
+
+/** The lines from `start` up to `end` as each side has them. */
+function sidesOf(base: readonly Bytes[], hunks: readonly SidedHunk[], start: number, end: number) {
+  const as = (wanted: SidedHunk['side']) =>
+    applyHunks(
+      base,
+      hunks.filter(({ side }) => side === wanted),
+      start,
+      end,
+    );
+  return { current: as('current'), incoming: as('incoming') };
+}
+
+const extentOf = (hunks: readonly Hunk[]): [number, number] => [
+  hunks[0]?.start ?? 0,
+  hunks.reduce((most, { end }) => Math.max(most, end), 0),
+];
+
+const isSame = (a: readonly Bytes[], b: readonly Bytes[]) => a.join('') === b.join('');
+
+/** For a buffer, which holds text and not bytes. Conflicts are marked in it. */
+export function mergeTyping(base: string, typed: string, onDisk: string) {
+  const { marked, hasConflict } = merge(utf8(base), utf8(typed), utf8(onDisk), t`Agent`);
+  // Text with a NUL in it has no markers, and the typing is what exists nowhere else.
+  const text = hasConflict && marked === utf8(onDisk) ? typed : toBuffer(marked ?? '').toString();
+  return { text, hasConflict };
 }

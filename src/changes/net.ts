@@ -1,75 +1,100 @@
-import type { Scope } from '../core/changes.ts';
-import type { Content } from './bytes.ts';
-import type { EditRecord, History, Journal } from './journal.ts';
-import { merge } from './merge.ts';
-
-/** The edits to one file within a scope. */
-export interface FileHistory {
-  readonly path: string;
-  readonly all: readonly EditRecord[];
-  /** Those that can be undone and have not been. */
-  readonly standing: readonly EditRecord[];
-  /** Those whose `before` nobody knows. */
-  readonly unknown: readonly EditRecord[];
-}
+import { t } from '../core/l10n.ts';
+import { type Bytes, type Content, fromUtf16, isBinary, linesOf, withLf } from './bytes.ts';
+import type { FileHistory } from './file-history.ts';
+import { hunksBetween } from './hunks.ts';
+import { type Checkpoint, type EditRecord, inOrder, type Journal } from './journal.ts';
+import { type Merged, merge } from './merge.ts';
 
 /** Several edits as one. Whatever others changed in between is on both sides. */
-export interface Net {
-  readonly before: Content;
-  readonly after: Content;
-  /** Others changed the agent's own lines between two of its edits, so `before` has their change undone. */
-  readonly isTangled: boolean;
-}
+export type Net = Readonly<Record<'before' | 'after', Content>>;
 
-export function filesIn(
-  { edits, undos }: History,
-  { turnId, path }: Omit<Scope, 'sessionId'>,
-): FileHistory[] {
-  const undone = new Set(undos.flatMap(({ keys }) => keys));
-  const inScope = edits.filter(
-    (edit) => edit.turnId === (turnId ?? edit.turnId) && edit.path === (path ?? edit.path),
-  );
-  return [...Map.groupBy(inScope, (edit) => edit.path)]
-    .map(([path, all]) => ({
-      path,
-      all,
-      standing: all.filter(({ key, before }) => before !== undefined && !undone.has(key)),
-      unknown: all.filter(({ before }) => before === undefined),
-    }))
-    .sort((a, b) => (a.path < b.path ? -1 : 1));
-}
+export type Reversed = Omit<Merged, 'base'>;
 
-/** Takes edits whose `before` is known, oldest first. */
-export async function netOf(journal: Journal, edits: readonly EditRecord[]): Promise<Net> {
-  const runs = runsOf(edits);
-  const after = await journal.content(runs.at(-1)?.after ?? null);
-  let before = after;
-  for (const run of runs.toReversed()) {
-    const merged = merge(await journal.content(run.after), before, await journal.content(run.before));
-    if (merged.hasConflict)
-      return { before: await journal.content(runs[0]?.before ?? null), after, isTangled: true };
-    before = merged.content;
+/** Edits with nobody else's change between them. Its order is that of the last. */
+type Run = Pick<EditRecord, 'order'> & Record<'before' | 'after', string | null>;
+
+/** Takes the edits that stand out of some version of their file, each from the text that it really left. */
+export async function reverseEdits(journal: Journal, file: FileHistory, version: Content): Promise<Reversed> {
+  let [content, conflict]: [Content, Reversed?] = [version];
+  for (const run of runsOf(file.standing).reverse()) {
+    const later = file.checkpoints.filter((checkpoint) => inOrder(run, checkpoint) <= 0);
+    const reversed = await reverseRun(journal, await contentsOf(journal, run), later, content);
+    if (reversed.hasConflict) conflict ??= reversed;
+    content = reversed.content;
   }
-  return { before, after, isTangled: false };
+  return { content, hasConflict: Boolean(conflict), marked: conflict ? conflict.marked : content };
 }
 
-type Run = Record<'before' | 'after', string | null>;
+/** Where a hunk was undone, the lines are the user's again. Only a checkpoint tells that from an edit of the hunk. */
+async function reverseRun(
+  journal: Journal,
+  run: Net,
+  checkpoints: readonly Checkpoint[],
+  version: Content,
+): Promise<Reversed> {
+  const reversed = merge(run.after, version, run.before, t`Undone`);
+  const last = checkpoints.at(-1);
+  if (!reversed.hasConflict || !last) return reversed;
+  const base = await journal.content(last.content);
+  const atBase = await reverseRun(journal, run, checkpoints.slice(0, -1), base);
+  return atBase.hasConflict ? reversed : merge(base, reversed.content, atBase.content, t`Undone`);
+}
+
+/** The edits that stand, as the agent left them. */
+export async function netOf(journal: Journal, file: FileHistory): Promise<Net> {
+  const runs = runsOf(file.standing);
+  const net = await contentsOf(journal, {
+    before: runs[0]?.before ?? null,
+    after: runs.at(-1)?.after ?? null,
+  });
+  if (runs.length < 2) return net;
+  const { content, hasConflict } = await reverseEdits(journal, file, net.after);
+  // Others changed the agent's own lines between two of its edits, and their change cannot be told from it.
+  return hasConflict ? net : { ...net, before: content };
+}
+
+/** What is left of the edits in a later version of their file. A hunk that others overlap counts as left. */
+export async function netIn(journal: Journal, file: FileHistory, later: Content): Promise<Net> {
+  const { content, hasConflict } = await reverseEdits(journal, file, later);
+  if (!hasConflict) return { before: content, after: later };
+  const net = await netOf(journal, file);
+  return { ...net, after: merge(net.after, later, net.before).base };
+}
+
+/** The edits that stand, without the hunks that are known to be undone. */
+export async function remainderOf(journal: Journal, file: FileHistory): Promise<Net> {
+  const last = file.checkpoints.at(-1);
+  const isLatest = last && file.standing.every((edit) => inOrder(edit, last) <= 0);
+  return isLatest ? netIn(journal, file, await journal.content(last.content)) : netOf(journal, file);
+}
+
+/** The lines that a change removes and adds, as the editor's diff shows them, whatever their endings. */
+export function linesChangedBy({ before, after }: Net): Record<'removed' | 'added', Bytes[]> {
+  if (isBinary(before ?? '') || isBinary(after ?? '')) return { removed: [], added: [] };
+  const [from = [], to = []] = [before, after].map((bytes) => linesOf(withLf(fromUtf16(bytes ?? ''))));
+  const hunks = hunksBetween(from, to);
+  return {
+    removed: hunks.flatMap(({ start, end }) => from.slice(start, end)),
+    added: hunks.flatMap(({ lines }) => lines),
+  };
+}
+
+export const contentsOf = async (
+  journal: Journal,
+  { before = null, after }: Pick<EditRecord, 'before' | 'after'>,
+): Promise<Net> => ({
+  before: await journal.content(before),
+  after: await journal.content(after),
+});
 
 /** Joins edits where one left what another found. Calls made at once can end in another order than they wrote. */
 function runsOf(edits: readonly EditRecord[]): Run[] {
   let runs: Run[] = [];
-  for (const { before = null, after } of edits) {
+  for (const { before = null, after, order } of edits) {
     const previous = runs.findLast((run) => run.after === before);
     const next = runs.findLast((run) => run !== previous && run.before === after);
-    const joined = { before: previous ? previous.before : before, after: next ? next.after : after };
+    const joined = { before: previous ? previous.before : before, after: next ? next.after : after, order };
     runs = [...runs.filter((run) => run !== previous && run !== next), joined];
   }
   return runs;
 }
-
-export const caveatOf = ({ unknown, standing }: FileHistory): string | undefined =>
-  [...unknown, ...standing].find(({ caveat }) => caveat)?.caveat;
-
-/** The edits that stand, or once all are undone, those that stood. */
-export const shownOf = ({ standing, all }: FileHistory): readonly EditRecord[] =>
-  standing.length > 0 ? standing : all.filter(({ before }) => before !== undefined);

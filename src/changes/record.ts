@@ -2,29 +2,47 @@ import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { FileEdit } from '../core/edit.ts';
 import { t } from '../core/l10n.ts';
 import { messageOf } from '../core/problem.ts';
+import type { Session } from '../core/session.ts';
+import type { Part } from '../core/turn.ts';
 import { editsOf } from '../sources/edits.ts';
 import { locate } from '../sources/locate.ts';
+import { isUtf8 } from './bytes.ts';
 import type { PlacedCall } from './calls.ts';
 import { type EditRecord, inOrder, type Journal, qualityOf } from './journal.ts';
 import { type Change, type Evidence, recover } from './recover.ts';
 import { fileNameOf } from './shelf.ts';
 import type { Sighting, Sightings } from './sightings.ts';
+import { type ReadStaged, withStagedBytes } from './staged-copy.ts';
+import { textsBeforeEdits } from './transcript-texts.ts';
 
-/** Takes finished edit calls, and writes down each edit that the journal lacks. */
+export interface NewEdit extends EditRecord {
+  /** The session that made it, which may be a subagent. */
+  readonly session: Session;
+  readonly wasNotUtf8: boolean;
+}
+
+export const isFinishedEdit = (part: Part): boolean =>
+  part.kind === 'tool' && part.action === 'edit' && part.status === 'done';
+
+/** Writes down each edit of these calls that the journal lacks, and returns those, oldest first. */
 export async function record(
   calls: readonly PlacedCall[],
   journal: Journal,
   sightings: Sightings,
-): Promise<void> {
+  readStaged: ReadStaged,
+): Promise<NewEdit[]> {
   const { edits: records } = await journal.history();
   const byCall = Map.groupBy(records, ({ key }) => key.slice(0, key.lastIndexOf('#')));
   const byKey = new Map(records.map((held) => [held.key, held]));
   const finished = calls
+    .filter(({ call }) => isFinishedEdit(call))
     .map((placed, index) => ({
       ...placed,
       order: [placed.turnStartedAt, placed.call.receipt?.endedAt ?? 0, index],
     }))
     .sort(inOrder);
+  const added: NewEdit[] = [];
+  let texts: ReturnType<typeof textsBeforeEdits> | undefined;
 
   // Going backwards, what one edit found is what the edit before it left, even if nobody saw that.
   const foundNext = new Map<string, () => Promise<Sighting[]>>();
@@ -34,24 +52,30 @@ export async function record(
     const held = byCall.get(callKey) ?? [];
     const isSettled = held.length > 0 && isComplete(held);
     for (const [index, edit] of isSettled ? [] : [...editsOf(call).entries()].reverse()) {
-      const evidence = { turnStartedAt, endedAt: call.receipt?.endedAt };
+      const textInTranscript = () => {
+        texts ??= textsBeforeEdits(calls);
+        return texts.get(call)?.get(edit.path);
+      };
+      const evidence = { turnStartedAt, endedAt: call.receipt?.endedAt, textInTranscript };
       const changes = await recoverIn(session.folder, edit, evidence, async (path) => [
         ...((await foundNext.get(path)?.()) ?? []),
         ...sightings.look(path),
       ]);
-      for (const [half, change] of changes.entries()) {
+      for (const [half, found] of changes.entries()) {
         const key = `${callKey}#${index}.${half}`;
         const rival = byKey.get(key);
-        if (rival && qualityOf(rival) >= qualityOf(change)) continue;
-        await journal.addEdit(change, { key, turnId, order: [...order, index] });
-        if (change.before !== undefined)
-          foundNext.set(change.path, async () => unseen(change.before ?? null));
+        if (rival && qualityOf(rival) >= qualityOf(found)) continue;
+        const change = await withStagedBytes(found, readStaged);
+        const stored = await journal.addEdit(change, { key, turnId, order: [...order, index] });
+        added.push({ ...stored, session, wasNotUtf8: !isUtf8(change.before ?? '') });
+        if (found.before !== undefined) foundNext.set(found.path, async () => unseen(found.before ?? null));
       }
       await yieldToOthers();
     }
     for (const { path, before } of held)
       if (before !== undefined) foundNext.set(path, () => journal.content(before).then(unseen));
   }
+  return added.reverse();
 }
 
 /** Sections are recorded last to first. One that could not be recovered gets another try. */
@@ -64,18 +88,18 @@ const unseen = (content: Sighting['content']): Sighting[] => [{ content, lastSee
 async function recoverIn(
   folder: string,
   edit: FileEdit,
-  times: Omit<Evidence, 'versionsOf'>,
+  evidence: Omit<Evidence, 'versionsOf'>,
   versionsOf: (path: string) => Promise<Sighting[]>,
 ): Promise<Change[]> {
   let path = edit.path || t`An unnamed file`;
   try {
-    if (!edit.path) return recover(edit, { ...times, versionsOf: () => [] });
+    if (!edit.path) return recover(edit, { ...evidence, versionsOf: () => [] });
     path = locate(folder, edit.path);
-    const movedTo = edit.kind === 'update' && edit.movedTo ? locate(folder, edit.movedTo) : path;
+    const movedTo = edit.kind === 'update' && edit.movedTo ? locate(folder, edit.movedTo) : undefined;
     const versions = new Map<string, Sighting[]>();
-    for (const file of new Set([path, movedTo])) versions.set(file, await versionsOf(file));
+    for (const file of new Set([path, movedTo ?? path])) versions.set(file, await versionsOf(file));
     const located = edit.kind === 'update' ? { ...edit, path, movedTo } : { ...edit, path };
-    return recover(located, { ...times, versionsOf: (file) => versions.get(file) ?? [] });
+    return recover(located, { ...evidence, versionsOf: (file) => versions.get(file) ?? [] });
   } catch (error) {
     return [{ path, after: edit.kind === 'delete' ? null : '', caveat: messageOf(error) }];
   }

@@ -1,7 +1,16 @@
 import type { FileEdit } from '../core/edit.ts';
 import { t } from '../core/l10n.ts';
 import { Problem } from '../core/problem.ts';
-import { asAgentReads, type Bytes, type Content, toBuffer, utf8, withLf, withoutBom } from './bytes.ts';
+import {
+  asAgentReads,
+  type Bytes,
+  type Content,
+  REPLACEMENT,
+  toBuffer,
+  utf8,
+  withLf,
+  withoutBom,
+} from './bytes.ts';
 import { ReportedPatch } from './patch.ts';
 import { isUnsettled, type Sighting } from './sightings.ts';
 import { applySwaps, revertSwaps } from './swaps.ts';
@@ -15,6 +24,10 @@ export interface Change {
   readonly mode?: number;
   /** What may differ from the real `before`. */
   readonly caveat?: string;
+  /** The file whose content this one took over. */
+  readonly movedFrom?: string;
+  /** What the agent really wrote, where `after` is the same in the file's own encoding. */
+  readonly garbled?: Content;
 }
 
 export interface Evidence {
@@ -23,6 +36,8 @@ export interface Evidence {
   readonly turnStartedAt: number;
   /** When the call ended, if its source says. */
   readonly endedAt?: number;
+  /** The text of the file as the turn's earlier calls show it, if they show all of it. */
+  textInTranscript(): Bytes | undefined;
 }
 
 type Edit<Kind> = Extract<FileEdit, { kind: Kind }>;
@@ -30,6 +45,8 @@ type Present = Sighting & { readonly content: Bytes };
 
 const unseen = (consequence: string) =>
   t`Patchbay did not see the file before the agent changed it. ${consequence}`;
+
+export const BYTES_LOST = unseen(t`Bytes that were not UTF-8 are lost.`);
 
 /** Works out what an edit did, from what its call tells and what was seen. Fails with a Problem. */
 export function recover(edit: FileEdit, evidence: Evidence): Change[] {
@@ -74,6 +91,13 @@ function recoverWrite({ path, content, isNewFile }: Edit<'write'>, evidence: Evi
   const isCredible = replaced?.content !== null || isNewFile === undefined;
   if (replaced && isCredible && replaced.lastSeenAt >= evidence.turnStartedAt)
     return { path, before: replaced.content, after, mode: replaced.mode };
+  const read = evidence.textInTranscript();
+  if (read !== undefined) {
+    const caveat = unseen(
+      t`Its text is what the agent read, so line endings and a byte order mark may differ.`,
+    );
+    return { path, before: read, after, caveat };
+  }
   // The patch tool says "added" of a file that it overwrites, and HRack says nothing.
   if (isNewFile === undefined && (written?.bornAt ?? 0) >= evidence.turnStartedAt)
     return { path, before: null, after, caveat: unseen(t`Its creation time says that it is new.`) };
@@ -113,10 +137,36 @@ function recoverDelete({ path, patch }: Edit<'delete'>, evidence: Evidence): Cha
 
 function recoverUpdate(edit: Edit<'update'>, evidence: Evidence): Change[] {
   const { path, movedTo = path } = edit;
-  const change = findUpdate(edit, evidence.versionsOf(path), evidence.versionsOf(movedTo), evidence);
+  const versions = evidence.versionsOf(path);
+  if (edit.movedTo === path && isGone(versions, evidence)) return [recoverSelfMove(edit, evidence)];
+  const change = findUpdate(edit, versions, evidence.versionsOf(movedTo), evidence);
   if (movedTo === path) return [change];
   const content = toBuffer(change.after ?? '').toString();
-  return [{ ...change, after: null }, recoverWrite({ kind: 'write', path: movedTo, content }, evidence)];
+  const arrival = recoverWrite(
+    { kind: 'write', path: movedTo, content },
+    { ...evidence, textInTranscript: () => undefined },
+  );
+  return [
+    { ...change, after: null },
+    { ...arrival, movedFrom: path },
+  ];
+}
+
+/** Whether there was no file at the first look after the call. */
+const isGone = (versions: readonly Sighting[], { endedAt }: Evidence) =>
+  (versions.find(({ lastSeenAt }) => lastSeenAt > (endedAt ?? Number.POSITIVE_INFINITY)) ?? versions.at(-1))
+    ?.content === null;
+
+/** 1.x writes a moved file and then removes the old one, also where the two are the same. */
+function recoverSelfMove({ path, patch, swaps }: Edit<'update'>, evidence: Evidence): Change {
+  const reported = patch === undefined ? undefined : new ReportedPatch(patch);
+  const fits = (text: Bytes) =>
+    (reported ? reported.turn(text, 'old') : applySwaps(text, swaps)) !== undefined;
+  const seen = newestFirst(evidence.versionsOf(path)).find(
+    ({ content }) => swaps.length === 0 || fits(asAgentReads(content)),
+  );
+  if (seen) return { path, before: seen.content, after: null, mode: seen.mode };
+  return { path, after: null, caveat: unseen(t`Its bytes are recorded nowhere.`) };
 }
 
 function findUpdate(
@@ -155,11 +205,9 @@ function findUpdate(
 /** Leaves out all that a formatter is likely to change. */
 const wordsOf = (bytes: Bytes) => bytes.replace(/[ \t\r\n'"`;,()]/g, '');
 
-const REPLACEMENT = utf8('\ufffd');
-
 /** A rebuilt file is exact unless the patch has dropped something that the file cannot supply. */
 function doubtAbout(rebuilt: Bytes): string | undefined {
-  if (rebuilt.includes(REPLACEMENT)) return unseen(t`Bytes that were not UTF-8 are lost.`);
+  if (rebuilt.includes(REPLACEMENT)) return BYTES_LOST;
   const isMixed = rebuilt.includes('\r\n') && /(?<!\r)\n/.test(rebuilt);
   return isMixed ? unseen(t`Restored lines end as their neighbours do.`) : undefined;
 }

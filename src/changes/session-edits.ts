@@ -1,43 +1,35 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Scope } from '../core/changes.ts';
-import { t } from '../core/l10n.ts';
-import { Problem } from '../core/problem.ts';
-import type { Content } from './bytes.ts';
-import { carryOut } from './carry-out.ts';
 import { readVersion } from './disk.ts';
-import type { Journal } from './journal.ts';
-import { type FileHistory, filesIn, netOf, shownOf } from './net.ts';
-import { atLine, type Buffers, type Plan, planRedo, planUndo, type Step } from './plan.ts';
+import { filesIn } from './file-history.ts';
+import type { History, Journal, UndoRecord } from './journal.ts';
+import { linesChangedBy, type Net, netIn, remainderOf } from './net.ts';
+import { atLine, type Plan, planRedo, planUndo, type Step } from './plan.ts';
+import { type Buffers, PartlyWritten, shownContent, writeFiles } from './write-files.ts';
 
 export interface UndoOptions extends Omit<Scope, 'sessionId'> {
   /** Only the hunk at this line of `path`, counted from 0. */
   readonly line?: number;
-  /** Goes ahead with the other files when some have a conflict. */
+  /** The undo that a redo is to take back. */
+  readonly undoId?: string;
+  /** Goes ahead with the other files when some have an obstacle. */
   readonly skipsConflicts?: boolean;
 }
 
 export interface Result {
   readonly written: readonly Step[];
   readonly conflicts: readonly Step[];
-  /** How many more files would have been written but for the conflicts. */
+  readonly missing: readonly Step[];
+  /** How many more files would have been written but for those two. */
   readonly heldBack: number;
   readonly caveats: Plan['caveats'];
   readonly turnId?: string;
+  readonly undoId?: string;
 }
 
-/** A file in a diff that shows an agent's edits and nothing else. */
-export interface Comparison {
-  readonly path: string;
-  /** The side on which there is no such file. */
-  readonly missing?: 'before' | 'after';
-  /** The diff ends at the file as it is now. Otherwise it ends at the file as the agent left it. */
-  readonly isLive: boolean;
-}
+const NOTHING: Result = { written: [], conflicts: [], missing: [], heldBack: 0, caveats: [] };
 
-type Sides = Record<'before' | 'after', Content>;
-
-const NOTHING: Result = { written: [], conflicts: [], heldBack: 0, caveats: [] };
-
-/** Review, undo and redo of what one session's journal holds. */
+/** Undo and redo of what one session's journal holds. */
 export class SessionEdits {
   readonly #journal: Journal;
   readonly #buffers: Buffers;
@@ -55,82 +47,128 @@ export class SessionEdits {
     for (const turnId of turnIds) {
       const files = filesIn(history, { turnId, path: options.path });
       const { steps: whole, caveats } = await planUndo(this.#journal, files, this.#buffers);
-      const { line } = options;
-      const steps = line === undefined ? whole : whole.flatMap((step) => atLine(step, line) ?? []);
-      if (steps.length + caveats.length === 0) continue;
+      const steps = options.line === undefined ? whole : hunkOf(whole, options.line);
+      if (steps.length + caveats.length === 0) {
+        // Something else has taken these edits back, such as git.
+        if (whole.length === 0)
+          await this.recount(files.filter(({ standing }) => standing.length > 0).map(({ path }) => path));
+        continue;
+      }
       const result = { ...sortOut(steps, options.skipsConflicts), caveats, turnId };
-      if (result.written.length > 0)
-        await this.#write(turnId ?? files[0]?.standing.at(-1)?.turnId ?? '', result.written);
-      return result;
+      if (result.written.length === 0) return result;
+      const undoId = await this.#writeUndo(
+        turnId ?? files[0]?.standing.at(-1)?.turnId ?? '',
+        result.written,
+        history,
+      );
+      for (const { path, before, after } of result.written.filter(({ keys }) => keys.length === 0)) {
+        const last = history.edits.findLast((edit) => edit.path === path);
+        for (const content of [before, after]) if (last) await this.#journal.addCheckpoint(last, content);
+      }
+      return { ...result, undoId };
     }
     return NOTHING;
   }
 
-  /** Takes back the latest undo. */
-  async redo(skipsConflicts = false): Promise<Result> {
-    const undo = (await this.#journal.history()).undos.at(-1);
+  /** Takes back the undo that is named, or else the latest of a turn or of all. */
+  async redo({ undoId, turnId, skipsConflicts }: UndoOptions = {}): Promise<Result> {
+    const history = await this.#journal.history();
+    const undo = history.undos.findLast((each) =>
+      undoId ? each.name === undoId : each.turnId === (turnId ?? each.turnId),
+    );
     if (!undo) return NOTHING;
-    const { steps } = await planRedo(this.#journal, undo, this.#buffers);
-    const result = sortOut(steps, skipsConflicts);
-    if (result.conflicts.length > 0 && !skipsConflicts) return result;
-    await carryOut(result.written, this.#buffers);
-    await this.#journal.removeUndo(undo.name);
+    const { steps, caveats } = await planRedo(this.#journal, undo, this.#buffers);
+    const result = { ...sortOut(steps, skipsConflicts), caveats, undoId: undo.name };
+    if (steps.some(({ obstacle }) => obstacle) && !skipsConflicts) return result;
+
+    const skipped = new Set([...result.conflicts, ...result.missing, ...caveats].map(({ path }) => path));
+    try {
+      await writeFiles(result.written, this.#buffers);
+    } catch (error) {
+      if (error instanceof PartlyWritten) await this.#noteRedone(undo, error.paths, history);
+      throw error;
+    }
+    const redone = undo.writes.map(({ path }) => path).filter((path) => !skipped.has(path));
+    await this.#noteRedone(undo, redone, history);
     return result;
   }
 
-  /** The files in which there is anything to see. */
-  async compare(scope: Omit<Scope, 'sessionId'>): Promise<Comparison[]> {
-    const comparisons: Comparison[] = [];
-    for (const file of filesIn(await this.#journal.history(), scope)) {
-      const live = await this.#live(file);
-      const isLive = live !== undefined && live.before !== live.after;
-      const { before, after } = isLive ? live : await this.#recorded(file);
-      const missing = before === null ? 'before' : after === null ? 'after' : undefined;
-      if (before !== after) comparisons.push({ path: file.path, missing, isLive });
+  /**
+   * Notes which of the agent's hunks these files have lost or got back, by whatever means. Without paths, it
+   * looks at those that are known to have lost some.
+   */
+  async recount(paths?: readonly string[]): Promise<void> {
+    if (paths?.length === 0) return;
+    const history = await this.#journal.history();
+    const wanted = new Set(paths ?? checkpointed(history));
+    for (const file of filesIn(history, {}).filter(({ path }) => wanted.has(path))) {
+      const [last, shown] = [file.all.at(-1), await shownContent(file.path, this.#buffers)];
+      const [now, known] = [await netIn(this.#journal, file, shown), await remainderOf(this.#journal, file)];
+      if (last && !isDeepStrictEqual(gistOf(now), gistOf(known)))
+        await this.#journal.addCheckpoint(last, shown);
     }
-    return comparisons;
   }
 
-  /** One side of the diff of one file. */
-  async side(scope: Omit<Scope, 'sessionId'>, side: 'before' | 'after', isLive: boolean): Promise<Content> {
-    const [file] = filesIn(await this.#journal.history(), scope);
-    if (!file) throw new Problem(t`Patchbay no longer has a record of this edit.`);
-    return ((isLive && (await this.#live(file))) || (await this.#recorded(file)))[side];
-  }
-
-  /** The file as the editor shows it, without and with the agent's lines. Undefined if those overlap others. */
-  async #live(file: FileHistory): Promise<Sides | undefined> {
-    const { steps, caveats } = await planUndo(this.#journal, [file], this.#buffers);
-    const [step] = steps;
-    if (!step && caveats.length > 0) return undefined;
-    const shown = (await this.#buffers.read(file.path)) ?? readVersion(file.path).content;
-    if (!step) return { before: shown, after: shown };
-    return step.hasConflict || step.before !== shown ? undefined : { before: step.after, after: shown };
-  }
-
-  #recorded(file: FileHistory): Promise<Sides> {
-    return netOf(this.#journal, shownOf(file));
-  }
-
-  /** The journal gets the files as they are before any of them is touched. */
-  async #write(turnId: string, steps: readonly Step[]): Promise<void> {
-    const name = await this.#journal.addUndo(
+  /** The journal gets the files as they are before any of them is touched. Resolves to the undo's id. */
+  async #writeUndo(turnId: string, steps: readonly Step[], history: History): Promise<string> {
+    // Where a file has a step for its buffer and one for the disk, the disk's has the whole change.
+    const onePerFile = [...new Map(steps.map((step) => [step.path, step])).values()];
+    const undo = await this.#journal.addUndo(
       turnId,
-      steps.flatMap(({ keys }) => keys),
-      steps.map(({ path, before, after }) => ({ path, before, after, mode: readVersion(path).mode })),
+      onePerFile.flatMap(({ keys }) => keys),
+      onePerFile.map((step) => ({ ...step, mode: readVersion(step.path).mode })),
     );
     try {
-      await carryOut(steps, this.#buffers);
+      await writeFiles(steps, this.#buffers);
     } catch (error) {
-      await this.#journal.removeUndo(name);
+      const written = new Set(error instanceof PartlyWritten ? error.paths : []);
+      await this.#journal.putUndo(onlyFiles(undo, (path) => written.has(path), history));
       throw error;
     }
+    return undo.name;
+  }
+
+  /** What was skipped stays undone, and can be redone later. */
+  async #noteRedone(undo: UndoRecord, paths: readonly string[], history: History): Promise<void> {
+    const redone = new Set(paths);
+    await this.#journal.putUndo(onlyFiles(undo, (path) => !redone.has(path), history));
+    // A hunk that is back is an edit that is no longer undone whole, whatever a later undo says.
+    const partial = new Set(checkpointed(history).filter((path) => redone.has(path)));
+    for (const later of history.undos.filter(({ name }) => name > undo.name)) {
+      const { keys } = onlyFiles(later, (path) => !partial.has(path), history);
+      if (keys.length < later.keys.length) await this.#journal.putUndo({ ...later, keys });
+    }
+    await this.recount(paths);
   }
 }
 
-function sortOut(steps: readonly Step[], skipsConflicts = false): Result {
-  const conflicts = steps.filter(({ hasConflict }) => hasConflict);
-  const clean = steps.filter(({ hasConflict }) => !hasConflict);
-  const written = conflicts.length === 0 || skipsConflicts ? clean : [];
-  return { written, conflicts, heldBack: clean.length - written.length, caveats: [] };
+const checkpointed = ({ checkpoints }: History) => checkpoints.map(({ path }) => path);
+
+const gistOf = (net: Net) => [net.before === net.after, linesChangedBy(net)];
+
+function onlyFiles(undo: UndoRecord, isKept: (path: string) => boolean, { edits }: History): UndoRecord {
+  const dropped = new Set(edits.filter(({ path }) => !isKept(path)).map(({ key }) => key));
+  return {
+    ...undo,
+    keys: undo.keys.filter((key) => !dropped.has(key)),
+    writes: undo.writes.filter(({ path }) => isKept(path)),
+  };
+}
+
+/** Lines are those of the file as the editor shows it, which is its first step. */
+function hunkOf([shown, onDisk]: readonly Step[], line: number): Step[] {
+  const step = shown && atLine(shown, line);
+  return step ? [onDisk ? { ...step, keys: [] } : step] : [];
+}
+
+function sortOut(steps: readonly Step[], skipsConflicts = false) {
+  const blocked = new Set(steps.filter(({ obstacle }) => obstacle).map(({ path }) => path));
+  const clean = steps.filter(({ path }) => !blocked.has(path));
+  const written = blocked.size === 0 || skipsConflicts ? clean : [];
+  return {
+    written,
+    conflicts: steps.filter(({ obstacle }) => obstacle === 'conflict'),
+    missing: steps.filter(({ obstacle }) => obstacle === 'missing'),
+    heldBack: clean.length - written.length,
+  };
 }

@@ -2,14 +2,13 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod/mini';
 import type { ChangeSummary } from '../core/changes.ts';
 import { readChecked } from '../sources/json.ts';
 
 const LIMITS = { ageMs: 30 * 24 * 3600_000, bytes: 512 * 2 ** 20 };
 
-export const PRIVATE = { mode: 0o600, fsync: false };
+export const SUMMARY_FILE = 'summary';
 
 export const fileNameOf = (id: string): string => createHash('sha256').update(id).digest('hex').slice(0, 32);
 
@@ -43,11 +42,7 @@ export class Shelf {
 
   /** Lets a window show a session's counts without reading its turns. */
   summaryOf(sessionId: string): Promise<ChangeSummary | undefined> {
-    return readChecked(join(this.folderOf(sessionId), 'summary'), Summary);
-  }
-
-  keepSummary(sessionId: string, summary: ChangeSummary): Promise<void> {
-    return writeFileAtomic(join(this.folderOf(sessionId), 'summary'), JSON.stringify(summary), PRIVATE);
+    return readChecked(join(this.folderOf(sessionId), SUMMARY_FILE), Summary);
   }
 
   /** Drops whole sessions, the longest unused first. The latest stays whatever its size. */

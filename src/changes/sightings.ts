@@ -21,7 +21,7 @@ export class Sightings {
   look(path: string): readonly Sighting[] {
     const seen = this.#files.get(path) ?? [];
     const last = seen.at(-1);
-    const version = readVersion(path, last);
+    const version = readVersion(path, last, last && !isUnsettled(last));
     const earlier = version === last || (last && wasMidWrite(last)) ? seen.slice(0, -1) : seen;
     const all = [...earlier, { ...version, lastSeenAt: Date.now() }].slice(-VERSIONS_PER_FILE);
     this.#drop(path);

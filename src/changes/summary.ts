@@ -1,10 +1,9 @@
 import type { ChangedFile, ChangeSummary } from '../core/changes.ts';
-import { isBinary, linesOf } from './bytes.ts';
-import { hunksBetween } from './hunks.ts';
+import { caveatOf, type FileHistory, filesIn, shownOf } from './file-history.ts';
 import type { EditRecord, Journal } from './journal.ts';
-import { caveatOf, type FileHistory, filesIn, netOf, shownOf } from './net.ts';
+import { linesChangedBy, type Net, netOf, remainderOf } from './net.ts';
 
-type Size = Pick<ChangedFile, 'kind' | 'added' | 'removed'>;
+type Size = Pick<ChangedFile, 'kind' | 'added' | 'removed'> & { readonly isUndone?: boolean };
 
 /** Counts one session's edits. It remembers the last counts, since most stay as they are. */
 export class Summarizer {
@@ -24,9 +23,9 @@ export class Summarizer {
     const describe = async (edits: readonly EditRecord[]) => {
       const files: ChangedFile[] = [];
       for (const file of filesIn({ ...history, edits }, {})) {
-        const counted = shownOf(file);
-        const id = counted.map(({ before, after }) => `${before} ${after}`).join();
-        const size = this.#sizes.get(id) ?? remembered.get(id) ?? (await this.#sizeOf(counted));
+        const refs = shownOf(file).standing.map(({ before, after }) => `${before} ${after}`);
+        const id = `${refs} ${file.standing.length} ${file.checkpoints.length} ${file.checkpoints.at(-1)?.content}`;
+        const size = this.#sizes.get(id) ?? remembered.get(id) ?? (await this.#sizeOf(file));
         this.#sizes.set(id, size);
         if (size || file.unknown.length > 0) files.push(rowOf(file, size));
       }
@@ -38,27 +37,29 @@ export class Summarizer {
     return { files: await describe(history.edits), turns, redoTurnId: history.undos.at(-1)?.turnId };
   }
 
-  /** Undefined if the edits cancel out. */
-  async #sizeOf(edits: readonly EditRecord[]): Promise<Size | undefined> {
-    const { before, after } = await netOf(this.#journal, edits);
-    if (before === after) return undefined;
-    const kind = before === null ? 'added' : after === null ? 'deleted' : 'modified';
-    const [from, to] = [before ?? '', after ?? ''];
-    const hunks = isBinary(from) || isBinary(to) ? [] : hunksBetween(linesOf(from), linesOf(to));
-    return {
-      kind,
-      added: hunks.reduce((total, { lines }) => total + lines.length, 0),
-      removed: hunks.reduce((total, { start, end }) => total + end - start, 0),
-    };
+  /** Of what is left, or once nothing is, of what there was. Undefined if the edits cancel out. */
+  async #sizeOf(file: FileHistory): Promise<Size | undefined> {
+    const left = await remainderOf(this.#journal, file);
+    if (left.before !== left.after) return measure(left);
+    const whole = await netOf(this.#journal, shownOf(file));
+    return whole.before === whole.after ? undefined : { ...measure(whole), isUndone: true };
   }
 }
 
+function measure(net: Net): Size {
+  const kind = net.before === null ? 'added' : net.after === null ? 'deleted' : 'modified';
+  const { added, removed } = linesChangedBy(net);
+  return { kind, added: added.length, removed: removed.length };
+}
+
 function rowOf(file: FileHistory, size?: Size): ChangedFile {
-  const state = size && file.standing.length > 0 ? 'applied' : file.unknown.length > 0 ? 'unknown' : 'undone';
-  const unmeasured = {
+  const isApplied = size && !size.isUndone;
+  const state = isApplied ? 'applied' : file.unknown.length > 0 ? 'unknown' : 'undone';
+  const unmeasured: Size = {
     kind: file.all.at(-1)?.after === null ? 'deleted' : 'modified',
     added: 0,
     removed: 0,
-  } as const;
-  return { path: file.path, state, caveat: caveatOf(file), ...((state !== 'unknown' && size) || unmeasured) };
+  };
+  const { kind, added, removed } = (state !== 'unknown' && size) || unmeasured;
+  return { path: file.path, state, caveat: caveatOf(file), kind, added, removed };
 }

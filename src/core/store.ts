@@ -149,6 +149,11 @@ export class Store {
     return transcript;
   }
 
+  /** The turns that are in memory. Unlike `transcript`, it makes no other session's give way. */
+  heldTurns(sessionId: string): Transcript['turns'] {
+    return this.#transcripts.get(sessionId)?.turns ?? [];
+  }
+
   /** Keeps a session's transcript in memory until disposed. */
   view(sessionId: string): Disposable {
     const viewer = { sessionId };

@@ -39,6 +39,22 @@ export function editsOf({ action, subject: path, input, patch, receipt }: ToolCa
   return [{ kind: 'update', path, swaps: [swap], patch: reported[0] }];
 }
 
+/** What 1.x and 2.x put around the numbered lines of a file that was read to its end. */
+const WHOLE_READS = [
+  /^<path>.*\n<type>file<\/type>\n<content>\n(?<lines>[\s\S]*?)\n\n\(End of file - total (?<total>\d+) lines\)\n<\/content>/,
+  /^Read file .*, lines 1-(?<total>\d+)\n(?<lines>[\s\S]*)$/,
+];
+
+/** The text of a file that a call of `read` shows whole. Neither generation tells how the last line ends. */
+export function textReadBy({ action, output }: ToolCall): string | undefined {
+  if (action !== 'read' || /\ufffd|\(line truncated to \d+ chars\)/.test(output)) return undefined;
+  const found = WHOLE_READS.map((pattern) => pattern.exec(output)?.groups).find(Boolean);
+  const lines = found?.lines?.split('\n') ?? [];
+  const isWhole =
+    `${lines.length}` === found?.total && lines.every((line, index) => line.startsWith(`${index + 1}: `));
+  return isWhole ? lines.map((line) => `${line.slice(line.indexOf(' ') + 1)}\n`).join('') : undefined;
+}
+
 /** HRack turns an input over its limit into a string with the middle left out. */
 const readInput = (input: string) => Input.safeParse(parseJson(input)).data;
 

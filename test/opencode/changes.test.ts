@@ -99,18 +99,56 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
     expect(await window.ending(session)).toBe('done');
     expect(listed(await window.files(session))).toEqual([
       'crlf modified +3 -2',
-      'latin modified +2 -2',
+      'latin modified +1 -1',
       'made.txt added +1 -0',
       'mixed modified +1 -1',
-      'utf16 modified +0 -0',
+      'utf16 modified +1 -1',
       'whole modified +1 -2',
     ]);
     const edited = contents();
+    expect([edited.latin, edited.utf16]).toEqual(['caf\xe9\nB\n', '\xff\xfeb\0\n\0']);
     expect(await window.undo(session)).toMatchObject({ conflicts: [], caveats: [] });
     expect(contents()).toEqual(original);
     expect(statSync(at('crlf')).mode).toBe(mode);
     await window.redo(session);
     expect(contents()).toEqual(edited);
+  });
+
+  it('keeps a GBK file whole through edits made at once and unread, and takes back one that it cannot hold', async () => {
+    const GBK = `\xd6\xd0\xce\xc4\n${NUMBERED}\xbd\xe1\xca\xf8\n`;
+    const { folder, at } = folderWith({ gbk: GBK, other: GBK });
+    const window = open();
+    const session = await window.start(folder, [
+      { tools: [2, 8, 20].map((line) => call.edit('gbk', `line ${line};`, `edited ${line};`)) },
+      call.edit('other', 'line 8;', '八;'),
+      { text: 'Wait.', holdUntil: `told ${generation}`, ...call.read('other') },
+      END,
+    ]);
+    await expect.poll(() => window.parts(session).some(({ kind }) => kind === 'notice')).toBe(true);
+    world.model.release(`told ${generation}`);
+    expect(await window.ending(session)).toBe('done');
+    expect(listed(await window.files(session))).toEqual(['gbk modified +3 -3']);
+    expect([bytesAt(at('gbk')), bytesAt(at('other'))]).toEqual([
+      GBK.replace(/line (2|8|20);/g, 'edited $1;'),
+      GBK,
+    ]);
+    expect(world.model.requests.at(-1).reminders).toEqual([expect.stringContaining('was taken back')]);
+    await window.undo(session);
+    expect(bytesAt(at('gbk'))).toBe(GBK);
+  });
+
+  it('takes back a patch that moves a file onto itself, which 1.x deletes', async () => {
+    const { folder, at } = folderWith({ 'a.md': NUMBERED });
+    const window = open();
+    const patch =
+      '*** Begin Patch\n*** Update File: a.md\n*** Move to: a.md\n@@\n-    line 9;\n+nine\n*** End Patch';
+    const session = await window.start(folder, [patching(patch), END], { access: 'opencode' });
+    expect(await window.ending(session)).toBe('done');
+    expect(listed(await window.files(session))).toEqual([
+      generation === 1 ? 'a.md deleted +0 -30' : 'a.md modified +1 -1',
+    ]);
+    await window.undo(session);
+    expect(bytesAt(at('a.md'))).toBe(NUMBERED);
   });
 
   it('shows a subagent’s patch before approval, and takes back its deletions and moves', async () => {

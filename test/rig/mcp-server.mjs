@@ -8,13 +8,28 @@ createInterface(process.stdin).on('line', (line) => {
   const { id, method, params, result } = JSON.parse(line);
   if (method === 'initialize') {
     const serverInfo = { name: 'shop', version: '1' };
-    send({ id, result: { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo } });
+    send({
+      id,
+      result: { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo },
+    });
   } else if (method === 'tools/list') {
-    send({ id, result: { tools: [{ name: 'order', description: 'Orders', inputSchema: { type: 'object', properties: {} } }] } });
+    send({
+      id,
+      result: {
+        tools: [{ name: 'order', description: 'Orders', inputSchema: { type: 'object', properties: {} } }],
+      },
+    });
   } else if (method === 'tools/call') {
-    send({ id: `for-${id}`, method: 'elicitation/create', params: { message: 'Which size?', requestedSchema } });
+    send({
+      id: `for-${id}`,
+      method: 'elicitation/create',
+      params: { message: 'Which size?', requestedSchema },
+    });
   } else if (result) {
-    send({ id: Number(id.slice('for-'.length)), result: { content: [{ type: 'text', text: JSON.stringify(result) }] } });
+    send({
+      id: Number(id.slice('for-'.length)),
+      result: { content: [{ type: 'text', text: JSON.stringify(result) }] },
+    });
   } else if (id !== undefined) {
     send({ id, error: { code: -32601, message: 'No such method' } });
   }

@@ -1,10 +1,17 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { utf8 } from '../../src/changes/bytes.ts';
 import { Changes } from '../../src/changes/index.ts';
+import { Store } from '../../src/core/store.ts';
 import { describeTool } from '../../src/sources/tool-call.ts';
+import { createSandbox } from '../rig/sandbox.ts';
+import { session as sessionOf } from './core-fixtures.ts';
 
 /** Review and undo for one window. `unsaved` holds the editor's unsaved buffers by path. */
 export function watchChanges({ store, storage }, source, unsaved = new Map()) {
+  const [outdatedBases, encodings] = [new Map(), new Map()];
+  const [toldUser, toldAgent] = [[], []];
   const changes = new Changes({
     store,
     storage,
@@ -14,7 +21,15 @@ export function watchChanges({ store, storage }, source, unsaved = new Map()) {
         throw new Error(message);
       },
     },
+    report: ({ message }) => toldUser.push(message),
+    async tellAgent(session, text) {
+      toldAgent.push(text);
+      await source?.tellAgent?.(session, text);
+    },
+    encodingOf: async (path) => encodings.get(basename(path)) ?? 'utf8',
+    isTrusted: () => true,
     buffers: {
+      outdatedBase: async (path) => outdatedBases.get(path),
       read: async (path) => unsaved.get(path),
       write: async (path, _from, to) => void unsaved.set(path, to),
     },
@@ -22,10 +37,10 @@ export function watchChanges({ store, storage }, source, unsaved = new Map()) {
     loadTurns: (session, page) => source.loadTurns(session, page),
   });
   return {
-    changes,
+    ...{ changes, outdatedBases, encodings, toldUser, toldAgent },
     undo: ({ id }, options = {}) => changes.change(id, (edits) => edits.undo(options)),
-    redo: ({ id }) => changes.change(id, (edits) => edits.redo()),
-    side: ({ id }, path, side) => changes.read(id, (edits) => edits.side({ path }, side, true)),
+    redo: ({ id }, options = {}) => changes.change(id, (edits) => edits.redo(options)),
+    side: ({ id }, path, side) => changes.read(id, (diffs) => diffs.side({ path }, side, true)),
     async files({ id }) {
       await store.changes.upToDate;
       return store.changes.of(id)?.files ?? [];
@@ -49,11 +64,35 @@ export async function playTurn(store, session, work) {
   await work((name, input, effect, report = {}) => {
     const call = { ...describeTool(name, input), id: `call-${++calls}`, output: '' };
     transcript.apply({ type: 'part', turnId: head.id, part: { ...call, status: 'running' } });
-    effect((file, bytes) => putBytes(join(session.folder, file), bytes));
-    transcript.apply({ type: 'part', turnId: head.id, part: { ...call, ...report, status: 'done' } });
+    const finish = () =>
+      transcript.apply({ type: 'part', turnId: head.id, part: { ...call, ...report, status: 'done' } });
+    const effects = effect((file, bytes) => putBytes(join(session.folder, file), bytes));
+    return effects instanceof Promise ? effects.then(finish) : finish();
   });
   transcript.apply({ type: 'turn', head: { ...head, outcome: 'done' } });
   store.putSession({ ...session, state: 'done' });
   await store.changes.upToDate;
   return head.id;
 }
+
+/** One window on a folder of these files, with a session whose turns the test plays. */
+export function useBench(files = {}) {
+  const sandbox = createSandbox();
+  onTestFinished(sandbox.remove);
+  const [folder, storage] = [sandbox.folder('project', files), join(sandbox.root, 'storage')];
+  const [store, unsaved] = [new Store(), new Map()];
+  const session = sessionOf('one', { folder });
+  const at = (name) => join(folder, name);
+  return {
+    ...watchChanges({ store, storage }, undefined, unsaved),
+    ...{ store, storage, session, unsaved, at },
+    turn: (work, of = session) => playTurn(store, of, work),
+    edit: (call, filePath, oldString, newString) =>
+      call('edit', { filePath, oldString, newString }, (put) =>
+        put(filePath, bytesAt(at(filePath)).replace(oldString, newString)),
+      ),
+  };
+}
+
+export const write = (call, filePath, content) =>
+  call('write', { filePath, content }, (put) => put(filePath, utf8(content)));

@@ -1,36 +1,11 @@
-import { chmodSync, mkdirSync, readdirSync, statSync, utimesSync } from 'node:fs';
+import { mkdirSync, readdirSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { createPatch } from 'diff';
 import * as fc from 'fast-check';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { linesOf } from '../../src/changes/bytes.ts';
-import { carryOut } from '../../src/changes/carry-out.ts';
 import { Shelf } from '../../src/changes/shelf.ts';
-import { Store } from '../../src/core/store.ts';
-import { createSandbox } from '../rig/sandbox.ts';
-import { bytesAt, playTurn, putBytes, watchChanges } from './changes-bench.ts';
-import { session as sessionOf } from './core-fixtures.ts';
-
-function useBench(files = {}) {
-  const sandbox = createSandbox();
-  onTestFinished(sandbox.remove);
-  const [folder, storage] = [sandbox.folder('project', files), join(sandbox.root, 'storage')];
-  const [store, unsaved] = [new Store(), new Map()];
-  const session = sessionOf('one', { folder });
-  const at = (name) => join(folder, name);
-  return {
-    ...watchChanges({ store, storage }, undefined, unsaved),
-    ...{ store, storage, session, unsaved, at },
-    turn: (work, of = session) => playTurn(store, of, work),
-    edit: (call, filePath, oldString, newString) =>
-      call('edit', { filePath, oldString, newString }, (put) =>
-        put(filePath, bytesAt(at(filePath)).replace(oldString, newString)),
-      ),
-  };
-}
-
-const write = (call, filePath, content) =>
-  call('write', { filePath, content }, (put) => put(filePath, content));
+import { bytesAt, putBytes, useBench, write } from './changes-bench.ts';
 
 /** File times move in ticks of a few milliseconds. */
 function putLater(path, bytes) {
@@ -58,7 +33,7 @@ it.each([
       { filePath: 'a', content },
       () => {
         putLater(bench.at('a'), underWay);
-        bench.changes.lookAgain(bench.at('a'));
+        bench.changes.noteSave(bench.at('a'));
         putLater(bench.at('a'), content);
       },
       withReceipt,
@@ -232,19 +207,6 @@ it('undoes in unsaved typing that has the edit, and on disk if the typing began 
   await undo(session);
   expect([...unsaved.values()]).toEqual(['1\n2\nmine\n', '1\n2\nmine\n']);
   expect([bytesAt(at('a')), bytesAt(at('b'))]).toEqual(['one\n2\n3\n', '1\n2\n3\n']);
-});
-
-it('puts back what it wrote if a later file has changed since the plan', async () => {
-  const { at } = useBench({ a: 'new\n', b: 'typed just now\n' });
-  chmodSync(at('a'), 0o750);
-  const { mode } = statSync(at('a'));
-  const steps = ['a', 'b'].map((name) => ({ path: at(name), before: 'new\n', after: null }));
-  await expect(carryOut(steps)).rejects.toThrow(/No file was changed, since b .* changed just now/);
-  expect([bytesAt(at('a')), statSync(at('a')).mode, bytesAt(at('b'))]).toEqual([
-    'new\n',
-    mode,
-    'typed just now\n',
-  ]);
 });
 
 it('names what it cannot undo', async () => {

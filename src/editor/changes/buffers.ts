@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
 import { type Bytes, type Content, toBuffer, toBytes } from '../../changes/bytes.ts';
 import { hunksBetween } from '../../changes/hunks.ts';
-import type { Buffers } from '../../changes/plan.ts';
+import type { Buffers } from '../../changes/write-files.ts';
 import { folderKey } from '../../core/folder.ts';
 import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
-import { realPath } from '../folders.ts';
+import { editorUri, realPath } from '../folders.ts';
+import type { TypingBases } from './typing-bases.ts';
 
 export const fileDocuments = (): vscode.TextDocument[] =>
   vscode.workspace.textDocuments.filter(({ uri }) => uri.scheme === 'file');
@@ -39,10 +40,22 @@ export function setText(document: vscode.TextDocument, text: string): Thenable<b
   return vscode.workspace.applyEdit(edit);
 }
 
-export const buffers: Buffers = {
+/** The user's settings decide it, or their choice for a file that is open. */
+export const encodingOf = async (path: string): Promise<string | undefined> =>
+  vscode.workspace.openTextDocument(editorUri(path)).then(
+    ({ encoding }) => encoding,
+    () => undefined,
+  );
+
+export const buffersWith = (bases: TypingBases): Buffers => ({
   async read(path) {
     const document = unsavedDocument(path);
     return document && encode(document.getText(), document);
+  },
+  async outdatedBase(path) {
+    const document = unsavedDocument(path);
+    const base = document && (await bases.outdated(document));
+    return document && base?.isExact ? encode(base.text, document) : undefined;
   },
   async write(path, from, to) {
     const document = unsavedDocument(path);
@@ -54,4 +67,4 @@ export const buffers: Buffers = {
     const isAsPlanned = (await encode(document.getText(), document)) === from && document.version === version;
     if (!isAsPlanned || !(await setText(document, text))) throw new Problem(t`it changed just now.`);
   },
-};
+});

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import type { Comparison } from '../../changes/comparisons.ts';
 import type { Changes } from '../../changes/index.ts';
-import type { Comparison } from '../../changes/session-edits.ts';
 import type { Scope } from '../../core/changes.ts';
 import { t } from '../../core/l10n.ts';
 import { Owner } from '../../core/owner.ts';
@@ -57,7 +57,7 @@ export class Diffs extends Owner {
   async show(session: Session, { turnId, path }: Partial<Scope>): Promise<void> {
     const scope = { sessionId: session.id, turnId, path };
     if (!path) await this.changes.catchUp(session, turnId === undefined);
-    const comparisons = await this.changes.read(session.id, (edits) => edits.compare(scope));
+    const comparisons = await this.changes.read(session.id, (diffs) => diffs.list(scope));
     const files = comparisons.map((comparison) => sidesOf(scope, comparison));
     const title = t`Changes by ${quoted(session.title)}`;
     if (path && files[0]) await openDiff(`${basename(path)}: ${title}`, files[0]);
@@ -78,8 +78,8 @@ export class Diffs extends Owner {
 
   async textOf(uri: vscode.Uri): Promise<string> {
     const address = addressOf(uri);
-    const content = await this.changes.read(address.sessionId, (edits) =>
-      edits.side(address, address.side, address.isLive),
+    const content = await this.changes.read(address.sessionId, (diffs) =>
+      diffs.side(address, address.side, address.isLive),
     );
     return decode(content, uri);
   }

@@ -2,24 +2,23 @@ import * as vscode from 'vscode';
 import { Changes } from '../../changes/index.ts';
 import { isApplied } from '../../core/changes.ts';
 import { Owner } from '../../core/owner.ts';
-import type { Log } from '../../core/source.ts';
+import type { SourceHost } from '../../core/source.ts';
 import type { Store } from '../../core/store.ts';
 import { throttle } from '../../core/throttle.ts';
 import { editorUri } from '../folders.ts';
 import type { Sources } from '../sources.ts';
-import { buffers, fileDocuments, pathOf } from './buffers.ts';
+import { buffersWith, encodingOf, fileDocuments, pathOf } from './buffers.ts';
 import { Diffs } from './diffs.ts';
 import { Proposals } from './proposals.ts';
 import { SCHEMES } from './schemes.ts';
 import { Snapshots } from './snapshots.ts';
+import type { TypingBases } from './typing-bases.ts';
 import { Undoer } from './undoer.ts';
 import { UnsavedTyping } from './unsaved.ts';
 
-export interface ReviewParts {
-  readonly store: Store;
+export interface ReviewParts extends Pick<SourceHost, 'store' | 'log' | 'storage' | 'report'> {
   readonly sources: Sources;
-  readonly log: Log;
-  readonly storage: string;
+  readonly typingBases: TypingBases;
 }
 
 /** Joins the journal of edits to the editor. */
@@ -30,14 +29,16 @@ export class Reviewer extends Owner {
   readonly unsaved: UnsavedTyping;
   readonly #snapshots = this.own(new Snapshots());
 
-  constructor({ store, sources, log, storage }: ReviewParts, redraw: vscode.EventEmitter<vscode.Uri>) {
+  constructor({ sources, typingBases, ...host }: ReviewParts, redraw: vscode.EventEmitter<vscode.Uri>) {
     super();
+    const { store } = host;
     const changes = this.own(
       new Changes({
-        store,
-        log,
-        storage,
-        buffers,
+        ...host,
+        buffers: buffersWith(typingBases),
+        encodingOf,
+        isTrusted: () => vscode.workspace.isTrusted,
+        tellAgent: async (session, text) => (await sources.of(session)).tellAgent?.(session, text),
         openFiles: () =>
           fileDocuments()
             .map(({ uri }) => uri.fsPath)
@@ -48,11 +49,11 @@ export class Reviewer extends Owner {
     this.diffs = this.own(new Diffs(store, changes, redraw));
     this.proposals = this.own(new Proposals(store, this.#snapshots));
     this.undoer = new Undoer(store, changes, this.#snapshots);
-    this.unsaved = this.own(new UnsavedTyping(changes));
+    this.unsaved = this.own(new UnsavedTyping(changes, typingBases));
 
     const listFiles = this.own(throttle(500, () => listChangedFiles(store)));
     this.own(store.changes.onChange(listFiles.schedule));
-    this.own(vscode.workspace.onDidSaveTextDocument((document) => changes.lookAgain(pathOf(document))));
+    this.own(vscode.workspace.onDidSaveTextDocument((document) => changes.noteSave(pathOf(document))));
   }
 
   textOf(uri: vscode.Uri): Thenable<string> {

@@ -70,29 +70,30 @@ export class Undoer {
     void notify('info', t`No agent’s change is at the cursor.`);
   }
 
-  async redo(session: Session, { skipsConflicts }: UndoOptions): Promise<void> {
+  async redo(session: Session, { undoId, turnId, skipsConflicts }: UndoOptions): Promise<void> {
     requireRest(session);
     await this.#report(
       'redo',
       session,
-      await this.changes.change(session.id, (edits) => edits.redo(skipsConflicts)),
+      await this.changes.change(session.id, (edits) => edits.redo({ undoId, turnId, skipsConflicts })),
     );
   }
 
   async #report(verb: 'undo' | 'redo', session: Session, result: Result, shell = ''): Promise<void> {
-    const { written, conflicts, heldBack, caveats, turnId } = result;
+    const { written, conflicts, missing, heldBack, caveats, turnId, undoId } = result;
     const [words, who] = [WORDING[verb], quoted(session.title)];
     const unsaved = written.filter(({ isUnsaved }) => isUnsaved);
-    const isEmpty = written.length + conflicts.length + caveats.length === 0;
+    const isEmpty = written.length + conflicts.length + missing.length + caveats.length === 0;
     const sentences = [
       written.length > 0 && words.did(who, namesOf(session, written)),
       written.length === 0 && (isEmpty ? words.nothingLeft(who) : words.nothing),
       conflicts.length > 0 && t`Later edits overlap the agent’s in ${namesOf(session, conflicts)}.`,
+      missing.length > 0 && t`Missing, so moved or deleted since: ${namesOf(session, missing)}.`,
       unsaved.length > 0 && t`Save ${namesOf(session, unsaved)} to keep this: it is in your unsaved text.`,
       caveatsIn(session, caveats),
       shell,
     ];
-    const target = { sessionId: session.id, turnId };
+    const target = { sessionId: session.id, turnId, undoId };
     const buttons: Button[] = [];
     if (heldBack > 0) {
       buttons.push(
@@ -103,16 +104,16 @@ export class Undoer {
       buttons.push(commandButton(t`Redo`, 'patchbay.redoChanges', target));
     // Without a button, a notification shows its first line only.
     if (buttons.length === 0) buttons.push(openButton(session));
-    const severity = conflicts.length + caveats.length > 0 ? 'warning' : 'info';
+    const severity = conflicts.length + missing.length + caveats.length > 0 ? 'warning' : 'info';
     void notify(severity, sentences.filter(Boolean).join(' '), ...buttons);
     if (conflicts.length > 0 && written.length === 0) await this.#showConflicts(words.conflict, conflicts);
   }
 
   #showConflicts(title: string, conflicts: readonly Step[]): Promise<void> {
-    const files = conflicts.map(({ path, before, after }) => ({
+    const files = conflicts.map(({ path, before, marked }) => ({
       file: editorUri(path),
       left: this.snapshots.hold(SCHEMES.conflict, path, before),
-      right: this.snapshots.hold(SCHEMES.conflict, path, after),
+      right: this.snapshots.hold(SCHEMES.conflict, path, marked),
     }));
     const name = conflicts[0] && conflicts.length === 1 ? `${basename(conflicts[0].path)}: ` : '';
     return openOneOrAll(name + title, files);

@@ -1,84 +1,77 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { type Content, toBuffer, utf8, withLf } from '../../changes/bytes.ts';
-import { readVersion } from '../../changes/disk.ts';
-import type { Changes, FreshEdit } from '../../changes/index.ts';
-import { merge } from '../../changes/merge.ts';
+import type { Changes } from '../../changes/index.ts';
+import { mergeTyping } from '../../changes/merge.ts';
 import { t } from '../../core/l10n.ts';
 import { Owner } from '../../core/owner.ts';
 import { Problem } from '../../core/problem.ts';
 import { commandButton, notify } from '../notifications.ts';
-import { decode, pathOf, setText, unsavedDocument } from './buffers.ts';
+import { fileDocuments, pathOf, setText, unsavedDocument } from './buffers.ts';
+import type { TypingBases } from './typing-bases.ts';
 
-/** Agents edit what is on disk. Unsaved typing in the same file then lacks their edit, and saving drops it. */
+/** Agents change what is on disk. Unsaved typing in the same file then lacks their work, and saving drops it. */
 export class UnsavedTyping extends Owner {
-  /** What each such buffer and the disk last had in common. */
-  readonly #bases = new Map<vscode.TextDocument, Content>();
+  /** The base for which each buffer has an offer that is still open, or the disk's text once it is dismissed. */
+  readonly #offered = new WeakMap<vscode.TextDocument, string>();
 
-  constructor(changes: Changes) {
+  constructor(
+    changes: Changes,
+    private readonly bases: TypingBases,
+  ) {
     super();
-    this.own(changes.onEdit((edit) => void this.#offer(edit)));
-    const forget = (document: vscode.TextDocument) =>
-      (document.isClosed || !document.isDirty) && this.#bases.delete(document);
-    this.own(vscode.workspace.onDidChangeTextDocument(({ document }) => forget(document)));
-    this.own(vscode.workspace.onDidCloseTextDocument(forget));
+    const offerAll = () => void fileDocuments().map((document) => document.isDirty && this.#offer(document));
+    this.own(changes.onWork(offerAll));
+    offerAll();
   }
 
   /** Leaves the buffer unsaved, with both sides in it, and in step with the disk so that it can be saved. */
   async merge(path?: string): Promise<void> {
     const active = vscode.window.activeTextEditor?.document;
-    const waiting = [...this.#bases.keys()];
-    const document = path ? unsavedDocument(path) : (waiting.find((each) => each === active) ?? waiting[0]);
-    const base = document && this.#bases.get(document);
-    if (!document || base === undefined)
-      return void notify('info', t`No unsaved typing is waiting to be merged with an agent’s edit.`);
-
-    await vscode.window.showTextDocument(document);
-    const { text, hasConflict, version } = await merged(document, base);
-    // Reverting is the one way to tell the editor that the disk's version has been seen.
-    if (vscode.window.activeTextEditor?.document !== document || document.version !== version)
-      throw new Problem(t`The editor changed during the merge, so nothing was merged. Try again.`);
-    await vscode.commands.executeCommand('workbench.action.files.revert');
-    const name = basename(document.fileName);
-    if (!(await setText(document, text))) {
-      await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content: text }));
-      throw new Problem(
-        t`${name} changed during the merge. Your typing and the agent’s edit are in this new tab.`,
-      );
+    const candidates = path ? [unsavedDocument(path)] : [active, ...fileDocuments()];
+    for (const document of candidates) {
+      const base = document?.isDirty && (await this.bases.outdated(document));
+      if (!document || !base) continue;
+      await vscode.window.showTextDocument(document);
+      return base.isExact ? mergeWithDisk(document, base.text) : compareWithDisk(document);
     }
-    if (hasConflict) void notify('warning', t`Resolve the marked conflicts in ${name}.`);
+    void notify('info', t`No unsaved typing is waiting to be merged with an agent’s edit.`);
   }
 
-  async #offer({ path, before }: FreshEdit): Promise<void> {
-    const document = unsavedDocument(path);
-    if (!document || this.#bases.has(document)) return;
-    const base = await before();
-    if (this.#bases.has(document) || !document.isDirty) return;
-    this.#bases.set(document, base);
-    // The typing may have begun after the editor took the edit in.
-    if ((await merged(document, base)).isAsTyped) return void this.#bases.delete(document);
+  async #offer(document: vscode.TextDocument): Promise<void> {
+    const base = await this.bases.outdated(document);
+    if (!base || [base.text, base.onDisk].includes(this.#offered.get(document) ?? '\0')) return;
+    this.#offered.set(document, base.text);
+    const path = pathOf(document);
     await notify(
       'warning',
-      t`An agent edited ${basename(path)} while you have unsaved typing in it. Merge before you save, to keep both.`,
+      t`${basename(path)} changed on disk while you have unsaved typing in it. Merge before you save, to keep both.`,
       commandButton(t`Merge`, 'patchbay.mergeUnsaved', { path }),
     );
+    if (this.#offered.get(document) === base.text) this.#offered.set(document, base.onDisk);
   }
 }
 
-/** Merges text, not bytes: the editor has its own encoding and line ending for the buffer. */
-async function merged(document: vscode.TextDocument, base: Content) {
-  const plain = (text: string) => withLf(utf8(text));
-  const onDisk = readVersion(pathOf(document)).content;
-  const [common, agents] = [
-    plain(await decode(base, document.uri)),
-    plain(await decode(onDisk, document.uri)),
-  ];
-  const typed = plain(document.getText());
-  // The editor keeps the text of a file that was deleted, and saving brings it back.
-  const { content, hasConflict } = merge(common, typed, onDisk === null ? common : agents, t`Agent`);
-  const lineEnding = document.eol === vscode.EndOfLine.CRLF ? '\r\n' : '\n';
-  const text = toBuffer(content ?? '')
-    .toString()
-    .replaceAll('\n', lineEnding);
-  return { text, hasConflict, isAsTyped: content === typed, version: document.version };
+async function mergeWithDisk(document: vscode.TextDocument, base: string): Promise<void> {
+  if (vscode.window.activeTextEditor?.document !== document)
+    throw new Problem(t`The editor changed during the merge, so nothing was merged. Try again.`);
+  const typed = document.getText();
+  // Reverting is the one way to tell the editor that the disk's version has been seen.
+  await vscode.commands.executeCommand('workbench.action.files.revert');
+  const { text, hasConflict } = mergeTyping(base, typed, document.getText());
+  const name = basename(document.fileName);
+  if (!(await setText(document, text))) {
+    await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content: text }));
+    throw new Problem(
+      t`${name} changed during the merge. Your typing and the agent’s edit are in this new tab.`,
+    );
+  }
+  if (hasConflict) void notify('warning', t`Resolve the marked conflicts in ${name}.`);
+}
+
+async function compareWithDisk({ uri, fileName }: vscode.TextDocument): Promise<void> {
+  await vscode.commands.executeCommand('workbench.files.action.compareWithSaved', uri);
+  void notify(
+    'warning',
+    t`Patchbay did not see what your typing in ${basename(fileName)} began from, so it merged nothing. Take what you need from the saved file on the left.`,
+  );
 }

@@ -12,8 +12,9 @@ export const openButton = ({ id }: Session): Button =>
   commandButton(t`Open Session`, 'patchbay.goToSession', { sessionId: id });
 
 export function namesOf({ folder }: Session, files: readonly { path: string }[]): string {
-  const names = files.slice(0, NAMES_SHOWN).map(({ path }) => shortPath(folder, path));
-  const rest = files.length > NAMES_SHOWN ? [moreFiles(files.length - NAMES_SHOWN)] : [];
+  const paths = [...new Set(files.map(({ path }) => path))];
+  const names = paths.slice(0, NAMES_SHOWN).map((path) => shortPath(folder, path));
+  const rest = paths.length > NAMES_SHOWN ? [moreFiles(paths.length - NAMES_SHOWN)] : [];
   return new Intl.ListFormat(language).format([...names, ...rest]);
 }
 

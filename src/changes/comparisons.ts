@@ -1,0 +1,63 @@
+import type { Scope } from '../core/changes.ts';
+import { t } from '../core/l10n.ts';
+import { Problem } from '../core/problem.ts';
+import type { Content } from './bytes.ts';
+import { type FileHistory, filesIn, shownOf } from './file-history.ts';
+import type { Journal } from './journal.ts';
+import { type Net, netOf } from './net.ts';
+import { planUndo } from './plan.ts';
+import { type Buffers, shownContent } from './write-files.ts';
+
+/** A file in a diff that shows an agent's edits and nothing else. */
+export interface Comparison {
+  readonly path: string;
+  /** The side on which there is no such file. */
+  readonly missing?: 'before' | 'after';
+  /** The diff ends at the file as it is now. Otherwise it ends at the file as the agent left it. */
+  readonly isLive: boolean;
+}
+
+/** The diffs of what one session's journal holds. */
+export class Comparisons {
+  readonly #journal: Journal;
+  readonly #buffers: Buffers;
+
+  constructor(journal: Journal, buffers: Buffers) {
+    this.#journal = journal;
+    this.#buffers = buffers;
+  }
+
+  /** The files in which there is anything to see. */
+  async list(scope: Omit<Scope, 'sessionId'>): Promise<Comparison[]> {
+    const comparisons: Comparison[] = [];
+    for (const file of filesIn(await this.#journal.history(), scope)) {
+      const live = await this.#live(file);
+      const isLive = live !== undefined && live.before !== live.after;
+      const { before, after } = isLive ? live : await this.#recorded(file);
+      const missing = before === null ? 'before' : after === null ? 'after' : undefined;
+      if (before !== after) comparisons.push({ path: file.path, missing, isLive });
+    }
+    return comparisons;
+  }
+
+  /** One side of the diff of one file. */
+  async side(scope: Omit<Scope, 'sessionId'>, side: 'before' | 'after', isLive: boolean): Promise<Content> {
+    const [file] = filesIn(await this.#journal.history(), scope);
+    if (!file) throw new Problem(t`Patchbay no longer has a record of this edit.`);
+    return ((isLive && (await this.#live(file))) || (await this.#recorded(file)))[side];
+  }
+
+  /** The file as the editor shows it, without and with the agent's lines. Undefined if those overlap others. */
+  async #live(file: FileHistory): Promise<Net | undefined> {
+    const { steps, caveats } = await planUndo(this.#journal, [file], this.#buffers);
+    const step = steps.at(-1);
+    if (!step && caveats.length > 0) return undefined;
+    const shown = await shownContent(file.path, this.#buffers);
+    if (!step) return { before: shown, after: shown };
+    return step.obstacle || step.before !== shown ? undefined : { before: step.after, after: shown };
+  }
+
+  #recorded(file: FileHistory): Promise<Net> {
+    return netOf(this.#journal, shownOf(file));
+  }
+}

@@ -1,0 +1,68 @@
+import { LRUCache } from 'lru-cache';
+import type { Disposable } from '../core/emitter.ts';
+import { t } from '../core/l10n.ts';
+import { messageOf, Problem } from '../core/problem.ts';
+import type { SourceHost } from '../core/source.ts';
+import { Journal } from './journal.ts';
+import { JournalFolder } from './journal-folder.ts';
+import type { Shelf } from './shelf.ts';
+import { Summarizer } from './summary.ts';
+
+const RETRY_MS = 2000;
+
+interface OpenJournal {
+  readonly folder: JournalFolder;
+  readonly journal: Journal;
+  readonly summarizer: Summarizer;
+}
+
+/** The journals in memory: those used last, and every one that has something which the disk refused. */
+export class OpenJournals implements Disposable {
+  readonly #shelf: Shelf;
+  readonly #report: SourceHost['report'];
+  readonly #recent = new LRUCache<string, OpenJournal>({ max: 30 });
+  readonly #unstored = new Map<string, OpenJournal>();
+  #retry?: NodeJS.Timeout;
+
+  constructor(shelf: Shelf, report: SourceHost['report']) {
+    this.#shelf = shelf;
+    this.#report = report;
+  }
+
+  of(sessionId: string): OpenJournal {
+    const open = this.#recent.get(sessionId) ?? this.#unstored.get(sessionId) ?? this.#open(sessionId);
+    this.#recent.set(sessionId, open);
+    return open;
+  }
+
+  dispose(): void {
+    void this.#store().then(() => clearInterval(this.#retry));
+  }
+
+  #open(sessionId: string): OpenJournal {
+    const folder = new JournalFolder(this.#shelf.folderOf(sessionId), (error) => {
+      if (this.#unstored.size === 0) this.#beginRetrying(error);
+      this.#unstored.set(sessionId, open);
+    });
+    const journal = new Journal(folder);
+    const open = { folder, journal, summarizer: new Summarizer(journal) };
+    return open;
+  }
+
+  #beginRetrying(error: unknown): void {
+    this.#retry = setInterval(() => this.#store(), RETRY_MS).unref();
+    this.#report(
+      new Problem(
+        t`Patchbay cannot store its copies of the files that agents edit. Undo works while this window stays open, and the copies are stored as soon as they can be. ${messageOf(error)}`,
+      ),
+    );
+  }
+
+  async #store(): Promise<void> {
+    for (const [sessionId, { folder }] of this.#unstored) {
+      await folder.flush();
+      if (folder.isStored) this.#unstored.delete(sessionId);
+    }
+    if (this.#unstored.size === 0) clearInterval(this.#retry);
+  }
+}

@@ -1,0 +1,115 @@
+import { execFileSync } from 'node:child_process';
+import { describe, expect, it } from 'vitest';
+import { Store } from '../../src/core/store.ts';
+import { describeTool } from '../../src/sources/tool-call.ts';
+import { bytesAt, putBytes, useBench, watchChanges } from './changes-bench.ts';
+
+const done = (id, name, input, more = {}) => ({
+  ...describeTool(name, input),
+  id,
+  status: 'done',
+  output: '',
+  ...more,
+});
+
+/** A window that opens after the work is over, and reads these calls of each session from its source. */
+function openLater({ storage, session }, callsBySession) {
+  const store = new Store();
+  // The files are older than the turn.
+  const startedAt = Date.now() + 60_000;
+  const source = {
+    async loadTurns({ id }) {
+      store.putSession({
+        ...session,
+        id,
+        state: 'done',
+        parentId: id === session.id ? undefined : session.id,
+      });
+      const turn = { id: 'turn', startedAt, outcome: 'done', parts: callsBySession[id] };
+      store.transcript(id).apply({ type: 'page', turns: [turn] });
+    },
+  };
+  const window = watchChanges({ store, storage }, source);
+  return window.changes.catchUp(session, true).then(() => window);
+}
+
+it('finds the edits of more subagents than the store keeps transcripts for', async () => {
+  const ids = Array.from({ length: 35 }, (_, index) => `sub-${index}`);
+  const bench = useBench(Object.fromEntries(ids.map((id) => [id, 'new\n'])));
+  const { files } = await openLater(bench, {
+    [bench.session.id]: ids.map((id) => done(id, 'task', {}, { subagentId: id })),
+    ...Object.fromEntries(
+      ids.map((id) => [id, [done('edit', 'edit', { filePath: id, oldString: 'old', newString: 'new' })]]),
+    ),
+  });
+  expect((await files(bench.session)).filter(({ state }) => state === 'applied')).toHaveLength(35);
+});
+
+describe('a file that was overwritten unseen', () => {
+  const on1 = (lines, end) =>
+    `<path>/a</path>\n<type>file</type>\n<content>\n${lines}\n\n(${end})\n</content>`;
+
+  async function overwriteAfter(output, ...between) {
+    const bench = useBench({ a: 'new\n' });
+    const calls = [
+      done('read', 'read', { filePath: bench.at('a') }, { output }),
+      ...between,
+      done('write', 'write', { filePath: 'a', content: 'new\n' }),
+    ];
+    const { caveats } = await (await openLater(bench, { [bench.session.id]: calls })).undo(bench.session);
+    return [bytesAt(bench.at('a')), caveats[0]?.caveat];
+  }
+
+  it.each([
+    ['1.x and HRack', on1('1: one\n2: \n3:   3: x', 'End of file - total 3 lines'), 'one\n\n  3: x\n'],
+    ['2.x', 'Read file a, lines 1-2\n1: one\r\n2: two\r', 'one\r\ntwo\r\n'],
+  ])('comes back as the agent read it on %s', async (_, output, old) => {
+    expect(await overwriteAfter(output)).toEqual([old, expect.stringContaining('what the agent read')]);
+  });
+
+  it('comes back from before an edit that followed the reading', async () => {
+    const edit = done('edit', 'edit', { filePath: 'a', oldString: 'one', newString: 'uno' });
+    expect((await overwriteAfter(on1('1: one', 'End of file - total 1 lines'), edit))[0]).toBe('one\n');
+  });
+
+  it.each([
+    ['its start', on1('1: one', 'Showing lines 1-1 of 2. Use offset=2 to continue.')],
+    ['its end', on1('2: two', 'End of file - total 2 lines')],
+    ['a cut line', on1('1: on... (line truncated to 2000 chars)', 'End of file - total 1 lines')],
+    ['what HRack left of it', on1('1: o\n…\no\n3: three', 'End of file - total 3 lines')],
+  ])('is not replaced by %s alone', async (_, output) => {
+    expect(await overwriteAfter(output)).toEqual(['new\n', expect.stringContaining('recorded nowhere')]);
+  });
+});
+
+describe('a patch that moves a file onto itself', () => {
+  const patchText = '*** Begin Patch\n*** Update File: a\n*** Move to: ./a\n@@\n-old\n+new\n*** End Patch';
+
+  it.each([
+    ['deletes it on 1.x', null, 'deleted'],
+    ['edits it on 2.x', 'new\nrest\n', 'modified'],
+  ])('%s, and is undone', async (_, left, kind) => {
+    const { turn, undo, files, session, at } = useBench({ a: 'old\nrest\n' });
+    await turn((call) => call('apply_patch', { patchText }, (put) => put('a', left)));
+    expect(await files(session)).toMatchObject([{ kind }]);
+    await undo(session);
+    expect(bytesAt(at('a'))).toBe('old\nrest\n');
+  });
+
+  it('is undone from git if no window saw the file', async () => {
+    const bench = useBench({ a: 'old\nrest\n' });
+    for (const args of [
+      ['init', '--quiet'],
+      ['add', 'a'],
+    ])
+      execFileSync('git', args, { cwd: bench.session.folder });
+    putBytes(bench.at('a'), null);
+    const { undo } = await openLater(bench, {
+      [bench.session.id]: [done('patch', 'apply_patch', { patchText })],
+    });
+    expect((await undo(bench.session)).caveats).toMatchObject([
+      { caveat: expect.stringContaining('as git has it') },
+    ]);
+    expect(bytesAt(bench.at('a'))).toBe('old\nrest\n');
+  });
+});
