@@ -45,7 +45,14 @@ export class Sources extends Owner {
   hrack(): Promise<HrackSource> {
     this.#hrack ??= import('../sources/hrack/index.ts').then(
       ({ HrackSource }) =>
-        new HrackSource(this.host, { path: settings.hrackPath, transport: settings.hrackTransport }),
+        new HrackSource(this.host, {
+          path: settings.hrackPath,
+          transport: settings.hrackTransport,
+          readTurns: async (session) => {
+            const opencode = await this.#opencode;
+            if (opencode?.isConnected) await opencode.loadTurns(session, 'newest');
+          },
+        }),
     );
     return this.#hrack;
   }

@@ -77,6 +77,7 @@ const MARKDOWN = [
     'a@b.c',
     'a/b.ts:1',
   ],
+  ...['$', '$$', '\\(', '\\[', '\\begin{a}', '&#x202e;', '<br>', '\r', 'שלום', '__a', 'C:\\a', '#L4'],
 ];
 const PATCH = [
   ...['\n', '\r\n', 'a\n', ' a\n', '+b\n', '-a\n', '+', '-', ' ', '\t', '\\ No newline at end of file\n'],
@@ -166,8 +167,11 @@ export const TARGETS = {
       let endings = 0;
       for await (const { text } of readLines(chunks)) {
         const { type, delta, blocked } = WatchEvent.safeParse(parseJson(text)).data ?? {};
-        if (type === 'turn') await log.finish(delta, async () => undefined).then(() => endings++);
-        else if (type) log.add(delta);
+        const whole = text.length % 2 === 0 ? delta : undefined;
+        if (type === 'turn') {
+          log.finish(delta, whole);
+          endings++;
+        } else if (type) log.add(delta, whole);
         if (!blocked) continue;
         const { subjects, doubt } = describePermission(blocked.summary ?? '', log.openCalls);
         assert.ok(doubt || (subjects.length === 1 && typeof subjects[0].target === 'string'));

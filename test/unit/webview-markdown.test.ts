@@ -15,6 +15,7 @@ const PIECES = [
     '<b>html</b>',
   ],
   ...['- item\n', '  - nested\n', '1. one\n', '2. two\n', '    indented\n', '```js\n', '```\n', '你好 🙂'],
+  ...['$$\n', '$a*b$', '| 1 | 2 | 3 |\n'],
   ...['| a | b |\n|---|---|\n', '| 1 | 2 |\n', '[see][ref]', '\n\n[ref]: https://example.com\n'],
 ];
 

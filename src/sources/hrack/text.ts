@@ -42,7 +42,7 @@ export function freeName(folder: string, taken: readonly string[]): string {
     folderName(folder)
       .trim()
       .slice(0, LIMITS.nameLength - 8)
-      .toWellFormed() || 'OpenCode';
+      .toWellFormed() || t`Tab`;
   let name = base;
   for (let number = 2; taken.includes(name); number++) name = `${base} ${number}`;
   return name;

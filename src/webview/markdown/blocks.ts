@@ -1,4 +1,5 @@
 import { Lexer, type Token } from 'marked';
+import { keptVerbatim, restoreBlocks } from './verbatim.ts';
 
 /** Inline syntax can take quadratic time, so a longer paragraph stays plain text. */
 export const MAX_INLINE = 10_000;
@@ -33,10 +34,10 @@ class ShallowLexer extends Lexer {
 
 export function lex(source: string): Token[] {
   const lexer = new ShallowLexer({ gfm: true });
-  const blocks = lexer.blockTokens(source, lexer.tokens);
+  const blocks = restoreBlocks(lexer.blockTokens(source, lexer.tokens), lexer);
   for (const { src, tokens } of lexer.inlineQueue) {
     if (src.length > MAX_INLINE) tokens.push(plain(src));
-    else lexer.inlineTokens(src, tokens);
+    else lexer.inlineTokens(keptVerbatim(src), tokens);
   }
   return blocks;
 }

@@ -1,8 +1,8 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { t } from '../../core/l10n.ts';
 import { isTask } from '../../core/session.ts';
-import { revealHidden } from '../../core/text.ts';
 import { post } from '../connection.ts';
+import { revealForCopying } from '../copying.ts';
 import { Icon, type IconName } from '../icon.tsx';
 import { overview } from '../state.ts';
 import { watchNearness } from '../turns/near-viewport.tsx';
@@ -13,23 +13,22 @@ export function CodeBlock({ code, language }: { code: string; language: string }
   const block = useRef<HTMLDivElement>(null);
   const [hasBeenSeen, setSeen] = useState(false);
   const [isCopied, setCopied] = useState(false);
-  const shown = useMemo(() => revealHidden(code), [code]);
+  const shown = useMemo(() => revealForCopying(code), [code]);
   const markup = useMemo(() => hasBeenSeen && highlight(shown, language), [hasBeenSeen, shown, language]);
 
   useEffect(() => {
     if (block.current && !hasBeenSeen) return watchNearness(block.current, setSeen);
   }, [hasBeenSeen]);
 
-  // What is copied is what is shown, so hidden characters cannot ride along.
   async function copy(): Promise<void> {
-    await navigator.clipboard.writeText(shown);
+    await navigator.clipboard.writeText(code);
     setCopied(true);
     setTimeout(() => setCopied(false), 1500);
   }
 
-  const place = (at: 'cursor' | 'task') => () => post({ type: 'place-code', code: shown, at });
+  const place = (at: 'cursor' | 'task') => () => post({ type: 'place-code', code, at });
   return (
-    <div ref={block} class="code">
+    <div ref={block} class="code" dir="ltr">
       {/* The highlighter escapes every character of the code. */}
       {markup ? <pre dangerouslySetInnerHTML={{ __html: markup }} /> : <LongText text={shown} />}
       <div class="actions">

@@ -2,9 +2,9 @@
 const SHEET = /.{1,4000}$|.{1,4000}\n|.{1,4000}/gsu;
 
 /** Plain text of any length. Laying out a megabyte at once would freeze the page, so it goes in sheets. */
-export function LongText({ text }: { text: string }) {
+export function LongText({ text, dir }: { text: string; dir?: 'ltr' | 'rtl' }) {
   return (
-    <pre>
+    <pre dir={dir}>
       {text.match(SHEET)?.map((sheet, index) => (
         <div key={index} class="sheet">
           {sheet}

@@ -1,14 +1,23 @@
+import { decodeHTMLStrict } from 'entities/decode';
 import type { MarkedToken, Token, Tokens } from 'marked';
 import { type ComponentChild, h } from 'preact';
 import { useState } from 'preact/hooks';
-import { revealHidden } from '../../core/text.ts';
+import { revealForCopying as reveal } from '../copying.ts';
 import { FileLink } from '../file-link.tsx';
+import { overview } from '../state.ts';
 import { BlockStream, MAX_INLINE } from './blocks.ts';
 import { CodeBlock } from './code-block.tsx';
+import { directionOf } from './direction.ts';
+import { placeInCode, placeInLink } from './file-address.ts';
 import { LongText } from './long-text.tsx';
 
-/** A path with a folder or a line number: `src/a.ts`, `a.ts:12`. */
-const FILE_REFERENCE = /^(?=.*[/:])((?:[\w.@-]+\/)*[\w.@-]+\.[a-z]\w*)(?::(\d+)(?:[:-]\d+)?)?$/i;
+/** What a token is drawn inside of. */
+interface Around {
+  readonly isInCell?: boolean;
+  readonly isInLink?: boolean;
+}
+
+const LINE_BREAK = /^<br\s*\/?>$/i;
 const WEB_ADDRESS = /^https?:\/\//i;
 
 /** Blocks are drawn in sheets, which the browser skips while they are out of sight. */
@@ -20,14 +29,14 @@ const drawnSheets = new WeakMap<Token, ComponentChild>();
 
 export function Markdown({ text, isComplete }: { text: string; isComplete: boolean }) {
   const [stream] = useState(() => new BlockStream());
-  const { blocks, unlexed } = stream.read(text.replaceAll('\r', ''), isComplete);
+  const { blocks, unlexed } = stream.read(text.replace(/\r(?=\n|$)/g, ''), isComplete);
   const sheets = Array.from({ length: Math.ceil(blocks.length / BLOCKS_PER_SHEET) }, (_, index) =>
     drawSheet(blocks.slice(index * BLOCKS_PER_SHEET, (index + 1) * BLOCKS_PER_SHEET)),
   );
   return (
     <div class="markdown">
       {sheets}
-      {unlexed && <LongText text={revealHidden(unlexed)} />}
+      {unlexed && <LongText text={reveal(unlexed)} />}
     </div>
   );
 }
@@ -48,35 +57,42 @@ function drawSheet(blocks: Token[]): ComponentChild {
   return last && drawnOnce(drawnSheets, last, () => <div class="sheet">{drawBlocks()}</div>);
 }
 
-const drawAll = (tokens: Token[]): ComponentChild[] => tokens.map(draw);
+const drawAll = (tokens: Token[], around?: Around): ComponentChild[] =>
+  tokens.map((token) => draw(token, around));
 
 /** Tokens become elements directly. No HTML that an agent wrote is ever parsed. */
-function draw(anyToken: Token): ComponentChild {
+function draw(anyToken: Token, around: Around = {}): ComponentChild {
   const token = anyToken as MarkedToken;
+  const drawBlock = (tag: string, tokens: Token[], attributes = {}) =>
+    h(tag, { dir: directionOf(token.raw), ...attributes }, drawAll(tokens));
   switch (token.type) {
     case 'space':
-    case 'def':
       return null;
+    case 'def':
+      return <p dir={directionOf(token.raw)}>{reveal(token.raw.trim())}</p>;
     case 'paragraph':
       return token.text.length > MAX_INLINE ? (
-        <LongText text={revealHidden(token.text)} />
+        <LongText text={reveal(token.text)} dir={directionOf(token.text)} />
       ) : (
-        <p>{drawAll(token.tokens)}</p>
+        drawBlock('p', token.tokens)
       );
     case 'heading':
-      return h(token.depth <= 2 ? 'h2' : 'h3', null, drawAll(token.tokens));
+      return drawBlock(token.depth <= 2 ? 'h2' : 'h3', token.tokens);
     case 'blockquote':
+      return drawBlock('blockquote', token.tokens);
     case 'strong':
     case 'em':
     case 'del':
-      return h(token.type, null, drawAll(token.tokens));
+      return h(token.type, null, drawAll(token.tokens, around));
     case 'hr':
     case 'br':
       return h(token.type, null);
     case 'list':
-      return h(token.ordered ? 'ol' : 'ul', { start: token.start || undefined }, drawAll(token.items));
+      return drawBlock(token.ordered ? 'ol' : 'ul', token.items, {
+        start: token.ordered ? token.start : undefined,
+      });
     case 'list_item':
-      return <li>{drawAll(token.tokens)}</li>;
+      return drawBlock('li', token.tokens);
     case 'checkbox':
       return token.checked ? '☑ ' : '☐ ';
     case 'table':
@@ -84,48 +100,51 @@ function draw(anyToken: Token): ComponentChild {
     case 'code':
       return <CodeBlock code={token.text} language={token.lang?.split(/\s/)[0] ?? ''} />;
     case 'codespan':
-      return drawCodeSpan(token.text);
+      return drawCodeSpan(token.text, around);
     case 'link':
     case 'image':
-      return drawLink(token);
+      return drawLink(token, around);
     case 'html':
-      return token.block ? <pre>{revealHidden(token.text.trimEnd())}</pre> : revealHidden(token.text);
+      if (around.isInCell && LINE_BREAK.test(token.text)) return <br />;
+      return token.block ? <pre dir="ltr">{reveal(token.text.trimEnd())}</pre> : reveal(token.text);
     case 'text':
-      return token.tokens ? drawAll(token.tokens) : revealHidden(token.text);
+      // The token's `text` has some entities decoded already, and none may be decoded twice.
+      return token.tokens ? drawAll(token.tokens, around) : reveal(decodeHTMLStrict(token.raw));
     case 'escape':
       return token.text;
   }
 }
 
 function drawTable({ header, rows }: Tokens.Table): ComponentChild {
-  const drawRow = (cells: Tokens.TableCell[]) =>
-    h(
-      'tr',
-      null,
-      ...cells.map((cell) => h(cell.header ? 'th' : 'td', { class: cell.align }, drawAll(cell.tokens))),
-    );
+  const drawCell = ({ header, align, text, tokens }: Tokens.TableCell) =>
+    h(header ? 'th' : 'td', { class: align, dir: directionOf(text) }, drawAll(tokens, { isInCell: true }));
+  const drawRow = (cells: Tokens.TableCell[]) => h('tr', null, ...cells.map(drawCell));
   return (
-    <table>
+    <table dir={directionOf(header.map(({ text }) => text).join(' '))}>
       <thead>{drawRow(header)}</thead>
       <tbody>{rows.map(drawRow)}</tbody>
     </table>
   );
 }
 
-function drawCodeSpan(text: string): ComponentChild {
-  const code = <code>{revealHidden(text)}</code>;
-  const [, path, line] = (text.length < 300 && FILE_REFERENCE.exec(text)) || [];
-  if (!path) return code;
-  return (
-    <FileLink path={path} line={line ? Number(line) : undefined}>
-      {code}
-    </FileLink>
-  );
+function drawCodeSpan(text: string, { isInLink }: Around): ComponentChild {
+  const code = <code>{reveal(text)}</code>;
+  const place = !isInLink && placeInCode(text);
+  return place ? <FileLink {...place}>{code}</FileLink> : code;
 }
 
-/** A label is never the link: only the address is, so it cannot pose as another. Images are not fetched. */
-function drawLink({ href, text, tokens }: Tokens.Link | Tokens.Image): ComponentChild {
-  const shown = revealHidden(href);
-  const address = WEB_ADDRESS.test(href) ? <a href={href}>{shown}</a> : drawCodeSpan(href);
-  return text && text !== href ? [drawAll(tokens), ' (', address, ')'] : address;
+/** A link always shows its address, and a web link's label is not live, so none can pose as another. Images are not fetched. */
+function drawLink(token: Tokens.Link | Tokens.Image, around: Around): ComponentChild {
+  const { text, tokens, title } = token;
+  const isLabelled = text !== '' && text !== token.href;
+  const href = token.raw.includes('[') ? decodeHTMLStrict(token.href) : token.href;
+  const isWeb = WEB_ADDRESS.test(href);
+  const place = !isWeb && !around.isInLink && placeInLink(href, overview.peek()?.session?.folder ?? '');
+  const inside = { ...around, isInLink: around.isInLink || Boolean(place) };
+  const address = [
+    isWeb && !around.isInLink ? <a href={href}>{reveal(href)}</a> : drawCodeSpan(href, inside),
+    title && ` "${reveal(decodeHTMLStrict(title))}"`,
+  ];
+  const whole = isLabelled ? [drawAll(tokens, inside), ' (', address, ')'] : address;
+  return place ? <FileLink {...place}>{whole}</FileLink> : whole;
 }

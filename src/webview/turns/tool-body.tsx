@@ -1,15 +1,13 @@
 import type { ComponentChildren } from 'preact';
 import { shortPath } from '../../core/folder.ts';
 import { t } from '../../core/l10n.ts';
-import { revealHidden } from '../../core/text.ts';
 import type { ToolAction, ToolCall } from '../../core/turn.ts';
 import { post } from '../connection.ts';
+import { revealForCopying as reveal } from '../copying.ts';
 import { FileLink } from '../file-link.tsx';
 import { Icon, type IconName } from '../icon.tsx';
 import { Patch } from '../patch.tsx';
 
-// biome-ignore lint/suspicious/noControlCharactersInRegex: terminal colours start with the escape character
-const TERMINAL_COLOURS = /\u001b\[[\d;]*[mK]/g;
 /** From this many characters on, a call is easier to read in an editor. */
 const LONG = 600;
 const FOUND_FILE = /^((?:\/|[a-z]:\\).*?):?$/i;
@@ -22,9 +20,8 @@ const TODO_ICONS: Record<string, IconName> = {
 
 type Draw = (call: ToolCall, folder: string) => ComponentChildren;
 
-const input = (text: string) => <pre class="input">{revealHidden(text)}</pre>;
-const output = (text: string) =>
-  text && <pre>{revealHidden(text.replace(TERMINAL_COLOURS, '').trimEnd())}</pre>;
+const input = (text: string) => <pre class="input">{reveal(text)}</pre>;
+const output = (text: string) => text && <pre>{reveal(text.trimEnd())}</pre>;
 const plainly: Draw = (call) => [input(call.input), output(call.output)];
 const resultFirst: Draw = (call, folder) => output(call.output) || plainly(call, folder);
 
@@ -42,9 +39,9 @@ const BODIES: Partial<Record<ToolAction, Draw>> = {
     call.todos ? (
       <ul class="todos">
         {call.todos.map(({ text, status }, index) => (
-          <li key={index} aria-label={revealHidden(`${status}: ${text}`)}>
+          <li key={index} aria-label={reveal(`${status}: ${text}`)}>
             <Icon name={TODO_ICONS[status] ?? 'idle'} />
-            {revealHidden(text)}
+            {reveal(text)}
           </li>
         ))}
       </ul>
@@ -82,7 +79,7 @@ function linkResults(results: string, folder: string): ComponentChildren {
       const file = FOUND_FILE.exec(text)?.[1];
       const line = FOUND_LINE.exec(text)?.[1];
       path = file ?? path;
-      const shown = revealHidden(file ? shortPath(folder, file) : text);
+      const shown = reveal(file ? shortPath(folder, file) : text);
       const link = path && (file || line) && (
         <FileLink key={index} path={path} line={Number(line ?? 1)}>
           {shown}
