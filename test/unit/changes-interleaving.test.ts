@@ -65,101 +65,106 @@ function createModel({ bom, ending, hasFinalNewline }) {
 
 const set = (places, state) => places.map((place) => Object.assign(place, state));
 
-it('ends any interleaving of edits, typing, undos and redos on different lines with the exact bytes', async () => {
-  const bench = useBench();
-  const tried = {};
-  let run = 0;
-  const property = fc.asyncProperty(
-    format,
-    fc.array(action, { minLength: 4, maxLength: 14 }),
-    async (shape, actions) => {
-      const [name, session] = [`file-${++run}`, { ...bench.session, id: `session-${run}` }];
-      const [path, model, undos] = [bench.at(name), createModel(shape), []];
-      const standing = () => model.places.filter(({ by, isWanted }) => by === 'agent' && isWanted);
-      const unobstructed = (result) =>
-        expect(result).toMatchObject({ conflicts: [], missing: [], caveats: [] });
-      let typingBase;
-      putBytes(path, model.bytes());
+it(
+  'ends any interleaving of edits, typing, undos and redos on different lines with the exact bytes',
+  async () => {
+    const bench = useBench();
+    const tried = {};
+    let run = 0;
+    const property = fc.asyncProperty(
+      format,
+      fc.array(action, { minLength: 4, maxLength: 14 }),
+      async (shape, actions) => {
+        const [name, session] = [`file-${++run}`, { ...bench.session, id: `session-${run}` }];
+        const [path, model, undos] = [bench.at(name), createModel(shape), []];
+        const standing = () => model.places.filter(({ by, isWanted }) => by === 'agent' && isWanted);
+        const unobstructed = (result) =>
+          expect(result).toMatchObject({ conflicts: [], missing: [], caveats: [] });
+        let typingBase;
+        putBytes(path, model.bytes());
 
-      /** Changes these places in some version of the file, and nothing else. */
-      function changeIn(bytes, places) {
-        const [from, to] = [false, true].map((isSet) => {
-          set(model.places, { probe: undefined });
-          for (const each of model.places)
-            each.probe = places.includes(each)
-              ? isSet
-              : each.changed?.length
-                ? bytes.includes(each.changed[0])
-                : Boolean(each.changed) && !bytes.includes(each.old[0]);
-          return model.bytes('probe');
-        });
-        expect(from).toBe(bytes);
-        return to;
-      }
-      function save() {
-        if (!bench.unsaved.has(path)) return;
-        const merged = merge(typingBase, bench.unsaved.get(path), bytesAt(path));
-        expect(merged.hasConflict).toBe(false);
-        putBytes(path, merged.content);
-        bench.unsaved.delete(path);
-        bench.changes.noteSave(path);
-      }
-
-      for (const { type, edit, edits, pick } of actions) {
-        if (/saved|hunk|arrow/.test(type)) save();
-        const isOutdated = bench.unsaved.has(path) && typingBase !== bytesAt(path);
-        bench.outdatedBases.set(path, isOutdated ? typingBase : undefined);
-        const chosen = standing()[pick % standing().length];
-        if (type === 'agent') {
-          const places = edits.flatMap((each) => model.claim(each, 'agent'));
-          if (places.length === 0) continue;
-          const turnId = await bench.turn(
-            (call) => write(call, name, Buffer.from(changeIn(bytesAt(path), places), 'latin1').toString()),
-            session,
-          );
-          set(places, { turnId });
-        } else if (type === 'saved' || type === 'outside') {
-          putBytes(path, changeIn(bytesAt(path), model.claim(edit, type)));
-        } else if (type === 'typed') {
-          if (!bench.unsaved.has(path)) typingBase = bytesAt(path);
-          bench.unsaved.set(path, changeIn(bench.unsaved.get(path) ?? typingBase, model.claim(edit, type)));
-        } else if (type === 'redo') {
-          if (undos.length === 0) continue;
-          const [{ undoId, places }] = undos.splice(pick % undos.length, 1);
-          unobstructed(await bench.redo(session, { undoId }));
-          set(places, { isWanted: true });
-        } else if (!chosen) continue;
-        else if (type === 'arrow') {
-          set(model.hunkOf(chosen), { isWanted: false });
-          putBytes(path, model.bytes('isWanted'));
-          bench.changes.noteSave(path);
-        } else {
-          const places =
-            type === 'hunk'
-              ? model.hunkOf(chosen)
-              : standing().filter(({ turnId }) => turnId === chosen.turnId);
-          const scope = type === 'hunk' ? { path, line: model.lineOf(places[0]) } : { turnId: chosen.turnId };
-          const result = await bench.undo(session, scope);
-          unobstructed(result);
-          undos.push({ undoId: result.undoId, places: set(places, { isWanted: false }) });
+        /** Changes these places in some version of the file, and nothing else. */
+        function changeIn(bytes, places) {
+          const [from, to] = [false, true].map((isSet) => {
+            set(model.places, { probe: undefined });
+            for (const each of model.places)
+              each.probe = places.includes(each)
+                ? isSet
+                : each.changed?.length
+                  ? bytes.includes(each.changed[0])
+                  : Boolean(each.changed) && !bytes.includes(each.old[0]);
+            return model.bytes('probe');
+          });
+          expect(from).toBe(bytes);
+          return to;
         }
-        tried[type] = (tried[type] ?? 0) + 1;
-        if (!bench.unsaved.has(path)) expect(bytesAt(path)).toBe(model.bytes('isWanted'));
-      }
+        function save() {
+          if (!bench.unsaved.has(path)) return;
+          const merged = merge(typingBase, bench.unsaved.get(path), bytesAt(path));
+          expect(merged.hasConflict).toBe(false);
+          putBytes(path, merged.content);
+          bench.unsaved.delete(path);
+          bench.changes.noteSave(path);
+        }
 
-      save();
-      expect(bytesAt(path)).toBe(model.bytes('isWanted'));
-      bench.outdatedBases.delete(path);
-      unobstructed(await bench.undo(session, { path }));
-      set(standing(), { isWanted: false });
-      expect(bytesAt(path)).toBe(model.bytes('isWanted'));
-      expect((await bench.files(session)).filter(({ state }) => state !== 'undone')).toEqual([]);
-      putBytes(path, null);
-    },
-  );
-  await fc.assert(property, {
-    seed: Number(process.env.PATCHBAY_SEED ?? 20270102),
-    numRuns: 150 * Number(process.env.PATCHBAY_FUZZ ?? 1),
-  });
-  expect(Object.values(tried).filter((count) => count > 20)).toHaveLength(8);
-}, 60_000 * Number(process.env.PATCHBAY_FUZZ ?? 1));
+        for (const { type, edit, edits, pick } of actions) {
+          if (/saved|hunk|arrow/.test(type)) save();
+          const isOutdated = bench.unsaved.has(path) && typingBase !== bytesAt(path);
+          bench.outdatedBases.set(path, isOutdated ? typingBase : undefined);
+          const chosen = standing()[pick % standing().length];
+          if (type === 'agent') {
+            const places = edits.flatMap((each) => model.claim(each, 'agent'));
+            if (places.length === 0) continue;
+            const turnId = await bench.turn(
+              (call) => write(call, name, Buffer.from(changeIn(bytesAt(path), places), 'latin1').toString()),
+              session,
+            );
+            set(places, { turnId });
+          } else if (type === 'saved' || type === 'outside') {
+            putBytes(path, changeIn(bytesAt(path), model.claim(edit, type)));
+          } else if (type === 'typed') {
+            if (!bench.unsaved.has(path)) typingBase = bytesAt(path);
+            bench.unsaved.set(path, changeIn(bench.unsaved.get(path) ?? typingBase, model.claim(edit, type)));
+          } else if (type === 'redo') {
+            if (undos.length === 0) continue;
+            const [{ undoId, places }] = undos.splice(pick % undos.length, 1);
+            unobstructed(await bench.redo(session, { undoId }));
+            set(places, { isWanted: true });
+          } else if (!chosen) continue;
+          else if (type === 'arrow') {
+            set(model.hunkOf(chosen), { isWanted: false });
+            putBytes(path, model.bytes('isWanted'));
+            bench.changes.noteSave(path);
+          } else {
+            const places =
+              type === 'hunk'
+                ? model.hunkOf(chosen)
+                : standing().filter(({ turnId }) => turnId === chosen.turnId);
+            const scope =
+              type === 'hunk' ? { path, line: model.lineOf(places[0]) } : { turnId: chosen.turnId };
+            const result = await bench.undo(session, scope);
+            unobstructed(result);
+            undos.push({ undoId: result.undoId, places: set(places, { isWanted: false }) });
+          }
+          tried[type] = (tried[type] ?? 0) + 1;
+          if (!bench.unsaved.has(path)) expect(bytesAt(path)).toBe(model.bytes('isWanted'));
+        }
+
+        save();
+        expect(bytesAt(path)).toBe(model.bytes('isWanted'));
+        bench.outdatedBases.delete(path);
+        unobstructed(await bench.undo(session, { path }));
+        set(standing(), { isWanted: false });
+        expect(bytesAt(path)).toBe(model.bytes('isWanted'));
+        expect((await bench.files(session)).filter(({ state }) => state !== 'undone')).toEqual([]);
+        putBytes(path, null);
+      },
+    );
+    await fc.assert(property, {
+      seed: Number(process.env.PATCHBAY_SEED ?? 20270102),
+      numRuns: 150 * Number(process.env.PATCHBAY_FUZZ ?? 1),
+    });
+    expect(Object.values(tried).filter((count) => count > 20)).toHaveLength(8);
+  },
+  60_000 * Number(process.env.PATCHBAY_FUZZ ?? 1),
+);

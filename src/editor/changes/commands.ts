@@ -4,6 +4,7 @@ import { type ChangeSummary, isApplied, type Scope } from '../../core/changes.ts
 import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import type { Session } from '../../core/session.ts';
+import { once } from '../double-click.ts';
 import type { Command, Patchbay } from '../patchbay.ts';
 import { showCard } from '../requests/actions.ts';
 import { chooseSession } from '../sessions/choose.ts';
@@ -24,7 +25,12 @@ const onChanges =
     const fits = ({ id }: Session) => Boolean(target.sessionId) || likely.size === 0 || likely.has(id);
     const chosen = await chooseSession(store, target, { to, fits });
     const root = chosen && store.rootOf(chosen.id);
-    if (root) await act(await review.reviewer(), root, target);
+    if (!root) return;
+    // The second click of a double click would undo the turn before, too.
+    const { turnId, path, undoId, skipsConflicts } = target;
+    await once.run([to, root.id, turnId, path, undoId, skipsConflicts], async () =>
+      act(await review.reviewer(), root, target),
+    );
   };
 
 async function proposalIn({ review }: Patchbay, target: ChangeTarget): Promise<string> {
@@ -55,7 +61,8 @@ export const CHANGE_COMMANDS: Record<string, Command<ChangeTarget>> = {
     ({ undoer }, session, target) => undoer.redo(session, target),
   ),
   undoChangeAtCursor: async ({ review }) => (await review.reviewer()).undoer.undoAtCursor(),
-  mergeUnsaved: async ({ review }, { path }) => (await review.reviewer()).unsaved.merge(path),
+  mergeUnsaved: ({ review }, { path }) =>
+    once.run(['merge', path], async () => (await review.reviewer()).unsaved.merge(path)),
   allowProposal: answerProposal('allow'),
   denyProposal: answerProposal('deny'),
   async showProposalCard(patchbay, target) {
