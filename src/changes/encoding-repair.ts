@@ -127,7 +127,7 @@ export class EncodingRepair {
 
 const userTexts = {
   takenBack: ({ path }: NewEdit) =>
-    t`The agent’s edit of ${basename(path)} was taken back: the file is not UTF-8, and the new text could not be saved in its encoding. Set “files.encoding” for it, or convert it to UTF-8.`,
+    t`The agent’s edit of ${basename(path)} was taken back: the file is not UTF-8, and the new text could not be saved in its encoding. Tell the editor its encoding, or convert it to UTF-8.`,
   garbled: ({ path }: NewEdit) =>
     t`OpenCode garbled ${basename(path)}, which is not UTF-8. Undo restores it.`,
   lost: ({ path }: NewEdit) =>

@@ -162,7 +162,7 @@ export class Changes extends Owner {
 
   #tell(session: Session, user: string, agent?: string): void {
     const { store, report, tellAgent, log } = this.#host;
-    report(new Problem(user));
+    report(new Problem(user, 'set-encoding'));
     // A subagent that has finished would never read it.
     const reader = store.lineage(session.id).find(({ state, parentId }) => isActive(state) || !parentId);
     if (agent && reader)

@@ -54,6 +54,7 @@ export class OpenJournals implements Disposable {
     this.#report(
       new Problem(
         t`Patchbay cannot store its copies of the files that agents edit. Undo works while this window stays open, and the copies are stored as soon as they can be. ${messageOf(error)}`,
+        'show-log',
       ),
     );
   }

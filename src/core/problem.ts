@@ -7,6 +7,7 @@ export type Remedy =
   | 'set-server-password'
   | 'retry-connection'
   | 'set-hrack-path'
+  | 'set-encoding'
   | 'open-folder'
   | 'trust-folder'
   | 'diagnose'

@@ -29,6 +29,7 @@ const REMEDIES: Record<Remedy, Button> = {
   'set-opencode-path': settingButton(t`Set Path`, 'opencode.path'),
   'set-server-url': settingButton(t`Set Server URL`, 'opencode.serverUrl'),
   'set-hrack-path': settingButton(t`Set HRack Path`, 'hrack.path'),
+  'set-encoding': commandButton(t`Set Encoding`, 'workbench.action.openSettings', '@id:files.encoding'),
   'set-server-password': commandButton(t`Enter Password`, 'patchbay.setServerPassword'),
   'retry-connection': commandButton(t`Retry`, 'patchbay.refresh'),
   'open-folder': commandButton(t`Open Folder`, 'vscode.openFolder'),

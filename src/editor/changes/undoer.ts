@@ -88,7 +88,7 @@ export class Undoer {
       written.length > 0 && words.did(who, namesOf(session, written)),
       written.length === 0 && (isEmpty ? words.nothingLeft(who) : words.nothing),
       conflicts.length > 0 && t`Later edits overlap the agent’s in ${namesOf(session, conflicts)}.`,
-      missing.length > 0 && t`Missing, so moved or deleted since: ${namesOf(session, missing)}.`,
+      missing.length > 0 && t`Missing (moved or deleted): ${namesOf(session, missing)}.`,
       unsaved.length > 0 && t`Save ${namesOf(session, unsaved)} to keep this: it is in your unsaved text.`,
       caveatsIn(session, caveats),
       shell,
