@@ -17,6 +17,8 @@ import {
   type Unsent,
 } from './stored-drafts.ts';
 
+const MAX_SPENT = 20;
+
 /** The one owner of what the user has composed. Drafts outlive their tabs and the window. */
 export class Drafts extends Owner {
   readonly #unsent = new Map<string, Unsent>();
@@ -68,7 +70,8 @@ export class Drafts extends Owner {
     const draft = this.of(sessionId);
     const chips = edit.kind === 'type' ? [] : edit.chips;
     const selections = draft.selections.filter(({ key }) => chips.includes(key));
-    const edited = { ...applyEdit(draft, edit), spent: [...draft.spent, ...selections.map(fingerprintOf)] };
+    const spent = [...draft.spent, ...selections.map(fingerprintOf)].slice(-MAX_SPENT);
+    const edited = { ...applyEdit(draft, edit), spent };
     if (edit.kind !== 'send') return void this.update(sessionId, edited);
 
     if (chips.some((chip) => !chipsOf(draft).includes(chip))) {

@@ -62,8 +62,9 @@ export function followEditor(
     const renewed = { ...selection, isLive: held.isLive };
     return { selections: selections.flatMap((each) => (each === held ? [renewed] : others(each))), spent };
   }
+  const spentElsewhere = spent.filter((each) => each.document !== document);
   if (spent.some((each) => isSame(each, selection)))
-    return { selections: isKept ? selections : pinned, spent: [fingerprintOf(selection)] };
+    return { selections: isKept ? selections : pinned, spent: [...spentElsewhere, fingerprintOf(selection)] };
   if (isKept && selections.length > 0) return { selections, spent };
-  return { selections: [...pinned, selection], spent: [] };
+  return { selections: [...pinned, selection], spent: spentElsewhere };
 }

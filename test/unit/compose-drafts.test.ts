@@ -65,7 +65,7 @@ describe('a selection in a draft', () => {
     const first = openWindow();
     first.select(A);
     first.drafts.edit(ID, { kind: 'remove', chips: [A.key] });
-    for (const seen of [undefined, A, selection('a.ts', 4)]) first.show(seen);
+    for (const seen of [undefined, B, A, selection('a.ts', 4)]) first.show(seen);
     expect(first.chips()).toEqual([]);
     const window = openWindow(first.memory);
     window.show(selection('a.ts', 4));
