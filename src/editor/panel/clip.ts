@@ -1,6 +1,7 @@
 import { clipMiddle } from '../../core/text.ts';
 import type { TranscriptChange } from '../../core/transcript.ts';
 import type { Part, TurnHead } from '../../core/turn.ts';
+import { asPrinted } from '../../sources/printout.ts';
 
 const LIMIT = 12_000;
 
@@ -9,7 +10,8 @@ const clipHead = <T extends TurnHead>(head: T): T => ({
   prompt: head.prompt && clipMiddle(head.prompt, LIMIT),
 });
 
-function clipPart(part: Part): Part {
+function clipPart(recorded: Part): Part {
+  const part = asPrinted(recorded);
   if (part.kind !== 'tool') return part;
   const { subject, input, output, patch } = part;
   return {

@@ -5,6 +5,7 @@ import { requireLocal } from '../../core/folder.ts';
 import { t } from '../../core/l10n.ts';
 import { Problem } from '../../core/problem.ts';
 import type { Transcript } from '../../core/transcript.ts';
+import { asPrinted } from '../../sources/printout.ts';
 import type { Documents } from '../documents.ts';
 import { editorUri } from '../folders.ts';
 
@@ -23,7 +24,7 @@ export async function openWhole(
   partId?: string,
 ): Promise<void> {
   const turn = transcript.turns.find(({ id }) => id === turnId);
-  const part = turn?.parts.find(({ id }) => id === partId);
+  const part = turn?.parts.filter(({ id }) => id === partId).map(asPrinted)[0];
   if (part?.kind === 'tool') await documents.show(`${t`Tool call`}.txt`, `${part.input}\n\n${part.output}`);
   else if (turn?.prompt) await documents.show(`${t`Prompt`}.md`, turn.prompt);
 }

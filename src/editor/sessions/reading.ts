@@ -4,6 +4,7 @@ import { exportSession } from '../../core/markdown.ts';
 import { type Hit, search } from '../../core/search.ts';
 import type { Session } from '../../core/session.ts';
 import { excerpt, revealHidden } from '../../core/text.ts';
+import { withPrintouts } from '../../sources/printout.ts';
 import { inert } from '../inert.ts';
 import type { Patchbay } from '../patchbay.ts';
 import { quoted } from '../requests/wording.ts';
@@ -27,7 +28,7 @@ export async function exportAsMarkdown(patchbay: Patchbay, session: Session): Pr
     { location: vscode.ProgressLocation.Window, title: t`Exporting` },
     () => loadAllTurns(patchbay, session),
   );
-  const content = exportSession(session, turns);
+  const content = exportSession(session, withPrintouts(turns));
   await vscode.window.showTextDocument(
     await vscode.workspace.openTextDocument({ language: 'markdown', content }),
   );
@@ -41,7 +42,9 @@ export async function searchSession(patchbay: Patchbay, session: Session): Promi
 
   function showHits(): void {
     if (!isOpen) return;
-    const hits = pick.value ? search(transcript.turns, pick.value).take(MAX_HITS).toArray() : [];
+    const hits = pick.value
+      ? search(withPrintouts(transcript.turns), pick.value).take(MAX_HITS).toArray()
+      : [];
     pick.items = hits.map((hit) => ({ label: inert(excerpt(hit.context, 150)), alwaysShow: true, hit }));
     const title = t`Search ${quoted(session.title)}`;
     const found = hits.length === MAX_HITS ? t`newest ${MAX_HITS} matches` : t`${hits.length} found`;
