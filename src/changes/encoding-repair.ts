@@ -1,29 +1,52 @@
 import { basename } from 'node:path';
 import { t } from '../core/l10n.ts';
-import { messageOf, Problem } from '../core/problem.ts';
+import { messageOf } from '../core/problem.ts';
+import type { Session } from '../core/session.ts';
 import { agentTexts } from './agent-texts.ts';
-import { type Bytes, type Content, isUtf8 } from './bytes.ts';
+import { asAgentReads, type Bytes, isUtf8, REPLACEMENT } from './bytes.ts';
 import { readVersion } from './disk.ts';
-import { encoderFor, restoreEncoding } from './encoding.ts';
-import type { Journal } from './journal.ts';
+import { addsNonAscii, encoderFor, restoreEncoding } from './encoding.ts';
 import { merge } from './merge.ts';
-import type { NewEdit } from './record.ts';
-import { BYTES_LOST } from './recover.ts';
+import { BYTES_LOST, type Change } from './recover.ts';
+import type { Sightings } from './sightings.ts';
 import { type Buffers, writeFiles } from './write-files.ts';
+
+const VERSIONS_TRIED = 12;
 
 export interface RepairHost {
   readonly buffers: Buffers;
+  readonly sightings: Sightings;
   /** The encoding in which the editor reads a file. */
   encodingOf(path: string): Promise<string | undefined>;
+  readStaged(path: string): Promise<Bytes | undefined>;
   /** Whether an agent may write the file at any moment. */
   isBeingEdited(path: string): boolean;
-  tell(edit: NewEdit, user: string, agent?: string): void;
+  isAnyAgentAtWork(): boolean;
+  tell(session: Session, user: string, agent?: string): void;
 }
 
-interface Due {
-  readonly journal: Journal;
-  readonly edit: NewEdit;
-  readonly isTakenBack: boolean;
+export interface EditOrigin {
+  readonly session: Session;
+  /** False for an edit that is found long after it was made, and so is never taken back unasked. */
+  readonly isLive: boolean;
+  /** Puts another change in the journal in place of this one. */
+  rewrite(change: Change): Promise<void>;
+}
+
+/** An edit that OpenCode wrote as UTF-8 over a file that was not. */
+interface Garbling extends EditOrigin {
+  /** From the file's own bytes, as far as they are known, to what is really on disk. */
+  readonly change: Change & { readonly after: Bytes };
+  readonly isRefused: boolean;
+}
+
+interface LegacyFile {
+  /** The last to edit it. */
+  readonly session: Session;
+  /** Its versions in its own encoding, the likeliest first. */
+  readonly intact: readonly Bytes[];
+  /** The edits that are corrected in their journal and not yet on disk. */
+  due: readonly Garbling[];
 }
 
 /**
@@ -32,104 +55,130 @@ interface Due {
  */
 export class EncodingRepair {
   readonly #host: RepairHost;
-  /** The edits that are corrected in their journal and not yet on disk, by path. */
-  readonly #due = new Map<string, Due>();
+  /** A file stays after its repair: an agent that read it garbled can still write that back. */
+  readonly #files = new Map<string, LegacyFile>();
 
   constructor(host: RepairHost) {
     this.#host = host;
   }
 
   get isWaiting(): boolean {
-    return this.#due.size > 0;
+    return this.#files.size > 0;
   }
 
-  /** Takes edits that were just recorded, oldest first. They may be taken back only if they are `isLive`. */
-  async correct(journal: Journal, added: readonly NewEdit[], isLive: boolean): Promise<void> {
-    if (added.length === 0) return;
-    const { edits } = await journal.history();
-    const repairs = new Map(edits.flatMap(({ garbled, after }) => (garbled ? [[garbled, after]] : [])));
-    const departures = new Map(added.filter(({ after }) => after === null).map((edit) => [edit.path, edit]));
-    const sourceOf = (edit: NewEdit) => departures.get(edit.movedFrom ?? '') ?? edit;
-    const waiting = new Set(added.filter(({ after }) => after !== null));
-    const isAtRisk = (edit: NewEdit) => sourceOf(edit).wasNotUtf8 || repairs.has(sourceOf(edit).before ?? '');
+  /** The change as the file is to have it, which `writeFiles` then brings about. */
+  async correct(found: Change, origin: EditOrigin): Promise<Change> {
+    const { path, after, movedFrom } = found;
+    const intact = await this.#intactVersions(found);
+    if (intact.length === 0 && found.caveat !== BYTES_LOST) return found;
+    const before = found.before && ((await this.#restore(path, intact, found.before)) ?? found.before);
+    const isRestored = before !== found.before;
+    const change = { ...found, before, caveat: isRestored ? undefined : found.caveat };
+    // Another window may have repaired the file already.
+    if (after === null || !isUtf8(after)) return change;
 
-    // Calls made at once can end in another order than they wrote, so an edit waits for the one that it follows.
-    for (let edit = waiting.values().find(isAtRisk); edit; edit = waiting.values().find(isAtRisk)) {
-      waiting.delete(edit);
-      const { before = null } = sourceOf(edit);
-      const intact = await journal.content(repairs.get(before ?? '') ?? before);
-      const corrected = await this.#correctOne(journal, edit, intact ?? '', isLive);
-      if (corrected?.garbled) repairs.set(corrected.garbled, corrected.after);
-    }
-    for (const edit of waiting)
-      if (edit.caveat === BYTES_LOST && isLive)
-        this.#host.tell(edit, userTexts.lost(edit), agentTexts.lost(edit));
+    const start = movedFrom ? intact[0] : before;
+    const isExact = Boolean(start && !isUtf8(start));
+    const restored = start && isExact ? await this.#restore(path, [start], after) : undefined;
+    if (restored === after) return change;
+    // An earlier edit that is being taken back leaves this one no exact start.
+    const isRefused =
+      intact.length > 0 && (isExact ? restored === undefined : addsNonAscii(start ?? '', after));
+    const known = this.#files.get(path);
+    this.#files.set(path, {
+      session: origin.session,
+      intact: [...new Set([...intact, ...(known?.intact ?? [])])].slice(0, VERSIONS_TRIED),
+      due: [...(known?.due ?? []), { ...origin, isRefused, change: { ...change, before: start, after } }],
+    });
+    return { ...change, after: (isRefused && origin.isLive ? start : restored) ?? after };
   }
 
-  /** Repairs each file that no agent is about to write. Resolves to the edits whose records changed again. */
-  async writeFiles(): Promise<NewEdit[]> {
-    const failed: NewEdit[] = [];
-    for (const [path, { journal, edit, isTakenBack }] of this.#due) {
-      const [garbled, repaired] = [
-        await journal.content(edit.garbled ?? null),
-        await journal.content(edit.after),
-      ];
-      if (this.#host.isBeingEdited(path)) continue;
+  /** Repairs each file that no agent is about to write. */
+  async writeFiles(): Promise<void> {
+    for (const [path, file] of this.#files) {
       try {
-        const hasWritten = await this.#write(path, garbled, repaired);
-        if (hasWritten && isTakenBack)
-          this.#host.tell(edit, userTexts.takenBack(edit), agentTexts.takenBack(edit));
+        if (await this.#repair(path, file)) file.due = [];
       } catch (error) {
-        // The agent's next edit got in between, and brings this repair along when it is recorded.
-        if (this.#host.isBeingEdited(path)) continue;
-        // The journal has to say what is really in the file, or an undo would leave the damage.
-        await journal.addEdit(
-          { ...edit, before: await journal.content(edit.before ?? null), after: garbled, garbled },
-          edit,
-        );
-        this.#host.tell(edit, `${userTexts.garbled(edit)} ${messageOf(error)}`);
-        failed.push(edit);
+        await this.#giveUp(path, file, messageOf(error));
       }
-      this.#due.delete(path);
     }
-    return failed;
   }
 
-  async #correctOne(journal: Journal, edit: NewEdit, intact: Bytes, isLive: boolean) {
-    const { path } = edit;
-    const garbled = (await journal.content(edit.after)) ?? '';
-    // Another window has repaired it.
-    if (!isUtf8(garbled)) return undefined;
-    const restored =
-      restoreEncoding(intact, garbled) ??
-      restoreEncoding(intact, garbled, await encoderFor(intact, await this.#host.encodingOf(path)));
-    if (restored === undefined && !isLive) return void this.#host.tell(edit, userTexts.garbled(edit));
-    if (restored === garbled && edit.wasNotUtf8) return undefined;
-
-    const before = edit.movedFrom ? await journal.content(edit.before ?? null) : intact;
-    const record = await journal.addEdit({ ...edit, before, after: restored ?? intact, garbled }, edit);
-    const isTakenBack = restored === undefined || Boolean(this.#due.get(path)?.isTakenBack);
-    this.#due.set(path, { journal, edit: { ...edit, ...record }, isTakenBack });
-    return record;
+  /** For when no agent is at work. */
+  clear(): void {
+    this.#files.clear();
   }
 
-  /** Whatever others have changed since the edit stays. False if there was nothing left to do. */
-  async #write(path: string, garbled: Content, repaired: Content): Promise<boolean> {
+  /** Works from whatever the file holds by now, so it does not matter who wrote last. False if it has to wait. */
+  async #repair(path: string, file: LegacyFile): Promise<boolean> {
+    const { intact, due } = file;
     const present = readVersion(path).content;
-    if (present === null) return false;
-    const { content, hasConflict } = merge(garbled, present, repaired);
-    if (hasConflict) throw new Problem(t`Those lines have changed since.`);
-    if (content !== present)
-      await writeFiles([{ path, before: present, after: content }], this.#host.buffers);
-    return content !== present;
+    if (this.#host.isBeingEdited(path)) return false;
+    const isJustWritten = due.some(({ isLive }) => isLive);
+    if (present === null || !isUtf8(present) || !(isJustWritten || present.includes(REPLACEMENT)))
+      return true;
+    // Another window may have the bytes that this one lacks, and be waiting for its chance.
+    if (intact.length === 0 && this.#host.isAnyAgentAtWork()) return false;
+
+    const refused = due.filter(({ isRefused, isLive }) => isRefused && isLive);
+    let text = present;
+    for (const { change } of refused) text = merge(change.after, text, change.before ?? '').content ?? text;
+    const repaired = intact.includes(text) ? text : await this.#restore(path, intact, asAgentReads(text));
+    if (repaired === undefined) {
+      await this.#giveUp(path, file);
+      return true;
+    }
+    try {
+      await writeFiles([{ path, before: present, after: repaired }], this.#host.buffers);
+    } catch (error) {
+      if (readVersion(path).content === present) throw error;
+      return this.#repair(path, file);
+    }
+    for (const session of new Set(refused.map(({ session }) => session)))
+      this.#host.tell(session, userTexts.takenBack(path), agentTexts.takenBack(path));
+    return true;
+  }
+
+  /** The journal has to say what is really in the file, or an undo would leave the damage. */
+  async #giveUp(path: string, { intact, due, session }: LegacyFile, cause = ''): Promise<void> {
+    this.#files.delete(path);
+    if (intact.length > 0) {
+      for (const { change, rewrite } of due) if (!change.movedFrom) await rewrite(change);
+      this.#host.tell(session, `${userTexts.garbled(path)} ${cause}`.trim());
+    } else if (due.some(({ isLive }) => isLive))
+      this.#host.tell(session, userTexts.lost(path), agentTexts.lost(path));
+  }
+
+  async #intactVersions({ path, before, after, caveat, movedFrom }: Change): Promise<Bytes[]> {
+    if (before && !isUtf8(before)) return [before];
+    if (!(movedFrom ? after : before)?.includes(REPLACEMENT)) return [];
+    // A look in the middle of a write can see garbled text with the old bytes behind it.
+    const isIntact = (bytes?: Bytes | null): bytes is Bytes =>
+      Boolean(bytes && !isUtf8(bytes) && !bytes.includes(REPLACEMENT));
+    const seen = this.#host.sightings
+      .look(movedFrom ?? path)
+      .map(({ content }) => content)
+      .filter(isIntact);
+    if (seen.length > 0 || !(caveat === BYTES_LOST || movedFrom)) return seen.reverse();
+    return [await this.#host.readStaged(movedFrom ?? path)].filter(isIntact);
+  }
+
+  async #restore(path: string, intact: readonly Bytes[], text: Bytes): Promise<Bytes | undefined> {
+    if (!isUtf8(text)) return text;
+    for (const version of intact) {
+      const restored =
+        restoreEncoding(version, text) ??
+        restoreEncoding(version, text, await encoderFor(version, await this.#host.encodingOf(path)));
+      if (restored !== undefined) return restored;
+    }
+    return undefined;
   }
 }
 
 const userTexts = {
-  takenBack: ({ path }: NewEdit) =>
+  takenBack: (path: string) =>
     t`The agent’s edit of ${basename(path)} was taken back: the file is not UTF-8, and the new text could not be saved in its encoding. Tell the editor its encoding, or convert it to UTF-8.`,
-  garbled: ({ path }: NewEdit) =>
-    t`OpenCode garbled ${basename(path)}, which is not UTF-8. Undo restores it.`,
-  lost: ({ path }: NewEdit) =>
+  garbled: (path: string) => t`OpenCode garbled ${basename(path)}, which is not UTF-8. Undo restores it.`,
+  lost: (path: string) =>
     t`If ${basename(path)} was not UTF-8, OpenCode has garbled it, and neither Patchbay nor git has a copy. Look for “�” in it.`,
 };

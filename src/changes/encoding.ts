@@ -21,6 +21,9 @@ const NON_ASCII = /(?:[\x80-\xff]+[\x40-\x7e]?)+/g;
 
 const runsIn = (lines: readonly Bytes[]) => lines.flatMap((line) => line.match(NON_ASCII) ?? []);
 
+export const addsNonAscii = (before: Bytes, after: Bytes): boolean =>
+  !new Set(runsIn([after])).isSubsetOf(new Set(runsIn([before])));
+
 /**
  * What OpenCode wrote over a file that is not UTF-8, with the file's own bytes wherever the agent left the
  * text alone, and new text in the file's encoding. Undefined if any of that cannot be done exactly.

@@ -13,7 +13,7 @@ import { isFinishedEdit, record } from './record.ts';
 import { SessionEdits } from './session-edits.ts';
 import { Shelf } from './shelf.ts';
 import { Sightings } from './sightings.ts';
-import { readStaged } from './staged-copy.ts';
+import { readStaged, withStagedCopy } from './staged-copy.ts';
 
 const PRUNE_EVERY_MS = 10 * 60_000;
 
@@ -39,6 +39,7 @@ export class Changes extends Owner {
   readonly #worked = new Emitter();
   /** An agent may have changed files by now, with an edit, a command or any other tool. */
   readonly onWork = this.#worked.on;
+  readonly #readStaged = async (path: string) => (this.#host.isTrusted() ? readStaged(path) : undefined);
   #prunedAt = 0;
 
   constructor(host: ChangesHost) {
@@ -48,14 +49,19 @@ export class Changes extends Owner {
     this.#journals = this.own(new OpenJournals(this.#shelf, host.report));
     this.#repair = new EncodingRepair({
       ...host,
+      sightings: this.#sightings,
+      readStaged: this.#readStaged,
       isBeingEdited: (path) =>
         this.#due.size > 0 || this.#watches.values().some(({ lookout }) => lookout.isEditing(path)),
-      tell: ({ session }, user, agent) => this.#tell(session, user, agent),
+      isAnyAgentAtWork: () => this.#watches.size > 0,
+      tell: (session, user, agent) => this.#tell(session, user, agent),
     });
     const { store } = host;
     this.own({ dispose: () => void [...this.#watches.keys()].map((id) => this.#unwatch(id)) });
     this.own(store.onSession(({ before, after }) => this.#follow(before, after)));
-    this.own(store.onRequests(() => this.#repair.isWaiting && this.#inBackground(() => this.#repairFiles())));
+    this.own(
+      store.onRequests(() => this.#repair.isWaiting && this.#inBackground(() => this.#repair.writeFiles())),
+    );
     this.own(store.changes.onWanted((id) => this.#inBackground(() => this.#record(id))));
     for (const session of store.sessions) this.#follow(undefined, session);
   }
@@ -136,28 +142,23 @@ export class Changes extends Owner {
       this.#due.delete(rootId);
       await this.#record(rootId, { isLive: true });
       this.#worked.emit();
-      if (this.#watches.size + this.#due.size === 0) this.#sightings.clear();
+      if (this.#watches.size + this.#due.size > 0) return;
+      this.#sightings.clear();
+      this.#repair.clear();
     });
   }
 
   async #record(rootId: string, { isLive = false } = {}): Promise<void> {
-    const { store, isTrusted } = this.#host;
+    const { store } = this.#host;
     const root = store.session(rootId);
     const calls = root ? callsOf(store, root) : [];
-    if (!calls.some(({ call }) => isFinishedEdit(call))) return this.#repairFiles();
-    const { journal } = this.#journals.of(rootId);
-    const added = await record(calls, journal, this.#sightings, async (path) =>
-      isTrusted() ? readStaged(path) : undefined,
+    if (!calls.some(({ call }) => isFinishedEdit(call))) return this.#repair.writeFiles();
+    await record(calls, this.#journals.of(rootId).journal, this.#sightings, async (change, origin) =>
+      this.#repair.correct(await withStagedCopy(change, this.#readStaged), { ...origin, isLive }),
     );
-    await this.#repair.correct(journal, added, isLive);
-    await this.#repairFiles();
+    await this.#repair.writeFiles();
     await this.#publish(rootId);
     this.#prune();
-  }
-
-  async #repairFiles(): Promise<void> {
-    for (const { session } of await this.#repair.writeFiles())
-      await this.#publish(this.#host.store.rootOf(session.id)?.id ?? session.id);
   }
 
   #tell(session: Session, user: string, agent?: string): void {

@@ -19,7 +19,6 @@ const Stored = z.object({
   mode: z.optional(z.number()),
   caveat: z.optional(z.string()),
   movedFrom: z.optional(z.string()),
-  garbled: z.optional(Ref),
 });
 const Edit = z.extend(Stored, { key: z.string(), turnId: z.string(), order: Order });
 const Undo = z.object({ turnId: z.string(), keys: z.array(z.string()), writes: z.array(Stored) });
@@ -39,9 +38,9 @@ export interface History {
   readonly checkpoints: readonly Checkpoint[];
 }
 
-/** 0: it cannot be undone. 1: it was rebuilt with a caveat. 2: it is exact. 3: its encoding was repaired. */
-export const qualityOf = ({ before, caveat, garbled }: Change | StoredChange): number =>
-  before === undefined ? 0 : garbled ? 3 : caveat ? 1 : 2;
+/** 0: it cannot be undone. 1: it was rebuilt with a caveat. 2: it is exact. */
+export const qualityOf = ({ before, caveat }: Change | StoredChange): number =>
+  before === undefined ? 0 : caveat ? 1 : 2;
 
 /**
  * One session's edits and undos. Each is a file of its own, so windows need no lock: when two record the same
@@ -80,7 +79,6 @@ export class Journal {
     const name = `${fileNameOf(key)}.${qualityOf(change)}.edit`;
     await this.#write(name, record);
     this.#edits.set(name, record);
-    return record;
   }
 
   async addUndo(turnId: string, keys: string[], changes: readonly Change[]): Promise<UndoRecord> {
@@ -119,14 +117,9 @@ export class Journal {
     return `${Math.max(Date.now(), Number.parseInt(last, 10) + 1)}-${process.pid}${extension}`;
   }
 
-  async #store({ path, before, after, garbled, mode, caveat, movedFrom }: Change): Promise<StoredChange> {
-    const keepKnown = (content?: Content) => (content === undefined ? undefined : this.#keep(content));
-    const refs = {
-      before: await keepKnown(before),
-      after: await this.#keep(after),
-      garbled: await keepKnown(garbled),
-    };
-    return { path, ...refs, mode, caveat, movedFrom };
+  async #store({ path, before, after, mode, caveat, movedFrom }: Change): Promise<StoredChange> {
+    const kept = before === undefined ? undefined : await this.#keep(before);
+    return { path, before: kept, after: await this.#keep(after), mode, caveat, movedFrom };
   }
 
   async #keep(content: Content): Promise<string | null> {

@@ -2,35 +2,30 @@ import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { FileEdit } from '../core/edit.ts';
 import { t } from '../core/l10n.ts';
 import { messageOf } from '../core/problem.ts';
-import type { Session } from '../core/session.ts';
 import type { Part } from '../core/turn.ts';
 import { editsOf } from '../sources/edits.ts';
 import { locate } from '../sources/locate.ts';
-import { isUtf8 } from './bytes.ts';
 import type { PlacedCall } from './calls.ts';
+import type { EditOrigin } from './encoding-repair.ts';
 import { type EditRecord, inOrder, type Journal, qualityOf } from './journal.ts';
 import { type Change, type Evidence, recover } from './recover.ts';
 import { fileNameOf } from './shelf.ts';
 import type { Sighting, Sightings } from './sightings.ts';
-import { type ReadStaged, withStagedBytes } from './staged-copy.ts';
 import { textsBeforeEdits } from './transcript-texts.ts';
 
-export interface NewEdit extends EditRecord {
-  /** The session that made it, which may be a subagent. */
-  readonly session: Session;
-  readonly wasNotUtf8: boolean;
-}
+/** Has the last word on a change before it is written down. */
+type Correct = (change: Change, origin: Omit<EditOrigin, 'isLive'>) => Promise<Change>;
 
 export const isFinishedEdit = (part: Part): boolean =>
   part.kind === 'tool' && part.action === 'edit' && part.status === 'done';
 
-/** Writes down each edit of these calls that the journal lacks, and returns those, oldest first. */
+/** Writes down each edit of these calls that the journal lacks. */
 export async function record(
   calls: readonly PlacedCall[],
   journal: Journal,
   sightings: Sightings,
-  readStaged: ReadStaged,
-): Promise<NewEdit[]> {
+  correct: Correct,
+): Promise<void> {
   const { edits: records } = await journal.history();
   const byCall = Map.groupBy(records, ({ key }) => key.slice(0, key.lastIndexOf('#')));
   const byKey = new Map(records.map((held) => [held.key, held]));
@@ -41,7 +36,6 @@ export async function record(
       order: [placed.turnStartedAt, placed.call.receipt?.endedAt ?? 0, index],
     }))
     .sort(inOrder);
-  const added: NewEdit[] = [];
   let texts: ReturnType<typeof textsBeforeEdits> | undefined;
 
   // Going backwards, what one edit found is what the edit before it left, even if nobody saw that.
@@ -65,9 +59,9 @@ export async function record(
         const key = `${callKey}#${index}.${half}`;
         const rival = byKey.get(key);
         if (rival && qualityOf(rival) >= qualityOf(found)) continue;
-        const change = await withStagedBytes(found, readStaged);
-        const stored = await journal.addEdit(change, { key, turnId, order: [...order, index] });
-        added.push({ ...stored, session, wasNotUtf8: !isUtf8(change.before ?? '') });
+        const rewrite = (change: Change) =>
+          journal.addEdit(change, { key, turnId, order: [...order, index] });
+        await rewrite(await correct(found, { session, rewrite }));
         if (found.before !== undefined) foundNext.set(found.path, async () => unseen(found.before ?? null));
       }
       await yieldToOthers();
@@ -75,7 +69,6 @@ export async function record(
     for (const { path, before } of held)
       if (before !== undefined) foundNext.set(path, () => journal.content(before).then(unseen));
   }
-  return added.reverse();
 }
 
 /** Sections are recorded last to first. One that could not be recovered gets another try. */

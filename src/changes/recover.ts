@@ -26,8 +26,6 @@ export interface Change {
   readonly caveat?: string;
   /** The file whose content this one took over. */
   readonly movedFrom?: string;
-  /** What the agent really wrote, where `after` is the same in the file's own encoding. */
-  readonly garbled?: Content;
 }
 
 export interface Evidence {

@@ -1,3 +1,4 @@
+import { isUtf8 } from './bytes.ts';
 import { readVersion, type Version } from './disk.ts';
 
 const VERSIONS_PER_FILE = 12;
@@ -23,7 +24,7 @@ export class Sightings {
     const last = seen.at(-1);
     const version = readVersion(path, last, last && !isUnsettled(last));
     const earlier = version === last || (last && wasMidWrite(last)) ? seen.slice(0, -1) : seen;
-    const all = [...earlier, { ...version, lastSeenAt: Date.now() }].slice(-VERSIONS_PER_FILE);
+    const all = withoutSurplus([...earlier, { ...version, lastSeenAt: Date.now() }]);
     this.#drop(path);
     for (const other of this.#files.keys()) {
       if (this.#bytes + sizeOf(all) <= BYTES_HELD) break;
@@ -47,6 +48,13 @@ export class Sightings {
     this.#bytes -= sizeOf(this.#files.get(path) ?? []);
     this.#files.delete(path);
   }
+}
+
+/** Drops the oldest version, unless it is the last that OpenCode has not yet garbled. */
+function withoutSurplus(versions: Sighting[]): Sighting[] {
+  if (versions.length <= VERSIONS_PER_FILE) return versions;
+  const [oldest, next] = versions.slice(0, 2).map(({ content }) => isUtf8(content ?? ''));
+  return versions.toSpliced(!oldest && next ? 1 : 0, 1);
 }
 
 const sizeOf = (versions: readonly Version[]) =>

@@ -6,7 +6,7 @@ import { script } from '../rig/script.ts';
 import { bytesAt, putBytes } from '../unit/changes-bench.ts';
 import { useDesk } from './fixture.ts';
 
-const { edit, write } = callsOn(2);
+const { edit, shell, write } = callsOn(2);
 const CART = `export function total(items) {
   let sum = 0;
   for (const item of items) sum += item.price;
@@ -60,6 +60,8 @@ it('counts, reviews, undoes and redoes a task’s edits, also after a reload', a
   await window.run("Patchbay: Undo Agent's Change at Cursor");
   await onDisk('cart.js').toBe(`// Mine.\n${fixed(CART).replace('=== 0', '== 0')}`);
 
+  await window.row('cart.js, +1 −1').waitFor();
+
   await window.tidy();
   await window.reload();
   await window.showSessions();
@@ -81,9 +83,13 @@ it('counts, reviews, undoes and redoes a task’s edits, also after a reload', a
   expect([bytesAt(at('cart.js')), bytesAt(at('test/cart.test.js'))]).toEqual([overlapping, 'test();\n']);
 });
 
-it('merges an edit with unsaved typing, and undoes it there', async () => {
+it('merges a command’s change and an edit with unsaved typing, and undoes the edit there', async () => {
   const { window, model } = desk;
-  const steps = [{ text: 'Looking.', holdUntil: 'typed', ...edit('typing.js', '== 0', '=== 0') }, END];
+  const steps = [
+    { text: 'Looking.', holdUntil: 'typed', ...shell("sed -i.old 's/let sum/var sum/' typing.js") },
+    { text: 'Editing.', holdUntil: 'offered', ...edit('typing.js', '== 0', '=== 0') },
+    END,
+  ];
   await window.delegate('typing.js', desk.scripted('Be strict', ...steps));
   await window.row('Be strict, Working').waitFor();
   await line('Prices').click();
@@ -91,6 +97,9 @@ it('merges an edit with unsaved typing, and undoes it there', async () => {
   await window.page.keyboard.insertText(' Always.');
   await editors().locator('.tab.dirty').waitFor();
   model.release('typed');
+  await window.clickToast('wants to run', 'Allow');
+  await window.toast('unsaved typing').waitFor();
+  model.release('offered');
   await window.row('Be strict, Done').waitFor();
   await window.clickToast('unsaved typing', 'Merge');
   await line('=== 0').waitFor();
@@ -103,7 +112,9 @@ it('merges an edit with unsaved typing, and undoes it there', async () => {
   await window.pick('Which session', 'Be strict');
   await line('=== 0').click();
   await window.page.keyboard.press('ControlOrMeta+s');
-  await onDisk('typing.js').toBe(CART.replace('== 0', '=== 0').replace('cents.', 'cents. Always.'));
+  await onDisk('typing.js').toBe(
+    CART.replace('let', 'var').replace('== 0', '=== 0').replace('cents.', 'cents. Always.'),
+  );
 });
 
 it('opens a proposed edit from HRack as a diff, which closes once it is answered', async () => {

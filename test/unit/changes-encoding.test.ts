@@ -117,6 +117,17 @@ it('leaves a file alone while another edit of it is under way, and repairs both 
   expect(bytesAt(path)).toBe('caf\xe9\none\ntwo\n');
 });
 
+it('repairs a file again if an agent writes back what it read before the repair', async () => {
+  const { turn, edit, path, files, session } = useFile('caf\xe9\n1\n2\n');
+  await turn(async (call) => {
+    edit(call, '1', 'one');
+    await files(session);
+    expect(bytesAt(path)).toBe('caf\xe9\none\n2\n');
+    putBytes(path, utf8('caf\ufffd\none\ntwo\n'));
+  });
+  expect(bytesAt(path)).toBe('caf\xe9\none\ntwo\n');
+});
+
 describe('a file that was garbled before Patchbay could look', () => {
   async function editUnseen(prepare) {
     const bench = useFile('caf\xe9\nb\n');

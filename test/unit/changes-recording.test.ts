@@ -1,5 +1,9 @@
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { Shelf } from '../../src/changes/shelf.ts';
 import { Store } from '../../src/core/store.ts';
 import { describeTool } from '../../src/sources/tool-call.ts';
 import { bytesAt, putBytes, useBench, watchChanges } from './changes-bench.ts';
@@ -112,4 +116,36 @@ describe('a patch that moves a file onto itself', () => {
     ]);
     expect(bytesAt(bench.at('a'))).toBe('old\nrest\n');
   });
+});
+
+it('undoes and redoes from a journal in the first format', async () => {
+  const { storage, session, at, undo, redo } = useBench({ a: 'new\n', b: 'old\n' });
+  const folder = new Shelf(storage).folderOf(session.id);
+  const [old, made] = ['old\n', 'new\n'].map((text) => createHash('sha256').update(text).digest('hex'));
+  const edit = (name) => ({
+    path: at(name),
+    mode: 420,
+    before: old,
+    after: made,
+    key: `${name}#0.0`,
+    turnId: 'turn',
+    order: [1, 2, 0, 0],
+  });
+  const files = {
+    [old]: 'old\n',
+    [made]: 'new\n',
+    'a.2.edit': JSON.stringify(edit('a')),
+    'b.2.edit': JSON.stringify(edit('b')),
+    '1798761600000-7.undo': JSON.stringify({
+      turnId: 'turn',
+      keys: ['b#0.0'],
+      writes: [{ path: at('b'), mode: 420, before: made, after: old }],
+    }),
+  };
+  mkdirSync(folder, { recursive: true });
+  for (const [name, text] of Object.entries(files)) putBytes(join(folder, name), text);
+  await redo(session);
+  expect(['a', 'b'].map(at).map(bytesAt)).toEqual(['new\n', 'new\n']);
+  await undo(session);
+  expect(['a', 'b'].map(at).map(bytesAt)).toEqual(['old\n', 'old\n']);
 });
