@@ -1,8 +1,8 @@
 import type { Bytes } from './bytes.ts';
 import { applyHunks, type Hunk, hunksBetween, sizeOf, wordsOf } from './hunks.ts';
 
-/** Bounds the comparing, in steps of a diff. What is left untested past it can only be a conflict. */
-const BUDGET = 5_000_000;
+/** Bounds each round of comparing, in steps of a diff. What is left untested past it can only be a conflict. */
+const BUDGET = 2_000_000;
 
 /** Whether new lines that stand in the place of removed ones are an edit of those. */
 type IsEdit = (removed: readonly Bytes[], added: readonly Bytes[]) => boolean;
