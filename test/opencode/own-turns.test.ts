@@ -168,6 +168,16 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
     });
   });
 
+  test('a web request, which 1.x cannot list, neither blocks its folder nor resists a denial', async () => {
+    const session = await window.start(folder, [
+      { tool: 'webfetch', args: { url: world.model.url, format: 'text' } },
+    ]);
+    const request = await window.request(session);
+    await reloaded().source.prepare(folder);
+    await source.reply(request, { kind: 'deny' });
+    expect(await window.ending(session)).toBe('stopped');
+  });
+
   test('denying a subagent’s request ends its parent’s turn', async () => {
     const steps = [call.subagent(script(call.shell('echo no')), 'careful'), { text: 'Went on' }];
     const session = await window.start(folder, steps, { access: 'opencode' });

@@ -204,7 +204,8 @@ export interface Server extends Composing {
   running(folder: string): Promise<Map<string, Activity>>;
   /** Whether a turn runs in any folder that has been in use since then. */
   hasRunningTurn?(since: number): Promise<boolean>;
-  asks(folder: string): Promise<Ask[]>;
+  /** Undefined if the server cannot list them. Events then tell all that is known. */
+  asks(folder: string): Promise<Ask[] | undefined>;
   /** What a running command has printed since the cursor. */
   shellOutput?(folder: string, shellId: string, cursor: number): Promise<{ output: string; cursor: number }>;
 

@@ -64,6 +64,7 @@ export class Denials {
     const { server, known, reader } = this.#mirror;
     const before = known.asks.of(info.id);
     const waiting = await server.asks(info.folder);
+    if (!waiting) return;
     for (const { id } of before) if (!waiting.some((ask) => ask.id === id)) known.asks.close(id);
     for (const ask of waiting.filter(({ id, sessionId }) => sessionId === info.id && !known.asks.get(id))) {
       known.asks.open(ask);

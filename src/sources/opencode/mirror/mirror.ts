@@ -193,7 +193,7 @@ export class Mirror {
     const here = this.#in(folder);
     const before = asks.all.filter((ask) => here.some(({ info }) => info.id === ask.sessionId));
     const running = await this.server.running(folder);
-    const waiting = running.size > 0 ? await this.server.asks(folder) : [];
+    const waiting = running.size > 0 ? ((await this.server.asks(folder)) ?? before) : [];
     for (const { id } of before) if (!waiting.some((ask) => ask.id === id)) asks.close(id);
     for (const ask of waiting) asks.open(ask);
 

@@ -30,6 +30,11 @@ function unlessMissing(error: unknown): undefined {
   if (!NotFound.safeParse(error).success) throw error;
 }
 
+/** The server cannot list its permissions while one lacks an optional input, as a web request does its timeout. */
+function unlessUnlistable(error: unknown): undefined {
+  if (!(error instanceof Error && /^Expected JSON value/.test(error.message))) throw error;
+}
+
 /** OpenCode 1.x. */
 export function adapt(transport: Transport): Server {
   const client = createOpencodeClient(transport);
@@ -156,10 +161,10 @@ export function adapt(transport: Transport): Server {
 
     async asks(directory) {
       const [permissions, questions] = await Promise.all([
-        client.permission.list({ directory }, STRICT),
+        client.permission.list({ directory }, STRICT).catch(unlessUnlistable),
         client.question.list({ directory }, STRICT),
       ]);
-      return [...permissions.data.map(permissionOf), ...questions.data.map(questionOf)];
+      return permissions && [...permissions.data.map(permissionOf), ...questions.data.map(questionOf)];
     },
 
     async create({ folder, title, agent, rules, mark }) {
