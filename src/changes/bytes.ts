@@ -47,7 +47,8 @@ export const withoutBom = (bytes: Bytes): Bytes => bytes.slice(bomOf(bytes).leng
 /** Each line keeps its ending. A byte order mark is part of no line. */
 export const linesOf = (bytes: Bytes): Bytes[] => withoutBom(bytes).match(/[^\n]*\n|[^\n]+/g) ?? [];
 
-export const withLf = (bytes: Bytes): Bytes => bytes.replaceAll('\r\n', '\n');
+/** A lone carriage return ends a line only in a file that has no line feed. */
+export const withLf = (bytes: Bytes): Bytes => bytes.replaceAll(bytes.includes('\n') ? '\r\n' : '\r', '\n');
 
 /** Gives text the line ending that `sample` uses. */
 export const endedLike = (sample: Bytes, bytes: Bytes): Bytes =>

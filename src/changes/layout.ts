@@ -1,6 +1,6 @@
 import { type Bytes, bomOf, fromUtf16, isUtf16, linesOf, toUtf16, withLf } from './bytes.ts';
 
-type LineEnding = '\n' | '\r\n';
+type LineEnding = '\n' | '\r\n' | '\r';
 
 /** How a text is saved, apart from its lines. */
 interface Layout {
@@ -45,7 +45,7 @@ export const combineLayouts = (pick: Pick3, base: Layout, current: Layout, incom
 
 export function render({ lines, layout }: Text): Bytes {
   const whole = layout.hasFinalNewline ? lines.join('') : lines.join('').replace(/\r?\n$/, '');
-  const ended = layout.lineEnding === '\r\n' ? whole.replaceAll('\n', '\r\n') : whole;
+  const ended = whole.replaceAll('\n', layout.lineEnding ?? '\n');
   return isUtf16(layout.bom) ? toUtf16(layout.bom, ended) : layout.bom + ended;
 }
 
@@ -53,7 +53,8 @@ function lineEndingOf(bytes: Bytes): LineEnding | 'mixed' | undefined {
   const text = fromUtf16(bytes);
   const hasBareLf = /(?<!\r)\n/.test(text);
   if (text.includes('\r\n')) return hasBareLf ? 'mixed' : '\r\n';
-  return hasBareLf ? '\n' : undefined;
+  if (hasBareLf) return '\n';
+  return text.includes('\r') ? '\r' : undefined;
 }
 
 function parse(bytes: Bytes, ending: LineEnding | 'mixed' | undefined, keepsEndings: boolean): Text {

@@ -1,5 +1,5 @@
 import { folderName } from '../core/folder.ts';
-import { revealHidden } from '../core/text.ts';
+import { revealForCopying } from './copying.ts';
 
 const LINE_KINDS: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'hunk' };
 const FILE_HEADER = /^Index: (.*)\n=+\n--- .*\n\+\+\+ .*\n/gm;
@@ -15,7 +15,7 @@ export function Patch({ patch }: { patch: string }) {
     <pre class="patch">
       {runs.map((run, index) => (
         <span key={index} class={LINE_KINDS[run.charAt(0)]}>
-          {revealHidden(run)}
+          {revealForCopying(run)}
         </span>
       ))}
     </pre>

@@ -68,6 +68,7 @@ it.each([
     '1\r\nback\r\n',
     'mine\r\nback\r\n',
   ],
+  ['lines that end in a carriage return', '1\rits\r', 'mine\rits\r', '1\rback\r', 'mine\rback\r'],
   ['endings that come back', '1\nits\n', 'mine\nits\n', '1\r\nback\r\n', 'mine\r\nback\r\n'],
   [
     'a hunk undone by hand, beside an edit',
