@@ -1,8 +1,8 @@
 import type { IBuffer, Terminal } from '@xterm/headless';
 
 /** Wide, since a program that writes to a pipe does not wrap its progress lines. */
-const COLUMNS = 400;
-const ROWS = 60;
+const COLUMNS = 240;
+const ROWS = 50;
 /** A row takes kilobytes, so those that scroll off are turned into text after this many characters. */
 const CHUNK = 1000;
 

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { afterAll, expect, it } from 'vitest';
 import { callsOn } from '../rig/calls.ts';
 import { HOST } from '../rig/hrack/app.ts';
@@ -15,6 +16,7 @@ const desk = useDesk({}, async ({ sandbox }) => {
   hrack = await startHrack(sandbox, {
     installations: [HOST, WSL, OTHER_WSL],
     models: ['local/scripted', 'local/other'],
+    outputOf: (command) => (command === 'download' ? '10%\r100%\x1b[?25l' : undefined),
   });
 });
 afterAll(() => hrack.stop());
@@ -75,6 +77,35 @@ it('shows every candidate of an unclear request, and no Allow button', async () 
   await expect.poll(() => window.view.locator('.card pre').allInnerTexts()).toEqual(['echo one', 'echo two']);
   tab.answer('deny');
   await window.view.locator('.card').waitFor({ state: 'detached' });
+});
+
+it('shows output as a terminal leaves it, and copies and inserts code as it was written', async () => {
+  const { window, sandbox, folder } = desk;
+  const code = 'a\u200b = "‹U+200B›\u00a0";';
+  const file = sandbox.write(`${folder}/pasted.txt`, '');
+  await window.page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+  const takeClipboard = () =>
+    window.page.evaluate(async () => {
+      const text = await navigator.clipboard.readText();
+      if (text) await navigator.clipboard.writeText('');
+      return text;
+    });
+  await window.openFile('pasted.txt');
+  await window.row('Refactor').click();
+  void tab.type(script(run('download'), { text: `\`\`\`js\n${code}\n\`\`\`` }));
+  await window.view.getByRole('button', { name: 'Allow', exact: true }).click();
+  await window.view.getByText('100%', { exact: true }).waitFor();
+  const block = window.view.locator('.markdown .code', { hasText: 'a‹U+200B›' });
+
+  await block.getByRole('button', { name: 'Copy code' }).click();
+  await expect.poll(takeClipboard).toBe(code);
+  await block.locator('pre').selectText();
+  await window.page.keyboard.press('ControlOrMeta+c');
+  await expect.poll(takeClipboard).toBe(code);
+  await block.getByRole('button', { name: 'Insert at the cursor' }).click();
+  await window.page.locator('.monaco-editor.focused[data-uri$="pasted.txt"]').waitFor();
+  await window.page.keyboard.press('ControlOrMeta+s');
+  await expect.poll(() => readFileSync(file, 'utf8')).toBe(code);
 });
 
 it('gives back a message that the tab would act on', async () => {

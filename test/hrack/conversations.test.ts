@@ -26,11 +26,10 @@ test('a resumed conversation gives none of its text, calls or endings to the new
   await send(script({ text: 'Four.' }));
   await reaches(tab, 'done');
   expect([textsOf(tab), [...everShown]]).toEqual([['Old answer one.Old answer three.', 'Four.'], []]);
-  expect(
-    turnsOf(tab)[0]
-      .parts.map(({ text }) => text)
-      .join(),
-  ).toMatch(/resumed.*left out.*: 3/);
+  expect(turnsOf(tab)[0]).toMatchObject({
+    reason: expect.stringContaining('resumed'),
+    parts: [{ text: expect.stringMatching(/left out.*: 3/) }, { kind: 'text' }],
+  });
 });
 
 test.each(['socket', 'cli'])(

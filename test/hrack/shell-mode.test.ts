@@ -49,6 +49,7 @@ test.each(['touch up-the-readme please', 'two\nlines'])(
       text,
       expect.stringMatching(/shell mode.*Nothing was run/),
     ]);
+    expect(turnsOf(tab)[0].parts).toEqual([]);
     await send(text);
     await reaches(tab, 'done');
   },

@@ -16,6 +16,7 @@ import {
 } from './overlap.ts';
 import { isUnfinished, mayLackTools, notice, textIn, toolsIn, withDelta, withWhole } from './parts.ts';
 import type { Delta, TabInfo } from './protocol.ts';
+import { wentToShell } from './shell-mode.ts';
 
 const KEPT_TURNS = 50;
 
@@ -109,7 +110,8 @@ export class TurnLog {
 
     const own = isChecked ? this.#sortOut(all, whole) : this.#withhold(delta);
     const turn = this.begin();
-    this.#put({ ...turn, parts: withDelta(turn.parts, own) });
+    // The shell's refusal of a message would be drawn as a command that succeeded.
+    this.#put({ ...turn, parts: withDelta(turn.parts, wentToShell(own) ? NOTHING : own) });
     return own;
   }
 
@@ -198,15 +200,8 @@ export class TurnLog {
 
     const { text, tools } = this.#lessKnown(earlier);
     if (!text && tools.length === 0) return;
-    const notices = [
-      ...(this.#lagsOneTurn ? [] : [notice('earlier', EARLIER)]),
-      ...(tools.length > 0 ? [notice('left-out', leftOut(tools.length))] : []),
-    ];
-    const ending = this.#lagsOneTurn
-      ? endingOf({ text, tools })
-      : text
-        ? endingOf({ text, tools: [] })
-        : UNSEEN;
+    const notices = tools.length > 0 ? [notice('left-out', leftOut(tools.length))] : [];
+    const ending = this.#lagsOneTurn ? endingOf({ text, tools }) : { ...UNSEEN, reason: EARLIER };
     this.#put({
       id: randomUUID(),
       startedAt: startedAt - 1,

@@ -122,11 +122,17 @@ export class Twins {
 
 const startedTogether = (a: Turn, b: Turn) => Math.abs(a.startedAt - b.startedAt) < SAME_TURN_WITHIN;
 
+/** Some providers number their calls alike in every conversation, and others give each an id like this. */
+const RANDOM_ID = /[a-z\d]{12}/i;
+
 /** Only a message that went through HRack is disarmed. */
 function sharesWork(turn: Turn, twin: Turn): boolean {
-  if (turn.prompt !== undefined) return twin.prompt === disarmed(turn.prompt) && startedTogether(turn, twin);
+  const isSameTime = startedTogether(turn, twin);
+  if (isSameTime && turn.prompt !== undefined && twin.prompt === disarmed(turn.prompt)) return true;
   const calls = new Map(toolsIn(twin.parts).map(({ id, subject }) => [id, subject]));
-  return toolsIn(turn.parts).some(({ id, subject }) => calls.get(id) === subject);
+  return toolsIn(turn.parts).some(
+    ({ id, subject }) => calls.get(id) === subject && (isSameTime || RANDOM_ID.test(id)),
+  );
 }
 
 /** All that tells of a turn that was typed in HRack and has made no call is its answer, or else its time. */
