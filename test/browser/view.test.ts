@@ -134,7 +134,8 @@ describe.each([1, 2])('the turn view on OpenCode %i', (generation) => {
     await view().getByRole('button', { name: 'Fork from here' }).first().dblclick();
     await view().getByRole('heading', { name: /fork/ }).waitFor();
     await expect.poll(() => view().locator('.prompt').allInnerTexts()).toEqual(['First']);
-    await expect.poll(() => window.page.getByRole('treeitem', { name: /fork/ }).count()).toBe(1);
+    await window.row(/fork/).waitFor();
+    expect(await window.page.getByRole('treeitem', { name: /fork/ }).count()).toBe(1);
   });
 
   if (generation === 2) return;
