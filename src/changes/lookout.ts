@@ -6,7 +6,6 @@ import type { Session } from '../core/session.ts';
 import type { SourceHost } from '../core/source.ts';
 import { throttle } from '../core/throttle.ts';
 import type { Part } from '../core/turn.ts';
-import { editsOf } from '../sources/edits.ts';
 import { locate } from '../sources/locate.ts';
 import type { Sightings } from './sightings.ts';
 import { filesOfSmallFolder } from './small-folder.ts';
@@ -60,7 +59,7 @@ export class Lookout implements Disposable {
         part.kind === 'tool' &&
         part.action === 'edit' &&
         part.status === 'running' &&
-        (!part.subject || editsOf(part).some((edit) => basename(edit.path) === basename(path))),
+        (!part.subject || part.edits?.some((edit) => basename(edit.path) === basename(path))),
     );
   }
 
@@ -84,7 +83,7 @@ export class Lookout implements Disposable {
     if (part.action !== 'edit') return;
     // A call is announced before the model has written which file it is for.
     if (!part.subject) this.#lookAgain.schedule();
-    for (const edit of editsOf(part)) {
+    for (const edit of part.edits ?? []) {
       this.#look(edit.path);
       if (edit.kind === 'update' && edit.movedTo) this.#look(edit.movedTo);
     }
@@ -116,4 +115,8 @@ function quietly(look: () => unknown): void {
 }
 
 const fileOf = (part: Part): string[] =>
-  part.kind === 'tool' && part.subject && /^(?:read|edit|write)$/.test(part.name) ? [part.subject] : [];
+  part.kind !== 'tool'
+    ? []
+    : part.action === 'read'
+      ? [part.subject]
+      : (part.edits ?? []).map(({ path }) => path);

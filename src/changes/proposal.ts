@@ -1,8 +1,6 @@
-import { parsePatch } from 'diff';
 import type { FileEdit } from '../core/edit.ts';
-import { MOVES_TO, type Request, type Subject, VERBS } from '../core/request.ts';
+import type { Request } from '../core/request.ts';
 import type { Store } from '../core/store.ts';
-import { editsOf } from '../sources/edits.ts';
 import { locate } from '../sources/locate.ts';
 import { asAgentReads, type Content, isBinary, utf8 } from './bytes.ts';
 import { readVersion } from './disk.ts';
@@ -21,40 +19,14 @@ export function proposalOf(store: Store, request: Request): ProposedFile[] | und
   const folder = store.session(request.sessionId)?.folder;
   if (!folder || request.kind !== 'permission' || request.doubt) return undefined;
   try {
-    const edits = editsAskedFor(store, request.sessionId, request.subjects);
+    if (request.subjects.some(({ edits }) => !edits)) return undefined;
+    const edits = request.subjects.flatMap(({ edits = [] }) => edits);
     const files = edits.flatMap((edit) => propose(folder, edit) ?? []);
     return files.length > 0 && files.length === edits.length ? files : undefined;
   } catch {
     // The request's card shows whatever the source said, and needs no file for that.
     return undefined;
   }
-}
-
-/** OpenCode sends a diff for each file. HRack sends none, so its request describes the waiting call. */
-function editsAskedFor(store: Store, sessionId: string, subjects: readonly Subject[]): FileEdit[] {
-  const parts = store.transcript(sessionId).turns.at(-1)?.parts ?? [];
-  const [only] = subjects;
-  const described = parts.find(
-    (part) =>
-      part.kind === 'tool' &&
-      part.status === 'running' &&
-      part.subject === only?.target &&
-      part.patch === only.patch,
-  );
-  if (described?.kind === 'tool' && subjects.length === 1) return editsOf(described);
-  return subjects.map(({ verb, target, patch }) => {
-    if (patch === undefined) return { kind: 'cut', path: target };
-    if (verb === VERBS.delete) return { kind: 'delete', path: target };
-    // The diff's own heading is the only place that names the file that a move starts from.
-    const path = parsePatch(patch)[0]?.oldFileName ?? target;
-    return {
-      kind: 'update',
-      path,
-      patch,
-      swaps: [],
-      movedTo: verb === VERBS.move ? target.slice(path.length + MOVES_TO.length) : target,
-    };
-  });
 }
 
 function propose(folder: string, edit: FileEdit): ProposedFile | undefined {

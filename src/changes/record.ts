@@ -3,7 +3,6 @@ import type { FileEdit } from '../core/edit.ts';
 import { t } from '../core/l10n.ts';
 import { messageOf } from '../core/problem.ts';
 import type { Part } from '../core/turn.ts';
-import { editsOf } from '../sources/edits.ts';
 import { locate } from '../sources/locate.ts';
 import type { PlacedCall } from './calls.ts';
 import type { EditOrigin } from './encoding-repair.ts';
@@ -45,7 +44,7 @@ export async function record(
     const callKey = `${session.id}/${call.id}/${fileNameOf(call.input)}`;
     const held = byCall.get(callKey) ?? [];
     const isSettled = held.length > 0 && isComplete(held);
-    for (const [index, edit] of isSettled ? [] : [...editsOf(call).entries()].reverse()) {
+    for (const [index, edit] of isSettled ? [] : [...(call.edits ?? []).entries()].reverse()) {
       const textInTranscript = () => {
         texts ??= textsBeforeEdits(calls);
         return texts.get(call)?.get(edit.path);

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { FileEdit } from '../core/edit.ts';
 import type { ToolCall } from '../core/turn.ts';
-import { editsOf, textReadBy } from '../sources/edits.ts';
+import { textReadBy } from '../sources/edits.ts';
 import { type Bytes, utf8 } from './bytes.ts';
 import type { PlacedCall } from './calls.ts';
 import { applySwaps } from './swaps.ts';
@@ -19,7 +19,7 @@ export function textsBeforeEdits(
     const keyOf = (path: string) => [session.id, turnId, resolve(session.folder, path)].join('\0');
     const read = textReadBy(call);
     if (read !== undefined) known.set(keyOf(call.subject), utf8(read));
-    const edits = editsOf(call);
+    const { edits = [] } = call;
     found.set(call, new Map(edits.map(({ path }) => [path, known.get(keyOf(path))])));
     for (const edit of edits) known.set(keyOf(edit.path), textAfter(edit, known.get(keyOf(edit.path))));
   }

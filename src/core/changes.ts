@@ -64,10 +64,13 @@ export const isApplied = ({ state }: ChangedFile): boolean => state === 'applied
 export const standing = (files: readonly ChangedFile[]): ChangedFile[] =>
   files.filter(({ state }) => state !== 'undone');
 
+export const lineTotal = (files: readonly ChangedFile[], side: 'added' | 'removed'): number =>
+  files.reduce((total, file) => total + file[side], 0);
+
 /** "+12 −3", or nothing where no line is known to have changed. */
 export function lineCounts(files: readonly ChangedFile[]): string {
-  const sum = (field: 'added' | 'removed') => files.reduce((total, file) => total + file[field], 0);
-  return sum('added') + sum('removed') > 0 ? `+${sum('added')} −${sum('removed')}` : '';
+  const [added, removed] = [lineTotal(files, 'added'), lineTotal(files, 'removed')];
+  return added + removed > 0 ? `+${added} −${removed}` : '';
 }
 
 /** "2 files +12 −3", leaving out what was undone. */

@@ -1,6 +1,6 @@
 import { shortPath } from './folder.ts';
 import { t } from './l10n.ts';
-import { type Request, type Subject, VERBS } from './request.ts';
+import type { Request, Subject } from './request.ts';
 import { excerpt, revealHidden } from './text.ts';
 
 export interface RequestSummary {
@@ -14,8 +14,8 @@ export interface RequestSummary {
 }
 
 /** A command is shown to the letter; only a path may lose the session's folder. */
-export const targetOf = ({ verb, target }: Subject, folder: string): string =>
-  verb === VERBS.run ? target : shortPath(folder, target);
+export const targetOf = ({ isCommand, target }: Subject, folder: string): string =>
+  isCommand ? target : shortPath(folder, target);
 
 /** A request in one line, for a place that has room for `limit` characters. */
 export function summarize(request: Request, folder: string, limit: number): RequestSummary {

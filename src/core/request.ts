@@ -1,4 +1,4 @@
-import { t } from './l10n.ts';
+import type { FileEdit } from './edit.ts';
 
 interface RequestBase {
   /** Unique across sources. */
@@ -6,12 +6,6 @@ interface RequestBase {
   /** The session that asks, which may be a subagent. */
   readonly sessionId: string;
 }
-
-/** The verbs by which code tells one kind of subject from another. */
-export const VERBS = { run: t`run`, edit: t`edit`, delete: t`delete`, move: t`move` };
-
-/** Stands between the two paths in the target of a move. */
-export const MOVES_TO = ' → ';
 
 /** One thing that a permission would let the agent do. */
 export interface Subject {
@@ -21,6 +15,8 @@ export interface Subject {
   readonly target: string;
   /** The proposed edit, as a unified diff. */
   readonly patch?: string;
+  readonly edits?: readonly FileEdit[];
+  readonly isCommand?: boolean;
 }
 
 export interface PermissionRequest extends RequestBase {

@@ -1,4 +1,4 @@
-import type { Receipt } from './edit.ts';
+import type { FileEdit, Receipt } from './edit.ts';
 import type { Outcome } from './session.ts';
 
 interface TextPart {
@@ -10,6 +10,13 @@ interface TextPart {
 
 export type ToolAction =
   'command' | 'edit' | 'read' | 'search' | 'web' | 'subagent' | 'question' | 'todo' | 'other';
+
+/** A line of a search's output: a file, a matching line of one, or a remark. */
+export interface SearchResult {
+  readonly text?: string;
+  readonly path?: string;
+  readonly line?: number;
+}
 
 export interface ToolCall {
   readonly kind: 'tool';
@@ -25,7 +32,12 @@ export interface ToolCall {
   readonly exitCode?: number;
   /** What an edit changes, as a unified diff. */
   readonly patch?: string;
+  /** What an edit does to each file, with the paths that the agent gave. */
+  readonly edits?: readonly FileEdit[];
   readonly receipt?: Receipt;
+  /** Where a command runs, if not in the session's folder. */
+  readonly workdir?: string;
+  readonly results?: readonly SearchResult[];
   readonly subagentId?: string;
   readonly todos?: readonly { readonly text: string; readonly status: string }[];
 }

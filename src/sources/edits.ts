@@ -21,22 +21,31 @@ export const receiptOf = (endedAt: number, existed?: boolean): Receipt => ({
 export const existedBy = (output: string): boolean | undefined =>
   output.startsWith('Wrote file') || (output.startsWith('Created file') ? false : undefined);
 
-/** The files that a call of `edit`, `write` or `patch` changes, with the paths that the agent gave. */
-export function editsOf({ action, subject: path, input, patch, receipt }: ToolCall): FileEdit[] {
-  if (action !== 'edit') return [];
-  const fields = readInput(input);
-  if (!fields) return [{ kind: 'cut', path: /"filePath\\*":\\*"([^"\\]+)\\*"/.exec(input)?.[1] ?? '' }];
+/** The files that a call of `edit`, `write` or `patch` changes, as far as its input tells. */
+export function editsIn(path: string, input: unknown): FileEdit[] {
+  // HRack turns an input over its limit into a string with the middle left out.
+  const fields = Input.safeParse(typeof input === 'string' ? parseJson(input) : input).data;
+  if (!fields) return [{ kind: 'cut', path: /"filePath\\*":\\*"([^"\\]+)\\*"/.exec(`${input}`)?.[1] ?? '' }];
 
   const { content, oldString, newString, replaceAll, patchText } = fields;
-  const reported = receipt && patch ? patch.split(/(?<=\n)(?=Index: )/) : [];
-  if (patchText !== undefined) return editsOfPatch(patchText, reported);
+  if (patchText !== undefined) return editsOfPatch(patchText);
   if (!path) return [];
-  if (content !== undefined) return [{ kind: 'write', path, content, isNewFile: receipt?.isNewFile }];
+  if (content !== undefined) return [{ kind: 'write', path, content }];
   if (oldString === undefined || newString === undefined) return [];
   // This is how 1.x makes a file with its edit tool. It refuses if the file exists.
   if (oldString === '') return [{ kind: 'write', path, content: newString, isNewFile: true }];
-  const swap = { oldText: oldString, newText: newString, isEverywhere: replaceAll };
-  return [{ kind: 'update', path, swaps: [swap], patch: reported[0] }];
+  return [
+    { kind: 'update', path, swaps: [{ oldText: oldString, newText: newString, isEverywhere: replaceAll }] },
+  ];
+}
+
+/** Adds what OpenCode said of a finished call. It reports one diff for each file, in order. */
+export function withReport(edits: readonly FileEdit[], { isNewFile }: Receipt, patch = ''): FileEdit[] {
+  const patches = patch ? patch.split(/(?<=\n)(?=Index: )/) : [];
+  return edits.map((edit, index) => {
+    if (edit.kind === 'write') return { ...edit, isNewFile: edit.isNewFile ?? isNewFile };
+    return edit.kind !== 'cut' && patches.length === edits.length ? { ...edit, patch: patches[index] } : edit;
+  });
 }
 
 /** What 1.x and 2.x put around the numbered lines of a file that was read to its end. */
@@ -55,20 +64,16 @@ export function textReadBy({ action, output }: ToolCall): string | undefined {
   return isWhole ? lines.map((line) => `${line.slice(line.indexOf(' ') + 1)}\n`).join('') : undefined;
 }
 
-/** HRack turns an input over its limit into a string with the middle left out. */
-const readInput = (input: string) => Input.safeParse(parseJson(input)).data;
-
-/** Reads the "*** Begin Patch" format. OpenCode reports one diff for each of its sections, in order. */
-function editsOfPatch(patchText: string, reported: readonly string[]): FileEdit[] {
+/** Reads the "*** Begin Patch" format. */
+function editsOfPatch(patchText: string): FileEdit[] {
   const sections = patchText.split(/(?<=\n)(?=\*\*\* (?:Add|Update|Delete) File:)/).slice(1);
-  return sections.map((section, index) => {
+  return sections.map((section) => {
     const [heading = '', ...lines] = section.split(/\r?\n/);
     const path = afterColon(heading);
-    const patch = reported.length === sections.length ? reported[index] : undefined;
-    if (heading.startsWith('*** Delete')) return { kind: 'delete', path, patch };
+    if (heading.startsWith('*** Delete')) return { kind: 'delete', path };
     if (heading.startsWith('*** Add')) return { kind: 'write', path, content: sideOf(lines, /^\+/) };
     const move = lines.find((line) => line.startsWith('*** Move to:'));
-    return { kind: 'update', path, patch, movedTo: move && afterColon(move), swaps: swapsOf(section) };
+    return { kind: 'update', path, movedTo: move && afterColon(move), swaps: swapsOf(section) };
   });
 }
 

@@ -7,7 +7,6 @@ import { renderToString } from 'preact-render-to-string';
 import { ReportedPatch } from '../../src/changes/patch.ts';
 import { exportSession } from '../../src/core/markdown.ts';
 import { Transcript } from '../../src/core/transcript.ts';
-import { editsOf } from '../../src/sources/edits.ts';
 import { WatchEvent } from '../../src/sources/hrack/protocol.ts';
 import { describePermission } from '../../src/sources/hrack/requests.ts';
 import { TurnLog } from '../../src/sources/hrack/turn-log.ts';
@@ -15,7 +14,7 @@ import { parseJson } from '../../src/sources/json.ts';
 import { readLines } from '../../src/sources/lines.ts';
 import { SURELY_ASKED } from '../../src/sources/opencode/access/shell-line.ts';
 import { RunStream } from '../../src/sources/opencode/run/stream.ts';
-import { describeTool } from '../../src/sources/tool-call.ts';
+import { beginCall } from '../../src/sources/tool-call.ts';
 import { Clock } from '../../src/tasks/clock.ts';
 import { rowOf } from '../../src/tasks/rows.ts';
 import { follows, schedule } from '../../src/tasks/schedule.ts';
@@ -212,7 +211,7 @@ export const TARGETS = {
     check(input) {
       const patch = textOf(input);
       assert.doesNotMatch(renderToString(h(Patch, { patch })), /<(?!\/?(pre|span))/);
-      for (const { path } of editsOf(describeTool('patch', { patchText: patch })))
+      for (const { path } of beginCall('call', 'patch', { patchText: patch }).edits)
         assert.ok(patch.includes(path));
       const file = 'a\n'.repeat(typeof input === 'string' ? 1 : 50_000);
       const turned = readable(patch)?.turn(file, 'old');

@@ -156,7 +156,12 @@ describe.each(['socket', 'cli'])('over the %s', (transport) => {
     await send(prompt);
     const edit = await nextRequest();
     expect(edit.subjects).toEqual([
-      { verb: 'edit', target: join(folder, 'add.js'), patch: expect.stringContaining('+a + b') },
+      {
+        verb: 'edit',
+        target: join(folder, 'add.js'),
+        patch: '@@\n-a - b\n+a + b\n',
+        edits: [expect.objectContaining({ kind: 'update' })],
+      },
     ]);
     expect(store.stateOf(sessionOf(tab))).toBe('needs-you');
     expect(code()).toContain('a - b');

@@ -236,6 +236,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
           verb: 'edit',
           target: join(folder, 'new.txt'),
           patch: expect.stringContaining('+fresh'),
+          edits: [expect.objectContaining({ kind: 'update' })],
         },
       ]);
       await source.reply(request, { kind: 'deny' });

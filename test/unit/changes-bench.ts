@@ -4,7 +4,7 @@ import { onTestFinished } from 'vitest';
 import { utf8 } from '../../src/changes/bytes.ts';
 import { Changes } from '../../src/changes/index.ts';
 import { Store } from '../../src/core/store.ts';
-import { describeTool } from '../../src/sources/tool-call.ts';
+import { advanceCall, beginCall } from '../../src/sources/tool-call.ts';
 import { createSandbox } from '../rig/sandbox.ts';
 import { session as sessionOf } from './core-fixtures.ts';
 
@@ -56,16 +56,20 @@ export const putBytes = (path, bytes) =>
 let calls = 0;
 
 /** Feeds the store one turn, as a source would. `work` gets a function that makes a tool call. */
-export async function playTurn(store, session, work) {
+async function playTurn(store, session, work) {
   const head = { id: `turn-${++calls}`, startedAt: Date.now() };
   const transcript = store.transcript(session.id);
   store.putSession({ ...session, state: 'working' });
   transcript.apply({ type: 'turn', head });
   await work((name, input, effect, report = {}) => {
-    const call = { ...describeTool(name, input), id: `call-${++calls}`, output: '' };
-    transcript.apply({ type: 'part', turnId: head.id, part: { ...call, status: 'running' } });
+    const call = beginCall(`call-${++calls}`, name, input);
+    transcript.apply({ type: 'part', turnId: head.id, part: call });
     const finish = () =>
-      transcript.apply({ type: 'part', turnId: head.id, part: { ...call, ...report, status: 'done' } });
+      transcript.apply({
+        type: 'part',
+        turnId: head.id,
+        part: advanceCall(call, { output: '', ...report, status: 'done' }),
+      });
     const effects = effect((file, bytes) => putBytes(join(session.folder, file), bytes));
     return effects instanceof Promise ? effects.then(finish) : finish();
   });

@@ -5,16 +5,11 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { Shelf } from '../../src/changes/shelf.ts';
 import { Store } from '../../src/core/store.ts';
-import { describeTool } from '../../src/sources/tool-call.ts';
+import { advanceCall, beginCall } from '../../src/sources/tool-call.ts';
 import { bytesAt, putBytes, useBench, watchChanges } from './changes-bench.ts';
 
-const done = (id, name, input, more = {}) => ({
-  ...describeTool(name, input),
-  id,
-  status: 'done',
-  output: '',
-  ...more,
-});
+const done = (id, name, input, more = {}) =>
+  advanceCall(beginCall(id, name, input), { status: 'done', output: '', ...more });
 
 /** A window that opens after the work is over, and reads these calls of each session from its source. */
 function openLater({ storage, session }, callsBySession) {

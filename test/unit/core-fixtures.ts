@@ -13,7 +13,7 @@ export const permission = (id, sessionId, overrides = {}) => ({
   kind: 'permission',
   id,
   sessionId,
-  subjects: [{ verb: 'run', target: 'ls' }],
+  subjects: [{ verb: 'run', target: 'ls', isCommand: true }],
   takesReason: true,
   ...overrides,
 });

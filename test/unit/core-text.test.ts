@@ -35,7 +35,11 @@ describe('text from an agent', () => {
 
 describe('a request in one line', () => {
   const summaryOf = (verb, target, rest = {}) =>
-    summarize(permission('r', 's', { subjects: [{ verb, target }], ...rest }), '/p', 40);
+    summarize(
+      permission('r', 's', { subjects: [{ verb, target, isCommand: verb === 'run' }], ...rest }),
+      '/p',
+      40,
+    );
 
   it('names the command to the letter, and a file by its place in the folder', () => {
     expect(summaryOf('run', '/p/build.sh')).toEqual({

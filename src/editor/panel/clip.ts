@@ -4,6 +4,8 @@ import type { Part, TurnHead } from '../../core/turn.ts';
 import { asPrinted } from '../../sources/printout.ts';
 
 const LIMIT = 12_000;
+const MOST_RESULTS = 100;
+const RESULT_LIMIT = 200;
 
 const clipHead = <T extends TurnHead>(head: T): T => ({
   ...head,
@@ -13,13 +15,20 @@ const clipHead = <T extends TurnHead>(head: T): T => ({
 function clipPart(recorded: Part): Part {
   const part = asPrinted(recorded);
   if (part.kind !== 'tool') return part;
-  const { subject, input, output, patch } = part;
+  const { subject, input, output, patch, edits, results } = part;
   return {
     ...part,
     subject: clipMiddle(subject, LIMIT),
     input: clipMiddle(input, LIMIT),
     output: clipMiddle(output, LIMIT),
     patch: patch && clipMiddle(patch, LIMIT),
+    edits: edits?.map(({ path }) => ({ kind: 'cut', path })),
+    results:
+      output.length <= LIMIT
+        ? results
+        : results
+            ?.slice(0, MOST_RESULTS)
+            .map((result) => ({ ...result, text: result.text?.slice(0, RESULT_LIMIT) })),
   };
 }
 

@@ -6,7 +6,8 @@ import * as z from 'zod/mini';
 import { messageOf } from '../../core/problem.ts';
 import type { Log } from '../../core/source.ts';
 import type { Turn } from '../../core/turn.ts';
-import { readChecked, writePrivate } from '../json.ts';
+import { parseJson, readChecked, writePrivate } from '../json.ts';
+import { advanceCall, beginCall } from '../tool-call.ts';
 import { textIn } from './parts.ts';
 
 const MAX_BYTES = 2 * 1024 * 1024;
@@ -16,19 +17,24 @@ const DAY = 24 * 60 * 60_000;
 export const SAME_TURN_WITHIN = 15_000;
 
 const optionalText = z.optional(z.string());
+/** All else about a call follows from these. */
+const SavedCall = z.object({
+  kind: z.literal('tool'),
+  id: z.string(),
+  name: z.string(),
+  input: z.string(),
+  status: z.enum(['running', 'done', 'failed']),
+  output: z.string(),
+});
 const SavedPart = z.union([
   z.object({ kind: z.enum(['text', 'notice']), id: z.string(), text: z.string() }),
-  z.object({
-    kind: z.literal('tool'),
-    id: z.string(),
-    name: z.string(),
-    action: z.enum(['command', 'edit', 'read', 'search', 'web', 'subagent', 'question', 'todo', 'other']),
-    subject: z.string(),
-    input: z.string(),
-    status: z.enum(['running', 'done', 'failed']),
-    output: z.string(),
-    patch: optionalText,
-  }),
+  z.pipe(
+    SavedCall,
+    z.transform(({ id, name, input, status, output }) => ({
+      ...advanceCall(beginCall(id, name, parseJson(input) ?? input), { status, output }),
+      input,
+    })),
+  ),
 ]);
 const Saved = z.object({
   version: z.literal(1),
@@ -77,7 +83,7 @@ export class History {
       const latest = this.#unsaved.get(sessionId);
       if (!latest) return;
       this.#unsaved.delete(sessionId);
-      const saved = { version: 1, savedAt: Date.now(), turns: newestThatFit(latest) };
+      const saved = { version: 1, savedAt: Date.now(), turns: newestThatFit(latest.map(asSaved)) };
       await writePrivate(join(this.#folderOf(sessionId), this.#ownCopy), saved);
     });
   }
@@ -116,9 +122,14 @@ export class History {
 const filesIn = async (folder: string): Promise<string[]> =>
   (await readdir(folder).catch(() => [])).map((name) => join(folder, name));
 
-function newestThatFit(turns: readonly Turn[]): Turn[] {
+const asSaved = (turn: Turn) => ({
+  ...turn,
+  parts: turn.parts.map((part) => (part.kind === 'tool' ? SavedCall.parse(part) : part)),
+});
+
+function newestThatFit(turns: readonly object[]): object[] {
   let room = MAX_BYTES;
-  const fits = (turn: Turn) => {
+  const fits = (turn: object) => {
     const size = Buffer.byteLength(JSON.stringify(turn));
     if (size > MAX_BYTES) return false;
     room -= size;

@@ -30,12 +30,13 @@ export class Inbox {
     const address = { sessionId: this.#ids.hrack, requestId };
     const base = { id, sessionId: this.#ids.own };
     const questions = kind === 'question' && (await fetchQuestions(this.#link, address, summary));
-    if (questions === undefined || !this.#store.session(base.sessionId)) return;
+    const folder = this.#store.session(base.sessionId)?.folder;
+    if (questions === undefined || folder === undefined) return;
     this.#shown = { id, address };
     this.#store.putRequest(
       questions
         ? { ...base, kind: 'question', questions }
-        : { ...base, ...describePermission(summary, calls) },
+        : { ...base, ...describePermission(summary, calls, folder) },
     );
   }
 

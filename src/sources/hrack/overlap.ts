@@ -1,5 +1,5 @@
 import type { Part, Turn } from '../../core/turn.ts';
-import { describeTool } from '../tool-call.ts';
+import { beginCall } from '../tool-call.ts';
 import { isUnfinished, mayLackTools, textIn, toolsIn } from './parts.ts';
 import type { Delta, Tool } from './protocol.ts';
 
@@ -43,7 +43,7 @@ export function fromFirstKnown(
 
 /** Some providers number the calls of every conversation alike, so across turns an id alone proves nothing. */
 export const isAmong = (parts: readonly Part[], { callId, name, input }: Tool): boolean =>
-  toolsIn(parts).some((call) => call.id === callId && call.input === describeTool(name, input).input);
+  toolsIn(parts).some((call) => call.id === callId && call.input === beginCall('', name, input).input);
 
 const isCut = ({ text, truncated }: Delta) => truncated === true && text.includes('\n…\n');
 

@@ -1,6 +1,6 @@
 import { t } from '../../core/l10n.ts';
 import type { Part, ToolCall } from '../../core/turn.ts';
-import { describeTool } from '../tool-call.ts';
+import { advanceCall, beginCall } from '../tool-call.ts';
 import { type Delta, LIMITS, type Tool } from './protocol.ts';
 
 const ABORTED = /^(?:Tool execution (?:aborted|was interrupted)|(?:Task c|C)ancelled$)/;
@@ -49,12 +49,10 @@ export const wasAborted = ({ name, output, error }: Tool): boolean =>
 
 function toCall(tool: Tool): ToolCall {
   const result = tool.error ?? tool.output ?? '';
-  return {
-    ...describeTool(tool.name, tool.input),
-    id: tool.callId,
+  return advanceCall(beginCall(tool.callId, tool.name, tool.input), {
     status: tool.error !== undefined || wasAborted(tool) ? 'failed' : isUnfinished(tool) ? 'running' : 'done',
     output: typeof result === 'string' ? legible(result) : JSON.stringify(result, null, 2),
-  };
+  });
 }
 
 const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', '"': '"', '\\': '\\' };

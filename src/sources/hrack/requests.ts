@@ -30,6 +30,7 @@ const REACH: Record<string, string> = {
 export function describePermission(
   permission: string,
   { calls, mayLackSome }: TurnLog['openCalls'],
+  folder: string,
 ): Omit<PermissionRequest, 'id' | 'sessionId'> {
   const candidates = calls.filter((call) => mayAskFor(permission, call));
   const hasSubagent = calls.some((call) => call.action === 'subagent');
@@ -43,7 +44,7 @@ export function describePermission(
   ];
   return {
     kind: 'permission',
-    subjects: candidates.map(subjectOf),
+    subjects: candidates.map((call) => subjectOf(call, folder)),
     doubt:
       why &&
       t`HRack says only that the permission is "${permission}", ${why}. The tab in HRack shows the request.`,

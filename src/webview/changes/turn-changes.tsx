@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { type ChangedFile, isApplied, lineCounts, remarkOn, standing } from '../../core/changes.ts';
+import { type ChangedFile, isApplied, lineTotal, remarkOn, standing } from '../../core/changes.ts';
 import { shortPath } from '../../core/folder.ts';
 import { t } from '../../core/l10n.ts';
 import { isActive } from '../../core/session.ts';
@@ -80,10 +80,11 @@ export function TurnChanges({ turnId }: { turnId: string }) {
 }
 
 function Counts({ files }: { files: readonly ChangedFile[] }) {
-  const [added, removed] = lineCounts(files).split(' ');
+  const [added, removed] = [lineTotal(files, 'added'), lineTotal(files, 'removed')];
+  if (added + removed === 0) return null;
   return (
     <span class="counts">
-      <span class="plus">{added}</span> <span class="minus">{removed}</span>
+      <span class="plus">+{added}</span> <span class="minus">−{removed}</span>
     </span>
   );
 }

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { shortPath } from '../../core/folder.ts';
 import { t } from '../../core/l10n.ts';
-import type { ToolAction, ToolCall } from '../../core/turn.ts';
+import type { SearchResult, ToolAction, ToolCall } from '../../core/turn.ts';
 import { post } from '../connection.ts';
 import { revealForCopying as reveal } from '../copying.ts';
 import { FileLink } from '../file-link.tsx';
@@ -10,8 +10,6 @@ import { Patch } from '../patch.tsx';
 
 /** From this many characters on, a call is easier to read in an editor. */
 const LONG = 600;
-const FOUND_FILE = /^((?:\/|[a-z]:\\).*?):?$/i;
-const FOUND_LINE = /^\s+Line (\d+):/;
 const TODO_ICONS: Record<string, IconName> = {
   completed: 'done',
   in_progress: 'queued',
@@ -34,7 +32,12 @@ const BODIES: Partial<Record<ToolAction, Draw>> = {
       : plainly(call, folder),
   question: resultFirst,
   read: resultFirst,
-  search: (call, folder) => <pre>{linkResults(call.output, folder)}</pre>,
+  search: (call, folder) =>
+    call.results ? (
+      <pre>{call.results.map((result) => linkResult(result, folder))}</pre>
+    ) : (
+      resultFirst(call, folder)
+    ),
   todo: (call, folder) =>
     call.todos ? (
       <ul class="todos">
@@ -69,22 +72,12 @@ export function ToolBody({ turnId, call, folder }: { turnId: string; call: ToolC
   );
 }
 
-/** Search results are files, each on a line of its own and followed by its matching lines. */
-function linkResults(results: string, folder: string): ComponentChildren {
-  let path: string | undefined;
-  return results
-    .split('\n')
-    .filter(Boolean)
-    .map((text, index) => {
-      const file = FOUND_FILE.exec(text)?.[1];
-      const line = FOUND_LINE.exec(text)?.[1];
-      path = file ?? path;
-      const shown = reveal(file ? shortPath(folder, file) : text);
-      const link = path && (file || line) && (
-        <FileLink key={index} path={path} line={Number(line ?? 1)}>
-          {shown}
-        </FileLink>
-      );
-      return [link || shown, '\n'];
-    });
+function linkResult({ text, path, line }: SearchResult, folder: string): ComponentChildren {
+  const shown = reveal(text ?? shortPath(folder, path ?? ''));
+  const link = path && (
+    <FileLink path={path} line={line ?? 1}>
+      {shown}
+    </FileLink>
+  );
+  return [link || shown, '\n'];
 }

@@ -57,10 +57,11 @@ export function ToolCard({ turnId, call, isTurnOver, hasHit }: Props) {
   );
 }
 
-function subjectOf({ action, subject }: ToolCall, folder: string): string {
+function subjectOf({ action, subject, edits }: ToolCall, folder: string): string {
   if (action === 'command') return subject;
-  const patched = action === 'edit' ? subject.match(/(?<=^\*\*\* \w+ File: ).*/gm) : null;
-  return (patched ?? [subject]).map((path) => shortPath(folder, path)).join(', ');
+  return (edits?.length ? edits.map(({ path }) => path) : [subject])
+    .map((path) => shortPath(folder, path))
+    .join(', ');
 }
 
 function linkTo({ action, subject, subagentId, patch }: ToolCall, label: string) {

@@ -53,7 +53,7 @@ function subjectsOf(
   const inFull = (subject: Subject) => ({ ...subject, target: resolve(folder, subject.target) });
   if (ask.subjects.length > 0)
     return { subjects: ask.permission === 'edit' ? ask.subjects.map(inFull) : ask.subjects };
-  if (hasInput(call)) return { subjects: [subjectOf(call)] };
+  if (hasInput(call)) return { subjects: [subjectOf(call, folder)] };
   return {
     subjects: ask.patterns.map((target) => ({ verb: t`use ${ask.permission} on`, target })),
     doubt: t`OpenCode did not say which tool call this is for, so this may be only a part of it.`,
@@ -79,8 +79,7 @@ function noteOn({ permission, patterns }: PermissionAsk, call?: ToolCall, mark?:
     return t`This file can run code or change what an agent may do.`;
   // A script's request, unlike a tool's, does not follow from the call's input.
   if (call?.name === 'execute') return t`The script asks for “${permission}”: ${patterns.join(', ')}`;
-  const workdir = call?.action === 'command' && /^ {2}"workdir": (".*"),?$/m.exec(call.input)?.[1];
-  if (workdir) return t`It runs in ${JSON.parse(workdir)}`;
+  if (call?.workdir) return t`It runs in ${call.workdir}`;
   return mark && mark.access !== 'opencode' ? LAUNCH_NOTES.get(permission) : undefined;
 }
 

@@ -5,7 +5,7 @@ import type { Part, ToolCall } from '../../../core/turn.ts';
 import { existedBy, receiptOf } from '../../edits.ts';
 import { parseJson } from '../../json.ts';
 import type { Line } from '../../lines.ts';
-import { describeTool } from '../../tool-call.ts';
+import { advanceCall, beginCall } from '../../tool-call.ts';
 import { endingOfFinish } from '../endings.ts';
 import type { Ending } from '../server.ts';
 import { COMPACTING, named } from '../wording.ts';
@@ -154,15 +154,12 @@ export class RunStream {
 }
 
 function callOf({ tool, state }: z.infer<typeof ToolPart>, id: string): ToolCall {
-  const call = describeTool(tool, state.input ?? {});
   const details = state.metadata?.metadata ?? state.metadata;
-  return {
-    ...call,
-    id,
+  return advanceCall(beginCall(id, tool, state.input ?? {}), {
     status: state.status === 'completed' ? 'done' : 'failed',
     output: state.error ?? state.output ?? '',
     exitCode: details?.exit,
     receipt: state.time && receiptOf(state.time.end, details?.exists ?? existedBy(state.output ?? '')),
-    patch: details?.diff ?? details?.files?.map(({ patch }) => patch).join('') ?? call.patch,
-  };
+    patch: details?.diff ?? details?.files?.map(({ patch }) => patch).join(''),
+  });
 }

@@ -1,9 +1,9 @@
 import type * as Wire from '@opencode-ai/sdk/v2/client';
 import * as z from 'zod/mini';
-import { MOVES_TO, type Subject, VERBS } from '../../../core/request.ts';
+import type { Subject } from '../../../core/request.ts';
 import type { Part, ToolCall } from '../../../core/turn.ts';
 import { receiptOf } from '../../edits.ts';
-import { describeTool } from '../../tool-call.ts';
+import { advanceCall, beginCall, commandSubject, fileSubject } from '../../tool-call.ts';
 import { markIn } from '../access/mark.ts';
 import { withoutDefault } from '../choice.ts';
 import { DENIED, endingOfFinish, failure, STOPPED } from '../endings.ts';
@@ -71,7 +71,7 @@ export const typedIn = (part: Wire.Part): string | undefined =>
 
 function toolCallOf(part: Wire.ToolPart): ToolCall {
   const { state } = part;
-  const call = describeTool(part.tool, state.input);
+  const call = beginCall(callIdOf(part), part.tool, state.input);
   const metadata = ToolMetadata.parse(('metadata' in state && state.metadata) || {});
   // An aborted command is reported as completed, and only its missing exit code tells.
   const wasCut = call.action === 'command' && metadata.exit === undefined;
@@ -81,16 +81,14 @@ function toolCallOf(part: Wire.ToolPart): ToolCall {
       : state.status === 'error'
         ? { status: 'failed', output: state.error }
         : { status: 'running', output: metadata.output ?? '' };
-  return {
-    ...call,
-    ...result,
+  return advanceCall(call, {
+    status: result.status,
     output: result.output.replace(SERVER_PASSWORD, '$1***'),
-    id: callIdOf(part),
     exitCode: metadata.exit,
-    patch: metadata.diff ?? call.patch,
+    patch: metadata.diff,
     receipt: state.status === 'completed' ? receiptOf(state.time.end, metadata.exists) : undefined,
     subagentId: metadata.sessionId && storeId(metadata.sessionId),
-  };
+  });
 }
 
 export function messagesOf({ info, parts }: { info: Wire.Message; parts: Wire.Part[] }): Message[] {
@@ -165,13 +163,11 @@ export const permissionOf = (request: Wire.PermissionRequest): Ask => ({
 
 function subjectsOf({ permission, metadata }: Wire.PermissionRequest): Subject[] {
   const { command, filepath, diff, files } = AskMetadata.parse(metadata);
-  if (permission === 'bash' && command) return [{ verb: VERBS.run, target: command }];
+  if (permission === 'bash' && command) return [commandSubject(command)];
   if (permission !== 'edit') return [];
-  if (!files) return filepath ? [{ verb: VERBS.edit, target: filepath, patch: diff }] : [];
+  if (!files) return filepath ? [fileSubject({ path: filepath, patch: diff })] : [];
   return files.map(({ filePath, movePath, type, patch }) =>
-    movePath
-      ? { verb: VERBS.move, target: filePath + MOVES_TO + movePath, patch }
-      : { verb: type === 'delete' ? VERBS.delete : VERBS.edit, target: filePath, patch },
+    fileSubject({ path: filePath, patch, isDeleted: type === 'delete', movedTo: movePath }),
   );
 }
 

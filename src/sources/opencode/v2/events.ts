@@ -1,9 +1,10 @@
 import type { OpenCodeEvent } from '@opencode/client';
+import { beginCall } from '../../tool-call.ts';
 import { failure } from '../endings.ts';
 import type { Ending, ServerEvent } from '../server.ts';
 import { questionOf } from './forms.ts';
 import { isWithdrawn } from './halt.ts';
-import { advanceCall, beginCall, partIdOf, permissionOf } from './wire.ts';
+import { partIdOf, permissionOf, withProgress } from './wire.ts';
 
 /** Translates one stream. It has a memory because a prompt's text comes before its turn begins. */
 export function translator(): (event: OpenCodeEvent) => ServerEvent[] {
@@ -118,7 +119,7 @@ function streamed(event: OpenCodeEvent): ServerEvent[] {
           update: (call) =>
             'input' in data
               ? beginCall(call.id, call.name, data.input)
-              : advanceCall(call, data, event.created),
+              : withProgress(call, data, event.created),
         },
       ];
     }

@@ -3,8 +3,9 @@
  * made here from that subagent, and has the subagent's id.
  */
 import type * as Wire from '@opencode/client';
+import { beginCall } from '../../tool-call.ts';
 import { type Message, storeId } from '../server.ts';
-import { beginCall, partIdOf } from './wire.ts';
+import { partIdOf } from './wire.ts';
 
 const PREAMBLE = /^You are a subagent spawned by another session\.\s*/;
 const PAGE = 200;

@@ -1,10 +1,9 @@
 import type * as Wire from '@opencode/client';
 import * as z from 'zod/mini';
 import { t } from '../../../core/l10n.ts';
-import { VERBS } from '../../../core/request.ts';
 import type { Part, ToolCall } from '../../../core/turn.ts';
 import { existedBy, receiptOf } from '../../edits.ts';
-import { describeTool } from '../../tool-call.ts';
+import { advanceCall, beginCall, fileSubject } from '../../tool-call.ts';
 import { markIn } from '../access/mark.ts';
 import type { Rule } from '../access/rules.ts';
 import { withoutDefault } from '../choice.ts';
@@ -65,33 +64,25 @@ export const sessionOf = (session: Wire.SessionInfo): SessionInfo => ({
 export const partIdOf = (messageId: string, ...within: (string | number)[]): string =>
   [messageId, ...within].join('/');
 
-export const beginCall = (id: string, name: string, input: unknown = {}): ToolCall => ({
-  ...describeTool(name, input),
-  id,
-  status: 'running',
-  output: '',
-});
-
 interface Progress {
   readonly content?: readonly { readonly type: string; readonly text?: string }[];
   readonly error?: Wire.SessionStructuredError;
   readonly metadata?: unknown;
 }
 
-export function advanceCall(call: ToolCall, { content, error, metadata }: Progress, at?: number): ToolCall {
+export function withProgress(call: ToolCall, { content, error, metadata }: Progress, at?: number): ToolCall {
   const { files, exit, sessionID, status } = ToolMetadata.parse(metadata ?? {});
   // After word that the work goes on in the background come instructions for the model.
   const shown = status === 'running' ? content?.slice(0, 1) : content;
   const output = [...(shown ?? []).map((each) => each.text), error?.message].filter(Boolean).join('\n');
-  return {
-    ...call,
+  return advanceCall(call, {
     status: error ? 'failed' : content ? 'done' : call.status,
     output,
     exitCode: exit,
     receipt: content && at ? receiptOf(at, existedBy(output)) : undefined,
-    patch: files.map((file) => file.patch ?? '').join('') || call.patch,
+    patch: files.map((file) => file.patch ?? '').join(''),
     subagentId: sessionID ? storeId(sessionID) : call.subagentId,
-  };
+  });
 }
 
 export function messagesOf(message: Wire.SessionMessageInfo): Message[] {
@@ -180,7 +171,7 @@ function partsOf({ id, content }: Wire.SessionMessageAssistant): Part[] {
       return { kind: part.type, id: partIdOf(id, part.type, ordinals[part.type]++), text: part.text };
     const { state } = part;
     if (state.status === 'streaming') return beginCall(partIdOf(id, part.id), part.name);
-    return advanceCall(beginCall(partIdOf(id, part.id), part.name, state.input), state, part.time.completed);
+    return withProgress(beginCall(partIdOf(id, part.id), part.name, state.input), state, part.time.completed);
   });
 }
 
@@ -201,9 +192,7 @@ export const permissionOf = ({
   patterns: resources,
   always: save ?? [],
   // A shell request holds only parsed fragments, so the command has to come from its tool call.
-  subjects: Files.parse(metadata?.files).map(({ file, patch, status }) => ({
-    verb: status === 'deleted' ? VERBS.delete : VERBS.edit,
-    target: file,
-    patch,
-  })),
+  subjects: Files.parse(metadata?.files).map(({ file, patch, status }) =>
+    fileSubject({ path: file, patch, isDeleted: status === 'deleted' }),
+  ),
 });
