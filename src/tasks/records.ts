@@ -2,12 +2,12 @@ import { createHash } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { readdir, readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod/mini';
 import { folderKey } from '../core/folder.ts';
 import { t } from '../core/l10n.ts';
 import { Problem } from '../core/problem.ts';
 import type { SourceHost } from '../core/source.ts';
+import { writeAtomic } from '../sources/atomic-write.ts';
 import { parseJson } from '../sources/json.ts';
 import { Presence } from './presence.ts';
 import { Task } from './task.ts';
@@ -29,9 +29,7 @@ export class Records {
   save(task: Task, { fsync } = { fsync: true }): Promise<void> {
     return this.#inTurn(task, async (file) => {
       mkdirSync(this.#directoryOf(task.folder), { recursive: true, mode: 0o700 });
-      // Somebody waits for the quick kind, which takes longer in turns of the event loop than in one go.
-      const write = fsync ? writeFileAtomic : writeFileAtomic.sync;
-      await write(file, JSON.stringify(task), { mode: 0o600, fsync });
+      await writeAtomic(file, JSON.stringify(task), { fsync });
     });
   }
 
