@@ -21,12 +21,6 @@ export async function activityIn(client: OpenCodeClient, folder: string): Promis
   ]);
 }
 
-export async function foldersWithCommands(client: OpenCodeClient): Promise<string[]> {
-  const loaded = (await loadedFolders(client)) ?? [];
-  const commands = await Promise.all(loaded.map((folder) => commandsIn(client, folder)));
-  return loaded.filter((_, index) => commands[index]?.length);
-}
-
 /** The commands that sessions have running in a folder. */
 export async function commandsIn(client: OpenCodeClient, folder: string) {
   const shells = existsSync(folder) ? await client.shell.list(at(folder)).catch(unlessMissing) : undefined;

@@ -3,7 +3,7 @@ import { metadataOf } from '../access/mark.ts';
 import type { Transport } from '../connection/endpoint.ts';
 import { storedDenials } from '../metadata.ts';
 import { type Answer, type Ask, mcpOf, type Page, type Server, type SessionInfo } from '../server.ts';
-import { activityIn, foldersWithCommands } from './activity.ts';
+import { activityIn } from './activity.ts';
 import { at, unlessMissing } from './calls.ts';
 import { composing } from './compose.ts';
 import { translator } from './events.ts';
@@ -110,7 +110,7 @@ export function adapt(transport: Transport): Server {
 
     async busyFolders() {
       const busy = await Promise.all(Object.keys(await client.session.active()).map(session));
-      return [...busy.flatMap((each) => each?.folder ?? []), ...(await foldersWithCommands(client))];
+      return busy.flatMap((each) => each?.folder ?? []);
     },
 
     running: (folder) => activityIn(client, folder),
