@@ -31,7 +31,7 @@ rmSync('dist', { recursive: true, force: true });
 const bundles = await Promise.all([
   forNode('extension', 'src/extension.ts'),
   forNode('keeper', 'src/sources/opencode/keeper/main.ts'),
-  forNode('install', 'src/install.ts'),
+  forNode('install', 'src/cli/install.ts'),
   build({ input: 'src/webview/main.tsx', output: { ...output, format: 'iife', file: 'media/webview.js' } }),
 ]);
 

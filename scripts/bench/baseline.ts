@@ -5,7 +5,7 @@ import { json } from 'node:stream/consumers';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import * as vscode from 'vscode';
-import { throttle } from '../../src/core/throttle.ts';
+import { throttle } from '../../src/common/throttle.ts';
 import { type Address, bareClient } from './bare-client.ts';
 
 const APPENDING_PAGE = `<body><main style="white-space: pre-wrap">Bare page</main><input aria-label="Message"><script>

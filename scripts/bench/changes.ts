@@ -3,7 +3,7 @@ import type { ScriptedCall } from '../../test/rig/script.ts';
 import { openConversation, sendTimed, turnEnded } from './conversation.ts';
 import { report } from './report.ts';
 import { timeToShow } from './screen.ts';
-import type { Stand } from './stand.ts';
+import type { Stand } from './setup.ts';
 
 const { edit, read, write } = callsOn(1);
 

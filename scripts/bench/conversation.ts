@@ -6,7 +6,7 @@ import { script } from '../../test/rig/script.ts';
 import { bareClient } from './bare-client.ts';
 import { alternate, report } from './report.ts';
 import { timeToShow } from './screen.ts';
-import { addressOf, type Stand } from './stand.ts';
+import { addressOf, type Stand } from './setup.ts';
 
 const TOAST = '.notification-toast';
 

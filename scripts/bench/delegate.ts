@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import { OPENCODE } from '../../test/rig/sandbox.ts';
 import { bareClient } from './bare-client.ts';
 import { alternate, median, report } from './report.ts';
-import { addressOf, type Stand, setUpStand, until } from './stand.ts';
+import { addressOf, type Stand, setUpStand, until } from './setup.ts';
 
 const TYPING_MS = 4000;
 

@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { VSIX } from '../../test/rig/editor/desk.ts';
+import { VSIX } from '../../test/rig/editor/fixture.ts';
 import { median, report } from './report.ts';
-import { type Stand, setUpStand } from './stand.ts';
+import { type Stand, setUpStand } from './setup.ts';
 
 const IDLE_MS = 20_000;
 

@@ -2,7 +2,7 @@ import { bareClient } from './bare-client.ts';
 import { openConversation, sendTimed, turnEnded } from './conversation.ts';
 import { report } from './report.ts';
 import { timeToShow, watchLongTasks } from './screen.ts';
-import { addressOf, type Stand, until } from './stand.ts';
+import { addressOf, type Stand, until } from './setup.ts';
 
 const MEGABYTE = 1_000_000;
 

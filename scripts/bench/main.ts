@@ -5,7 +5,7 @@ import { benchDelegation, benchLargeProject } from './delegate.ts';
 import { benchFootprint } from './footprint.ts';
 import { benchBigInput, benchCrowd } from './load.ts';
 import { benchLongSessions, benchNewSession } from './opening.ts';
-import { packageExtension, type Stand, setUpStand } from './stand.ts';
+import { packageExtension, type Stand, setUpStand } from './setup.ts';
 import { benchStream } from './stream.ts';
 
 async function on(generations: (1 | 2)[], bench: (stand: Stand) => Promise<void>): Promise<void> {

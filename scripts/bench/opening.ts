@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { importSession } from '../../test/rig/long-session.ts';
 import { alternate, median, report } from './report.ts';
 import { heapMegabytes, timeToShow } from './screen.ts';
-import { type Stand, setUpStand } from './stand.ts';
+import { type Stand, setUpStand } from './setup.ts';
 
 async function openTimed(stand: Stand, selector: string, text: string, act: () => Promise<unknown>) {
   await stand.window.tidy();

@@ -2,7 +2,7 @@ import type { Step } from '../../test/rig/script.ts';
 import { openConversation, sendTimed, turnEnded } from './conversation.ts';
 import { median, quantile, report } from './report.ts';
 import { watchLongTasks } from './screen.ts';
-import { addressOf, type Stand } from './stand.ts';
+import { addressOf, type Stand } from './setup.ts';
 
 const BLOCKS = 233;
 

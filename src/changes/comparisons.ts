@@ -1,10 +1,10 @@
-import type { Scope } from '../core/changes.ts';
-import { t } from '../core/l10n.ts';
-import { Problem } from '../core/problem.ts';
+import type { Scope } from '../model/changes.ts';
+import { t } from '../common/l10n.ts';
+import { Problem } from '../common/errors.ts';
 import type { Content } from './bytes.ts';
 import { type FileHistory, filesIn, shownOf } from './file-history.ts';
 import type { Journal } from './journal.ts';
-import { type Net, netOf } from './net.ts';
+import { type Net, netOf } from './combined-edit.ts';
 import { planUndo } from './plan.ts';
 import { type Buffers, shownContent } from './write-files.ts';
 

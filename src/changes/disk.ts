@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
-import { t } from '../core/l10n.ts';
-import { Problem } from '../core/problem.ts';
+import { t } from '../common/l10n.ts';
+import { Problem } from '../common/errors.ts';
 import { type Content, toBytes } from './bytes.ts';
 
 const LIMIT_MB = 8;

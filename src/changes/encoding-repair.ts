@@ -1,14 +1,14 @@
 import { basename } from 'node:path';
-import { t } from '../core/l10n.ts';
-import { messageOf } from '../core/problem.ts';
-import type { Session } from '../core/session.ts';
+import { t } from '../common/l10n.ts';
+import { messageOf } from '../common/errors.ts';
+import type { Session } from '../model/session.ts';
 import { agentTexts } from './agent-texts.ts';
 import { asAgentReads, type Bytes, isUtf8, REPLACEMENT } from './bytes.ts';
 import { readVersion } from './disk.ts';
 import { addsNonAscii, encoderFor, restoreEncoding } from './encoding.ts';
 import { merge } from './merge.ts';
-import { BYTES_LOST, type Change } from './recover.ts';
-import type { Sightings } from './sightings.ts';
+import { BYTES_LOST, type Change } from './reconstruct-edit.ts';
+import type { Sightings } from './file-snapshots.ts';
 import { type Buffers, writeFiles } from './write-files.ts';
 
 const VERSIONS_TRIED = 12;

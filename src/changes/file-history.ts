@@ -1,4 +1,4 @@
-import type { Scope } from '../core/changes.ts';
+import type { Scope } from '../model/changes.ts';
 import type { Checkpoint, EditRecord, History } from './journal.ts';
 
 /** The edits to one file within a scope. */

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { writeAtomic } from '../sources/atomic-write.ts';
+import { writeAtomic } from '../platform/atomic-write.ts';
 
 /**
  * The files of one journal. What the disk refuses stays in memory, where it reads as stored, until a `flush`

@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod/mini';
-import type { ChangeSummary } from '../core/changes.ts';
-import { t } from '../core/l10n.ts';
-import { Problem } from '../core/problem.ts';
-import { parseJson } from '../sources/json.ts';
+import type { ChangeSummary } from '../model/changes.ts';
+import { t } from '../common/l10n.ts';
+import { Problem } from '../common/errors.ts';
+import { parseJson } from '../platform/json.ts';
 import { type Content, toBuffer, toBytes } from './bytes.ts';
 import type { JournalFolder } from './journal-folder.ts';
-import type { Change } from './recover.ts';
-import { fileNameOf, SUMMARY_FILE } from './shelf.ts';
+import type { Change } from './reconstruct-edit.ts';
+import { fileNameOf, SUMMARY_FILE } from './journal-store.ts';
 
 /** The name of a stored content, or null for no file. */
 const Ref = z.nullable(z.string().check(z.regex(/^[\da-f]+$/)));

@@ -1,4 +1,4 @@
-import { t } from '../core/l10n.ts';
+import { t } from '../common/l10n.ts';
 import { type Bytes, type Content, endedLike, isBinary, toBuffer, utf8 } from './bytes.ts';
 import { applyHunks, type Hunk, hunksBetween, isBlank } from './hunks.ts';
 import { combineLayouts, parseVersions, pickChanged, pickShared, render } from './layout.ts';

@@ -1,11 +1,11 @@
 import { LRUCache } from 'lru-cache';
-import type { Disposable } from '../core/emitter.ts';
-import { t } from '../core/l10n.ts';
-import { messageOf, Problem } from '../core/problem.ts';
-import type { SourceHost } from '../core/source.ts';
+import type { Disposable } from '../common/emitter.ts';
+import { t } from '../common/l10n.ts';
+import { messageOf, Problem } from '../common/errors.ts';
+import type { SourceHost } from '../sources/source.ts';
 import { Journal } from './journal.ts';
 import { JournalFolder } from './journal-folder.ts';
-import type { Shelf } from './shelf.ts';
+import type { Shelf } from './journal-store.ts';
 import { Summarizer } from './summary.ts';
 
 const RETRY_MS = 2000;

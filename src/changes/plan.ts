@@ -1,5 +1,5 @@
-import { t } from '../core/l10n.ts';
-import { messageOf } from '../core/problem.ts';
+import { t } from '../common/l10n.ts';
+import { messageOf } from '../common/errors.ts';
 import { type Content, isBinary } from './bytes.ts';
 import { readVersion } from './disk.ts';
 import { caveatOf, type FileHistory } from './file-history.ts';
@@ -7,7 +7,7 @@ import { applyHunks, type Hunk, hunksBetween } from './hunks.ts';
 import type { Journal, UndoRecord } from './journal.ts';
 import { parseVersions, render } from './layout.ts';
 import { merge } from './merge.ts';
-import { contentsOf, type Net, netOf, type Reversed, reverseEdits } from './net.ts';
+import { contentsOf, type Net, netOf, type Reversed, reverseEdits } from './combined-edit.ts';
 import type { Buffers, FileWrite } from './write-files.ts';
 
 /** What an undo or a redo would make of one file, on disk or in its buffer. */

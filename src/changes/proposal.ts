@@ -1,11 +1,11 @@
-import type { FileEdit } from '../core/edit.ts';
-import type { Request } from '../core/request.ts';
-import type { Store } from '../core/store.ts';
-import { locate } from '../sources/locate.ts';
+import type { FileEdit } from '../model/edit.ts';
+import type { Request } from '../model/request.ts';
+import type { Store } from '../model/store.ts';
+import { locate } from '../platform/real-path.ts';
 import { asAgentReads, type Content, isBinary, utf8 } from './bytes.ts';
 import { readVersion } from './disk.ts';
 import { ReportedPatch } from './patch.ts';
-import { applySwaps } from './swaps.ts';
+import { applySwaps } from './replacements.ts';
 
 export interface ProposedFile {
   readonly path: string;

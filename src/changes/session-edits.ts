@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Scope } from '../core/changes.ts';
+import type { Scope } from '../model/changes.ts';
 import { readVersion } from './disk.ts';
 import { filesIn } from './file-history.ts';
 import type { History, Journal, UndoRecord } from './journal.ts';
-import { linesChangedBy, type Net, netIn, remainderOf } from './net.ts';
+import { linesChangedBy, type Net, netIn, remainderOf } from './combined-edit.ts';
 import { atLine, type Plan, planRedo, planUndo, type Step } from './plan.ts';
 import { type Buffers, PartlyWritten, shownContent, writeFiles } from './write-files.ts';
 

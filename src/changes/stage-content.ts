@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
-import { type StagedWrite, stageWrite } from '../sources/atomic-write.ts';
+import { type StagedWrite, stageWrite } from '../platform/atomic-write.ts';
 import { type Content, toBuffer } from './bytes.ts';
 
 /** A file can be writable and not replaceable: it is another user's, mounted, or in a read-only folder. */

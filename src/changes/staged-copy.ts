@@ -1,9 +1,9 @@
 import { execFile } from 'node:child_process';
 import { basename, dirname } from 'node:path';
 import { promisify } from 'node:util';
-import { t } from '../core/l10n.ts';
+import { t } from '../common/l10n.ts';
 import { type Bytes, toBytes } from './bytes.ts';
-import type { Change } from './recover.ts';
+import type { Change } from './reconstruct-edit.ts';
 
 /** A file as git's index has it. Undefined without git, outside a repository and for an untracked file. */
 export const readStaged = (path: string): Promise<Bytes | undefined> =>

@@ -1,7 +1,7 @@
-import type { ChangedFile, ChangeSummary } from '../core/changes.ts';
+import type { ChangedFile, ChangeSummary } from '../model/changes.ts';
 import { caveatOf, type FileHistory, filesIn, shownOf } from './file-history.ts';
 import type { EditRecord, Journal } from './journal.ts';
-import { linesChangedBy, type Net, netOf, remainderOf } from './net.ts';
+import { linesChangedBy, type Net, netOf, remainderOf } from './combined-edit.ts';
 
 type Size = Pick<ChangedFile, 'kind' | 'added' | 'removed'> & { readonly isUndone?: boolean };
 

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
-import type { FileEdit } from '../core/edit.ts';
-import type { ToolCall } from '../core/turn.ts';
+import type { FileEdit } from '../model/edit.ts';
+import type { ToolCall } from '../model/turn.ts';
 import { textReadBy } from '../sources/edits.ts';
 import { type Bytes, utf8 } from './bytes.ts';
-import type { PlacedCall } from './calls.ts';
-import { applySwaps } from './swaps.ts';
+import type { PlacedCall } from './tool-calls.ts';
+import { applySwaps } from './replacements.ts';
 
 /**
  * For each call, the text of the files that it edits, by the path that it gives, as far as the turn's earlier

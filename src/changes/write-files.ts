@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
-import { t } from '../core/l10n.ts';
-import { messageOf, Problem } from '../core/problem.ts';
+import { t } from '../common/l10n.ts';
+import { messageOf, Problem } from '../common/errors.ts';
 import type { Bytes, Content } from './bytes.ts';
 import { readVersion } from './disk.ts';
 import { stageContent } from './stage-content.ts';

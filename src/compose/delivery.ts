@@ -1,9 +1,9 @@
-import type { Command } from '../core/catalog.ts';
-import type { Content } from '../core/draft.ts';
-import { t } from '../core/l10n.ts';
-import { Problem } from '../core/problem.ts';
-import { isTask, type Session } from '../core/session.ts';
-import { promptWithText } from '../tasks/prompt.ts';
+import type { Command } from '../model/catalog.ts';
+import type { Content } from '../model/draft.ts';
+import { t } from '../common/l10n.ts';
+import { Problem } from '../common/errors.ts';
+import { isTask, type Session } from '../model/session.ts';
+import { promptWithText } from './prompt.ts';
 import { mentionedFiles, pastedImage, type TextReader } from './files.ts';
 import type { Delivery } from './outbox.ts';
 import type { Selection } from './selections.ts';

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Answer, answersTo } from '../core/answer.ts';
-import { applyEdit, type Content, chipsOf, type Draft, type DraftEdit } from '../core/draft.ts';
-import { Emitter } from '../core/emitter.ts';
-import { t } from '../core/l10n.ts';
-import { Owner } from '../core/owner.ts';
-import { Problem } from '../core/problem.ts';
-import type { QuestionRequest } from '../core/request.ts';
-import type { SessionChange, Store } from '../core/store.ts';
+import { type Answer, answersTo } from '../model/answer.ts';
+import { applyEdit, type Content, chipsOf, type Draft, type DraftEdit } from '../model/draft.ts';
+import { Emitter } from '../common/emitter.ts';
+import { t } from '../common/l10n.ts';
+import { Owner } from '../common/disposable-store.ts';
+import { Problem } from '../common/errors.ts';
+import type { QuestionRequest } from '../model/request.ts';
+import type { SessionChange, Store } from '../model/store.ts';
 import { type EditorState, fingerprintOf, followEditor, type Selection } from './selections.ts';
 import {
   emptyDraft,

@@ -1,10 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { basename, relative, sep } from 'node:path';
-import { t } from '../core/l10n.ts';
-import { mediaTypeOf } from '../core/media.ts';
-import { messageOf, Problem } from '../core/problem.ts';
-import type { AttachedFile } from '../core/source.ts';
+import { t } from '../common/l10n.ts';
+import { mediaTypeOf } from '../common/media.ts';
+import { messageOf, Problem } from '../common/errors.ts';
+import type { AttachedFile } from '../sources/source.ts';
 import { type Mention, mentionsIn } from './mentions.ts';
 
 const MEGABYTE = 2 ** 20;

@@ -1,9 +1,9 @@
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join, parse, sep } from 'node:path';
-import { isInside, isOnNetwork } from '../core/folder.ts';
-import { t } from '../core/l10n.ts';
-import { MENTION_START, WORD_CHARACTER } from '../core/mention.ts';
-import { Problem } from '../core/problem.ts';
+import { isInside, isOnNetwork } from '../common/paths.ts';
+import { t } from '../common/l10n.ts';
+import { MENTION_START, WORD_CHARACTER } from '../common/mention.ts';
+import { Problem } from '../common/errors.ts';
 
 const MAX_NAME = 255;
 const MAX_DEPTH = 100;

@@ -1,9 +1,9 @@
-import { holdsMessages } from '../core/draft.ts';
-import { t } from '../core/l10n.ts';
-import { Problem } from '../core/problem.ts';
-import { isOutcome, type Session, STATE_LABELS } from '../core/session.ts';
-import type { AttachedFile, Source } from '../core/source.ts';
-import type { Store } from '../core/store.ts';
+import { holdsMessages } from '../model/draft.ts';
+import { t } from '../common/l10n.ts';
+import { Problem } from '../common/errors.ts';
+import { isOutcome, type Session, STATE_LABELS } from '../model/session.ts';
+import type { AttachedFile, Source } from '../sources/source.ts';
+import type { Store } from '../model/store.ts';
 import type { Drafts } from './drafts.ts';
 import type { Unsent } from './stored-drafts.ts';
 

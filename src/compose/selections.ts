@@ -1,5 +1,5 @@
-import type { Chip } from '../core/draft.ts';
-import type { CodeSelection } from '../tasks/prompt.ts';
+import type { Chip } from '../model/draft.ts';
+import type { CodeSelection } from './prompt.ts';
 
 /** Enough to know a selection again. */
 export interface Fingerprint {

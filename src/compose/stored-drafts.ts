@@ -1,6 +1,6 @@
-import { NO_ANSWER } from '../core/answer.ts';
-import type { Choice } from '../core/catalog.ts';
-import type { Content, Draft } from '../core/draft.ts';
+import { NO_ANSWER } from '../model/answer.ts';
+import type { Choice } from '../model/catalog.ts';
+import type { Content, Draft } from '../model/draft.ts';
 import type { Selection, Selections } from './selections.ts';
 
 const KEY = 'drafts.v2';

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { t } from '../core/l10n.ts';
-import { messageOf } from '../core/problem.ts';
-import type { Source } from '../core/source.ts';
-import { accessIn, windowFolders } from './folders.ts';
+import { t } from '../common/l10n.ts';
+import { messageOf } from '../common/errors.ts';
+import type { Source } from '../sources/source.ts';
+import { accessIn, windowFolders } from './workspace/folders.ts';
 import type { Patchbay } from './patchbay.ts';
 
 export async function showDiagnosis({ context, sources, documents }: Patchbay): Promise<void> {

@@ -1,13 +1,13 @@
 import type * as vscode from 'vscode';
 import type { Drafts } from '../compose/drafts.ts';
 import type { Outbox } from '../compose/outbox.ts';
-import type { Store } from '../core/store.ts';
+import type { Store } from '../model/store.ts';
 import type { Review } from './changes/index.ts';
-import type { Documents } from './documents.ts';
-import type { LastEditor } from './last-editor.ts';
+import type { Documents } from './ui/read-only-documents.ts';
+import type { LastEditor } from './workspace/last-editor.ts';
 import type { Panels } from './panel/panels.ts';
 import type { Responder } from './requests/responder.ts';
-import type { Outcomes } from './sessions/outcomes.ts';
+import type { Outcomes } from './sessions/completion-notifier.ts';
 import type { SessionTree } from './sessions/tree.ts';
 import type { Sources } from './sources.ts';
 import type { Target } from './target.ts';

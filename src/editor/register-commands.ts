@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { showProblem } from './notifications.ts';
+import { showProblem } from './ui/notifications.ts';
 import type { Patchbay } from './patchbay.ts';
-import type { Row } from './sessions/rows.ts';
+import type { Row } from './sessions/tree-items.ts';
 
 /** Registers the manifest's commands. Their code loads when the first one runs. */
 export function registerCommands(patchbay: Patchbay): vscode.Disposable[] {

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { t } from '../core/l10n.ts';
-import { Problem } from '../core/problem.ts';
-import { settings } from './settings.ts';
+import { t } from '../common/l10n.ts';
+import { Problem } from '../common/errors.ts';
+import { settings } from './workspace/settings.ts';
 
 /** Kept per URL, so that changing the setting never sends one server's password to another. */
 const keyFor = (url: string) => `server-password:${url}`;

@@ -1,16 +1,16 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { Owner } from '../core/owner.ts';
-import type { Session } from '../core/session.ts';
-import type { Source, SourceHost } from '../core/source.ts';
+import { Owner } from '../common/disposable-store.ts';
+import type { Session } from '../model/session.ts';
+import type { Source, SourceHost } from '../sources/source.ts';
 import { BlankSource } from '../sources/blank.ts';
 import type { HrackSource } from '../sources/hrack/index.ts';
 import type { OpenCodeSource } from '../sources/opencode/index.ts';
-import { accessIn, requireTrust, windowFolders } from './folders.ts';
-import { showProblem } from './notifications.ts';
+import { accessIn, requireTrust, windowFolders } from './workspace/folders.ts';
+import { showProblem } from './ui/notifications.ts';
 import { serverPassword } from './server-password.ts';
-import { settings } from './settings.ts';
+import { settings } from './workspace/settings.ts';
 import type { Tasks } from './tasks/tasks.ts';
 
 /** Loads each source on first use and keeps it in step with the settings and the workspace. */

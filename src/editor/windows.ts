@@ -1,10 +1,10 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { isInside } from '../core/folder.ts';
-import { Owner } from '../core/owner.ts';
-import { isBeforeBoot } from '../sources/boot.ts';
-import { windowFolders } from './folders.ts';
+import { isInside } from '../common/paths.ts';
+import { Owner } from '../common/disposable-store.ts';
+import { isBeforeBoot } from '../platform/boot.ts';
+import { windowFolders } from './workspace/folders.ts';
 
 /** Every window sees every agent. Each lists its folders in a file, so that only the right one speaks up. */
 export class Windows extends Owner {

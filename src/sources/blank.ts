@@ -1,10 +1,10 @@
-import type { Access } from '../core/access.ts';
-import type { Catalog } from '../core/catalog.ts';
-import { t } from '../core/l10n.ts';
-import { Problem } from '../core/problem.ts';
-import type { Session } from '../core/session.ts';
-import type { Extras, Source } from '../core/source.ts';
-import type { Store } from '../core/store.ts';
+import type { Access } from '../model/access.ts';
+import type { Catalog } from '../model/catalog.ts';
+import { t } from '../common/l10n.ts';
+import { Problem } from '../common/errors.ts';
+import type { Session } from '../model/session.ts';
+import type { Extras, Source } from './source.ts';
+import type { Store } from '../model/store.ts';
 import type { OpenCodeSource } from './opencode/index.ts';
 
 const PREFIX = 'blank:';

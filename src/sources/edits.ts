@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import type { FileEdit, Receipt, Swap } from '../core/edit.ts';
-import type { ToolCall } from '../core/turn.ts';
-import { parseJson } from './json.ts';
+import type { FileEdit, Receipt, Swap } from '../model/edit.ts';
+import type { ToolCall } from '../model/turn.ts';
+import { parseJson } from '../platform/json.ts';
 
 const text = z.optional(z.string());
 const Input = z.object({

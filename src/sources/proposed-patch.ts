@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import { structuredPatch } from 'diff';
-import type { FileEdit } from '../core/edit.ts';
-import { t } from '../core/l10n.ts';
-import { locate } from './locate.ts';
+import type { FileEdit } from '../model/edit.ts';
+import { t } from '../common/l10n.ts';
+import { locate } from '../platform/real-path.ts';
 
 const MAX_CHANGED_LINES = 2000;
 const MAX_FILE_BYTES = 8 * 2 ** 20;

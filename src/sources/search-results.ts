@@ -1,4 +1,4 @@
-import type { SearchResult } from '../core/turn.ts';
+import type { SearchResult } from '../model/turn.ts';
 
 const FOUND_FILE = /^((?:\/|[a-z]:\\).*?):?$/i;
 const FOUND_LINE = /^\s+Line (\d+):/;

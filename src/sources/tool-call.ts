@@ -1,9 +1,9 @@
 import { parsePatch } from 'diff';
 import * as z from 'zod/mini';
-import type { FileEdit } from '../core/edit.ts';
-import { t } from '../core/l10n.ts';
-import type { Subject } from '../core/request.ts';
-import type { ToolAction, ToolCall } from '../core/turn.ts';
+import type { FileEdit } from '../model/edit.ts';
+import { t } from '../common/l10n.ts';
+import type { Subject } from '../model/request.ts';
+import type { ToolAction, ToolCall } from '../model/turn.ts';
 import { editsIn, withReport } from './edits.ts';
 import { patchAgainstDisk, patchOf } from './proposed-patch.ts';
 import { searchResultsIn } from './search-results.ts';

@@ -1,8 +1,8 @@
-import { Emitter } from '../core/emitter.ts';
-import { t } from '../core/l10n.ts';
-import { messageOf, Problem } from '../core/problem.ts';
-import { isActive } from '../core/session.ts';
-import type { SourceHost } from '../core/source.ts';
+import { Emitter } from '../common/emitter.ts';
+import { t } from '../common/l10n.ts';
+import { messageOf, Problem } from '../common/errors.ts';
+import { isActive } from '../model/session.ts';
+import type { SourceHost } from '../sources/source.ts';
 import { Records } from './records.ts';
 import type { Task } from './task.ts';
 

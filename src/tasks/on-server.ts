@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { t } from '../core/l10n.ts';
-import { messageOf } from '../core/problem.ts';
-import { isOutcome, isTask, type Session } from '../core/session.ts';
-import type { SourceHost } from '../core/source.ts';
-import type { Store } from '../core/store.ts';
+import { t } from '../common/l10n.ts';
+import { messageOf } from '../common/errors.ts';
+import { isOutcome, isTask, type Session } from '../model/session.ts';
+import type { SourceHost } from '../sources/source.ts';
+import type { Store } from '../model/store.ts';
 import type { OpenCodeSource } from '../sources/opencode/index.ts';
 import { rowOf } from './rows.ts';
 import { answerIn, type Result, type Run } from './task.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import { ACCESS_LEVELS, type Access, narrower } from '../core/access.ts';
-import { t } from '../core/l10n.ts';
-import { Problem } from '../core/problem.ts';
+import { ACCESS_LEVELS, type Access, narrower } from '../model/access.ts';
+import { t } from '../common/l10n.ts';
+import { Problem } from '../common/errors.ts';
 import type { Task } from './task.ts';
 
 const filled = (error: string) => z.string({ error }).check(z.regex(/\S/, { error }));

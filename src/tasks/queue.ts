@@ -1,11 +1,11 @@
 import { once } from 'node:events';
-import { Emitter } from '../core/emitter.ts';
-import { t } from '../core/l10n.ts';
-import { messageOf, Problem } from '../core/problem.ts';
-import { isActive, isOutcome } from '../core/session.ts';
-import type { SourceHost } from '../core/source.ts';
-import { isBeforeBoot } from '../sources/boot.ts';
-import { Clock } from './clock.ts';
+import { Emitter } from '../common/emitter.ts';
+import { t } from '../common/l10n.ts';
+import { messageOf, Problem } from '../common/errors.ts';
+import { isActive, isOutcome } from '../model/session.ts';
+import type { SourceHost } from '../sources/source.ts';
+import { isBeforeBoot } from '../platform/boot.ts';
+import { Clock } from './time-limit.ts';
 import type { Ledger } from './ledger.ts';
 import { follows, schedule } from './schedule.ts';
 import type { Result, Runner, Task } from './task.ts';

@@ -3,12 +3,12 @@ import { mkdirSync } from 'node:fs';
 import { readdir, readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { folderKey } from '../core/folder.ts';
-import { t } from '../core/l10n.ts';
-import { Problem } from '../core/problem.ts';
-import type { SourceHost } from '../core/source.ts';
-import { writeAtomic } from '../sources/atomic-write.ts';
-import { parseJson } from '../sources/json.ts';
+import { folderKey } from '../common/paths.ts';
+import { t } from '../common/l10n.ts';
+import { Problem } from '../common/errors.ts';
+import type { SourceHost } from '../sources/source.ts';
+import { writeAtomic } from '../platform/atomic-write.ts';
+import { parseJson } from '../platform/json.ts';
 import { Presence } from './presence.ts';
 import { Task } from './task.ts';
 

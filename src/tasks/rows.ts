@@ -1,7 +1,7 @@
-import type { Disposable } from '../core/emitter.ts';
-import { Owner } from '../core/owner.ts';
-import { type Ability, isActive, isOutcome, type Session } from '../core/session.ts';
-import type { SessionChange, Store } from '../core/store.ts';
+import type { Disposable } from '../common/emitter.ts';
+import { Owner } from '../common/disposable-store.ts';
+import { type Ability, isActive, isOutcome, type Session } from '../model/session.ts';
+import type { SessionChange, Store } from '../model/store.ts';
 import type { Ledger, TaskChange } from './ledger.ts';
 import type { Task } from './task.ts';
 

@@ -1,9 +1,9 @@
 import { stat } from 'node:fs/promises';
-import { shortPath } from '../core/folder.ts';
-import { t } from '../core/l10n.ts';
-import { Problem } from '../core/problem.ts';
-import type { SourceHost } from '../core/source.ts';
-import type { Part } from '../core/turn.ts';
+import { shortPath } from '../common/paths.ts';
+import { t } from '../common/l10n.ts';
+import { Problem } from '../common/errors.ts';
+import type { SourceHost } from '../sources/source.ts';
+import type { Part } from '../model/turn.ts';
 import type { OpenCodeSource } from '../sources/opencode/index.ts';
 import type { OneShot } from '../sources/opencode/run/index.ts';
 import { OnServer } from './on-server.ts';

@@ -1,6 +1,6 @@
-import { folderName, isInside } from '../core/folder.ts';
-import { t } from '../core/l10n.ts';
-import { isActive } from '../core/session.ts';
+import { folderName, isInside } from '../common/paths.ts';
+import { t } from '../common/l10n.ts';
+import { isActive } from '../model/session.ts';
 import type { Task } from './task.ts';
 
 export type Decision =

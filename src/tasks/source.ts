@@ -1,8 +1,8 @@
-import { t } from '../core/l10n.ts';
-import { Owner } from '../core/owner.ts';
-import { Problem } from '../core/problem.ts';
-import { isActive, isOutcome, type Session } from '../core/session.ts';
-import type { Extras, Source, SourceHost } from '../core/source.ts';
+import { t } from '../common/l10n.ts';
+import { Owner } from '../common/disposable-store.ts';
+import { Problem } from '../common/errors.ts';
+import { isActive, isOutcome, type Session } from '../model/session.ts';
+import type { Extras, Source, SourceHost } from '../sources/source.ts';
 import { Ledger } from './ledger.ts';
 import { Queue } from './queue.ts';
 import { Rows } from './rows.ts';

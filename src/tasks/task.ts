@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import { ACCESS_LEVELS } from '../core/access.ts';
-import type { Outcome } from '../core/session.ts';
-import type { Part } from '../core/turn.ts';
+import { ACCESS_LEVELS } from '../model/access.ts';
+import type { Outcome } from '../model/session.ts';
+import type { Part } from '../model/turn.ts';
 
 const text = z.optional(z.string());
 

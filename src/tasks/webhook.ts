@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import * as z from 'zod/mini';
-import { t } from '../core/l10n.ts';
-import { type SessionState, STATE_LABELS } from '../core/session.ts';
-import type { Log } from '../core/source.ts';
-import { excerpt, revealHidden } from '../core/text.ts';
-import { parseJson } from '../sources/json.ts';
+import { t } from '../common/l10n.ts';
+import { type SessionState, STATE_LABELS } from '../model/session.ts';
+import type { Log } from '../sources/source.ts';
+import { excerpt, revealHidden } from '../common/text.ts';
+import { parseJson } from '../platform/json.ts';
 
 const Target = z.object({
   version: z.literal(1),

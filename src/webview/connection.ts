@@ -1,4 +1,4 @@
-import type { FromPage, PageState } from './messages.ts';
+import type { FromPage, PageState } from '../protocol/page.ts';
 
 declare function acquireVsCodeApi(): {
   postMessage(message: FromPage): void;

@@ -1,4 +1,4 @@
-import { revealHidden } from '../core/text.ts';
+import { revealHidden } from '../common/text.ts';
 
 /** Invisible, and so on the page only where this file has put it. */
 const LITERALLY = '\u2060';

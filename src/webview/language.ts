@@ -1,4 +1,4 @@
-import { speak } from '../core/l10n.ts';
+import { speak } from '../common/l10n.ts';
 
 speak(
   document.documentElement.lang,

@@ -1,4 +1,4 @@
-import { folderName } from '../core/folder.ts';
+import { folderName } from '../common/paths.ts';
 import { revealForCopying } from './copying.ts';
 
 const LINE_KINDS: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'hunk' };

@@ -1,10 +1,10 @@
 import { batch, type Signal, signal } from '@preact/signals';
-import { DraftCopy, type DraftEdit, typing } from '../core/draft.ts';
-import type { Hit } from '../core/search.ts';
-import { Transcript, type TranscriptChange } from '../core/transcript.ts';
-import type { Turn } from '../core/turn.ts';
+import { DraftCopy, type DraftEdit, typing } from '../model/draft.ts';
+import type { Hit } from '../model/search.ts';
+import { Transcript, type TranscriptChange } from '../model/transcript.ts';
+import type { Turn } from '../model/turn.ts';
 import { keepForReload, post } from './connection.ts';
-import type { Completion, Overview, ToPage } from './messages.ts';
+import type { Completion, Overview, ToPage } from '../protocol/page.ts';
 
 const draftCopy = new DraftCopy();
 

@@ -3,7 +3,7 @@ import { afterAll, expect, it } from 'vitest';
 import { callsOn } from '../rig/calls.ts';
 import { startHrack } from '../rig/hrack/index.ts';
 import { script } from '../rig/script.ts';
-import { bytesAt, putBytes } from '../unit/changes-bench.ts';
+import { bytesAt, putBytes } from '../unit/changes-fixture.ts';
 import { useDesk } from './fixture.ts';
 
 const { edit, shell, write } = callsOn(2);

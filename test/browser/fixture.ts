@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { afterAll, afterEach, beforeAll } from 'vitest';
-import { setUpDesk } from '../rig/editor/desk.ts';
+import { setUpDesk } from '../rig/editor/fixture.ts';
 
 export const BUGGY = 'export const add = (a, b) => a - b;\n';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
 import { COMMANDS } from '../../src/editor/commands.ts';
-import { settings } from '../../src/editor/settings.ts';
+import { settings } from '../../src/editor/workspace/settings.ts';
 
 const extension = vscode.extensions.getExtension('patchbay.opencode-patchbay');
 const { contributes } = extension.packageJSON;

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { mentionedFiles } from '../../src/compose/files.ts';
 import { activeEditor, captureRange, saveForAgent } from '../../src/editor/delegate/selection.ts';
-import { chooseFolder } from '../../src/editor/folders.ts';
-import { textReader } from '../../src/editor/text-reader.ts';
+import { chooseFolder } from '../../src/editor/workspace/folders.ts';
+import { textReader } from '../../src/editor/workspace/text-reader.ts';
 
 const folder = vscode.workspace.workspaceFolders[1].uri.fsPath;
 

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
-import { Store } from '../../src/core/store.ts';
+import { Store } from '../../src/model/store.ts';
 import { chooseSession } from '../../src/editor/sessions/choose.ts';
 import { SessionTree } from '../../src/editor/sessions/tree.ts';
-import { session } from '../unit/core-fixtures.ts';
+import { session } from '../unit/model-fixtures.ts';
 
 describe('the tree', () => {
   it('redraws the row that changed and no other', async () => {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { useDesk } from '../browser/fixture.ts';
 import { callsOn } from '../rig/calls.ts';
-import { bytesAt, putBytes } from '../unit/changes-bench.ts';
+import { bytesAt, putBytes } from '../unit/changes-fixture.ts';
 
 const NUMBERED = Array.from({ length: 30 }, (_, index) => `line ${index + 1};\n`).join('');
 const CRLF = '\xef\xbb\xbfone\r\ntwo\r\nthree';

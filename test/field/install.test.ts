@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import { expect, it, onTestFinished } from 'vitest';
 import { BUGGY } from '../browser/fixture.ts';
 import { callsOn } from '../rig/calls.ts';
-import { setUpDesk } from '../rig/editor/desk.ts';
+import { setUpDesk } from '../rig/editor/fixture.ts';
 import { PROJECT_ROOT } from '../rig/sandbox.ts';
 
 const { read, edit, shell } = callsOn(1);

@@ -4,9 +4,9 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { CliTransport } from '../../src/sources/hrack/cli.ts';
 import { argumentsFor } from '../../src/sources/hrack/cli-arguments.ts';
 import { Client } from '../../src/sources/hrack/client.ts';
-import { PACE } from '../../src/sources/hrack/pace.ts';
-import { chooseTransport } from '../../src/sources/hrack/route.ts';
-import { useHrack, useSandbox, useWindow } from './bench.ts';
+import { PACE } from '../../src/sources/hrack/timings.ts';
+import { chooseTransport } from '../../src/sources/hrack/select-transport.ts';
+import { useHrack, useSandbox, useWindow } from './fixture.ts';
 import { linesOf } from './recordings.ts';
 
 function useStub(body) {

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Client } from '../../src/sources/hrack/client.ts';
 import { RESULTS } from '../../src/sources/hrack/protocol.ts';
-import { chooseTransport } from '../../src/sources/hrack/route.ts';
+import { chooseTransport } from '../../src/sources/hrack/select-transport.ts';
 import { HOST } from '../rig/hrack/app.ts';
-import { useHrack, useSandbox, useTab } from './bench.ts';
+import { useHrack, useSandbox, useTab } from './fixture.ts';
 import { promptsOf } from './recordings.ts';
 
 describe.each(['socket', 'cli'])('over the %s', (transport) => {

@@ -3,7 +3,7 @@ import { toolsIn } from '../../src/sources/hrack/parts.ts';
 import { Refused } from '../rig/hrack/app.ts';
 import { Conversation } from '../rig/hrack/conversation.ts';
 import { script } from '../rig/script.ts';
-import { earlierConversation, playInTerminal, useTab } from './bench.ts';
+import { earlierConversation, playInTerminal, useTab } from './fixture.ts';
 
 const run = (command) => ({ tool: 'bash', args: { command } });
 const write = (filePath) => ({ tool: 'write', args: { filePath, content: 'new' } });

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { disarmed } from '../../src/sources/hrack/shell-mode.ts';
 import { HOST, Refused } from '../rig/hrack/app.ts';
-import { useHrack, useSandbox, useWindow } from './bench.ts';
+import { useHrack, useSandbox, useWindow } from './fixture.ts';
 import { linesOf, promptsOf } from './recordings.ts';
 
 const wsl = (distro, id) => ({ installationId: `opencode:${id}`, runtime: { kind: 'wsl', distro } });

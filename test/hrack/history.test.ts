@@ -1,9 +1,9 @@
 import { globSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { History } from '../../src/sources/hrack/history.ts';
+import { History } from '../../src/sources/hrack/saved-turns.ts';
 import { script } from '../rig/script.ts';
-import { useSandbox, useTab, useWindow } from './bench.ts';
+import { useSandbox, useTab, useWindow } from './fixture.ts';
 
 const filesUnder = (root) => globSync(join(root, '**/*.json'));
 const turn = (id, text = id) => ({

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readLines } from '../../src/sources/lines.ts';
+import { readLines } from '../../src/platform/lines.ts';
 
 const read = (chunks, maxLength) =>
   Array.fromAsync(

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { localFolder, workspaceFor } from '../../src/sources/hrack/folders.ts';
-import { executablePlaces, socketPlaces, tokenPlaces } from '../../src/sources/hrack/places.ts';
+import { localFolder, workspaceFor } from '../../src/sources/hrack/wsl-paths.ts';
+import { executablePlaces, socketPlaces, tokenPlaces } from '../../src/sources/hrack/install-paths.ts';
 
 const machine = (platform, env) => ({ platform, env, user: 'Ada  Lövelace' });
 const MACHINES = {

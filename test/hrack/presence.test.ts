@@ -1,9 +1,9 @@
 import { existsSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { PACE } from '../../src/sources/hrack/pace.ts';
+import { PACE } from '../../src/sources/hrack/timings.ts';
 import { disarmed } from '../../src/sources/hrack/shell-mode.ts';
 import { script } from '../rig/script.ts';
-import { useHrack, useSandbox, useTab, useWindow } from './bench.ts';
+import { useHrack, useSandbox, useTab, useWindow } from './fixture.ts';
 import { eventsOf } from './recordings.ts';
 
 const messages = (host) => host.reported.map(({ message }) => message);

@@ -3,9 +3,9 @@ import { connect } from 'node:net';
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { readLines } from '../../src/sources/lines.ts';
+import { readLines } from '../../src/platform/lines.ts';
 import { HOST, Refused } from '../rig/hrack/app.ts';
-import { earlierConversation, useHrack, useSandbox } from './bench.ts';
+import { earlierConversation, useHrack, useSandbox } from './fixture.ts';
 import { excerptOf, linesOf, SOCKET_RECORDINGS } from './recordings.ts';
 
 const UBUNTU = { installationId: 'opencode:df0c33939889e565', runtime: { kind: 'wsl', distro: 'Ubuntu' } };

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { PACE } from '../../src/sources/hrack/pace.ts';
+import { PACE } from '../../src/sources/hrack/timings.ts';
 import { Refused } from '../rig/hrack/app.ts';
 import { script } from '../rig/script.ts';
-import { useTab } from './bench.ts';
+import { useTab } from './fixture.ts';
 import { eventsOf } from './recordings.ts';
 
 const ALLOW = { kind: 'allow' };

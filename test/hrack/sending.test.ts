@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { disarmed } from '../../src/sources/hrack/shell-mode.ts';
 import { script } from '../rig/script.ts';
-import { useTab } from './bench.ts';
+import { useTab } from './fixture.ts';
 import { promptsOf } from './recordings.ts';
 
 test('a message is held while the tab works or waits, then delivered', async () => {

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { disarmed } from '../../src/sources/hrack/shell-mode.ts';
-import { useSandbox, useTab } from './bench.ts';
+import { useSandbox, useTab } from './fixture.ts';
 
 const MESSAGES = [
   'touch ran please',

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { endingOf } from '../../src/sources/hrack/endings.ts';
 import { Refused } from '../rig/hrack/app.ts';
 import { script } from '../rig/script.ts';
-import { useTab } from './bench.ts';
+import { useTab } from './fixture.ts';
 
 const ALLOW = { kind: 'allow' };
 

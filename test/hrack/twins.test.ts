@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { toolsIn } from '../../src/sources/hrack/parts.ts';
 import { script } from '../rig/script.ts';
-import { playInTerminal, useTab } from './bench.ts';
+import { playInTerminal, useTab } from './fixture.ts';
 
 const LS = { tool: 'bash', args: { command: 'ls' } };
 const answer = (text) => [{ kind: 'text', id: 'text', text }];

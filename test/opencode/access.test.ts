@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { script } from '../rig/script.ts';
 import { ORDINARY, WITHOUT_COMMAND } from '../unit/shell-lines.ts';
-import { callServer, createWorld, GENERATIONS } from './world.ts';
+import { callServer, createWorld, GENERATIONS } from './fixture.ts';
 
 const USER_CONFIG = {
   permission: { bash: { 'rm *': 'deny' }, edit: { '*.lock': 'deny', '*.sql': 'ask' } },

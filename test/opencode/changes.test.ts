@@ -3,8 +3,8 @@ import { basename, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { proposalOf } from '../../src/changes/proposal.ts';
 import { script } from '../rig/script.ts';
-import { bytesAt, putBytes, watchChanges } from '../unit/changes-bench.ts';
-import { createWorld, GENERATIONS } from './world.ts';
+import { bytesAt, putBytes, watchChanges } from '../unit/changes-fixture.ts';
+import { createWorld, GENERATIONS } from './fixture.ts';
 
 const BOM = '\xef\xbb\xbf';
 const AWKWARD = {

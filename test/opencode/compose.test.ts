@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { nextChoice } from '../../src/core/catalog.ts';
+import { nextChoice } from '../../src/model/catalog.ts';
 import { script } from '../rig/script.ts';
-import { createWorld, GENERATIONS } from './world.ts';
+import { createWorld, GENERATIONS } from './fixture.ts';
 
 const PIXEL = Buffer.from(
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==',

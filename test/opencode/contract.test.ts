@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { script } from '../rig/script.ts';
-import { COLOUR, callServer, createWorld, GENERATIONS } from './world.ts';
+import { COLOUR, callServer, createWorld, GENERATIONS } from './fixture.ts';
 
 describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
   let world;

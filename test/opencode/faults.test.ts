@@ -1,9 +1,9 @@
 import * as fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { isActive, isOutcome } from '../../src/core/session.ts';
+import { isActive, isOutcome } from '../../src/model/session.ts';
 import { kill } from '../rig/processes.ts';
 import { startRelay } from '../rig/relay.ts';
-import { COLOUR, createWorld, GENERATIONS } from './world.ts';
+import { COLOUR, createWorld, GENERATIONS } from './fixture.ts';
 
 const FAULTS = Number(process.env.PATCHBAY_FAULTS ?? 5);
 const SEED = Number(process.env.PATCHBAY_SEED ?? 1);

@@ -7,7 +7,7 @@ import { occupy } from '../rig/ports.ts';
 import { kill } from '../rig/processes.ts';
 import { OPENCODE } from '../rig/sandbox.ts';
 import { script } from '../rig/script.ts';
-import { createWorld } from './world.ts';
+import { createWorld } from './fixture.ts';
 
 let world;
 let folder;

@@ -1,6 +1,6 @@
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { createWorld, GENERATIONS } from './world.ts';
+import { createWorld, GENERATIONS } from './fixture.ts';
 
 /** The figures in docs/opencode.md. Too slow for every run. */
 describe.runIf(process.env.PATCHBAY_MEASURE).each(GENERATIONS)('measuring OpenCode %i.x', (generation) => {

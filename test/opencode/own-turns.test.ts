@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { script } from '../rig/script.ts';
-import { watchChanges } from '../unit/changes-bench.ts';
-import { createWorld, GENERATIONS } from './world.ts';
+import { watchChanges } from '../unit/changes-fixture.ts';
+import { createWorld, GENERATIONS } from './fixture.ts';
 
 const SUMMARY = '## Objective\n- The summary';
 const OVERFLOW = { status: 400, text: "This model's maximum context length is 100 tokens" };

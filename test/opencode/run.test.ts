@@ -4,10 +4,10 @@ import { describe, expect, it } from 'vitest';
 import { kill } from '../rig/processes.ts';
 import { OPENCODE } from '../rig/sandbox.ts';
 import { script } from '../rig/script.ts';
-import { watchChanges } from '../unit/changes-bench.ts';
+import { watchChanges } from '../unit/changes-fixture.ts';
 import { order } from '../unit/tasks-fixtures.ts';
 import { useTaskWorld } from './tasks-world.ts';
-import { GENERATIONS } from './world.ts';
+import { GENERATIONS } from './fixture.ts';
 
 const CONFIG = {
   permission: { edit: { 'locked.txt': 'deny' } },

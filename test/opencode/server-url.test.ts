@@ -2,7 +2,7 @@ import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test, vi 
 import { freePort } from '../rig/ports.ts';
 import { startRelay } from '../rig/relay.ts';
 import { script } from '../rig/script.ts';
-import { callServer, createWorld, GENERATIONS } from './world.ts';
+import { callServer, createWorld, GENERATIONS } from './fixture.ts';
 
 describe.each(GENERATIONS)('the user’s own OpenCode %i.x server', (generation) => {
   let world;

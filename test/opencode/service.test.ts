@@ -6,7 +6,7 @@ import { kill } from '../rig/processes.ts';
 import { OPENCODE } from '../rig/sandbox.ts';
 import { script } from '../rig/script.ts';
 import { typeInTerminal } from '../rig/terminal.ts';
-import { createWorld } from './world.ts';
+import { createWorld } from './fixture.ts';
 
 let world;
 let folder;

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { kill } from '../rig/processes.ts';
 import { script } from '../rig/script.ts';
-import { COLOUR, createWorld, GENERATIONS } from './world.ts';
+import { COLOUR, createWorld, GENERATIONS } from './fixture.ts';
 
 describe.each(GENERATIONS)('staying alive on OpenCode %i.x', (generation) => {
   let world;

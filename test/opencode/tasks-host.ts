@@ -1,6 +1,6 @@
 /** A window in a process of its own, for a test to kill. It is sent its settings and its orders. */
 import { once } from 'node:events';
-import { Store } from '../../src/core/store.ts';
+import { Store } from '../../src/model/store.ts';
 import { newTask } from '../../src/tasks/task.ts';
 import { openTasks } from './tasks-window.ts';
 

@@ -1,4 +1,4 @@
-import { isOutcome } from '../../src/core/session.ts';
+import { isOutcome } from '../../src/model/session.ts';
 import { OpenCodeSource } from '../../src/sources/opencode/index.ts';
 import { TaskSource } from '../../src/tasks/source.ts';
 

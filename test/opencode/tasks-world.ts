@@ -6,7 +6,7 @@ import { bundle } from '../rig/bundle.ts';
 import { createHost } from '../rig/host.ts';
 import { OPENCODE } from '../rig/sandbox.ts';
 import { openTasks } from './tasks-window.ts';
-import { createWorld } from './world.ts';
+import { createWorld } from './fixture.ts';
 
 /** One machine for the tests of a block, on which windows with tasks can be opened and killed. */
 export function useTaskWorld(generation, config) {

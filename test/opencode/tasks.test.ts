@@ -1,11 +1,11 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { isActive } from '../../src/core/session.ts';
+import { isActive } from '../../src/model/session.ts';
 import { script } from '../rig/script.ts';
 import { order } from '../unit/tasks-fixtures.ts';
 import { useTaskWorld } from './tasks-world.ts';
-import { GENERATIONS } from './world.ts';
+import { GENERATIONS } from './fixture.ts';
 
 /** PATCHBAY_TASKS=200 is the long form. */
 const TASKS = Number(process.env.PATCHBAY_TASKS ?? 10);

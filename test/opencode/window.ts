@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { isOutcome } from '../../src/core/session.ts';
+import { isOutcome } from '../../src/model/session.ts';
 import { OpenCodeSource } from '../../src/sources/opencode/index.ts';
 import { createHost } from '../rig/host.ts';
 import { script } from '../rig/script.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import type { Problem } from '../../src/core/problem.ts';
-import type { SourceHost } from '../../src/core/source.ts';
-import { Store } from '../../src/core/store.ts';
+import type { Problem } from '../../src/common/errors.ts';
+import type { SourceHost } from '../../src/sources/source.ts';
+import { Store } from '../../src/model/store.ts';
 import type { Sandbox } from './sandbox.ts';
 
 /** What one editor window gives a source, with all that it logs and reports kept for the test. */

@@ -1,5 +1,5 @@
 /** A window in a process of its own, for a test to kill. Usage: <storage> <keeper> <program> <folder> <prompt> */
-import { Store } from '../../src/core/store.ts';
+import { Store } from '../../src/model/store.ts';
 import { OpenCodeSource } from '../../src/sources/opencode/index.ts';
 
 const [storage = '', keeperScript = '', program, folder = '', prompt = ''] = process.argv.slice(2);

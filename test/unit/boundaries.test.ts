@@ -7,7 +7,7 @@ import { createSandbox, PROJECT_ROOT } from '../rig/sandbox.ts';
 const CROSSINGS = {
   'src/core/editor.ts': 'vscode',
   'src/core/io.ts': 'node:fs',
-  'src/core/source.ts': '../sources/blank.ts',
+  'src/sources/source.ts': '../sources/blank.ts',
   'src/sources/hrack/editor.ts': 'vscode',
   'src/tasks/view.ts': '../editor/inert.ts',
   'src/editor/sdk.ts': '@opencode-ai/sdk/v2/client',

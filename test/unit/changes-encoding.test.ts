@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import iconv from 'iconv-lite';
 import { describe, expect, it } from 'vitest';
 import { toBuffer, toBytes, utf8 } from '../../src/changes/bytes.ts';
-import { bytesAt, putBytes, useBench, write } from './changes-bench.ts';
+import { bytesAt, putBytes, useBench, write } from './changes-fixture.ts';
 
 const SAMPLES = {
   gbk: ['// 中文注释', '// 结束'],

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { merge } from '../../src/changes/merge.ts';
-import { bytesAt, putBytes, useBench, write } from './changes-bench.ts';
+import { bytesAt, putBytes, useBench, write } from './changes-fixture.ts';
 
 const LINES = 10;
 const edit = fc.record({

@@ -1,7 +1,7 @@
 import { renameSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { Store } from '../../src/core/store.ts';
-import { bytesAt, putBytes, useBench, watchChanges, write } from './changes-bench.ts';
+import { Store } from '../../src/model/store.ts';
+import { bytesAt, putBytes, useBench, watchChanges, write } from './changes-fixture.ts';
 
 const lines = (changes = {}) =>
   Array.from({ length: 20 }, (_, n) => (n + 1 in changes ? changes[n + 1] : `line ${n + 1}\n`)).join('');

@@ -3,10 +3,10 @@ import { createHash } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { Shelf } from '../../src/changes/shelf.ts';
-import { Store } from '../../src/core/store.ts';
+import { Shelf } from '../../src/changes/journal-store.ts';
+import { Store } from '../../src/model/store.ts';
 import { advanceCall, beginCall } from '../../src/sources/tool-call.ts';
-import { bytesAt, putBytes, useBench, watchChanges } from './changes-bench.ts';
+import { bytesAt, putBytes, useBench, watchChanges } from './changes-fixture.ts';
 
 const done = (id, name, input, more = {}) =>
   advanceCall(beginCall(id, name, input), { status: 'done', output: '', ...more });

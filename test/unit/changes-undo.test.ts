@@ -4,8 +4,8 @@ import { createPatch } from 'diff';
 import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { linesOf } from '../../src/changes/bytes.ts';
-import { Shelf } from '../../src/changes/shelf.ts';
-import { bytesAt, putBytes, useBench, write } from './changes-bench.ts';
+import { Shelf } from '../../src/changes/journal-store.ts';
+import { bytesAt, putBytes, useBench, write } from './changes-fixture.ts';
 
 /** File times move in ticks of a few milliseconds. */
 function putLater(path, bytes) {

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { writeFiles } from '../../src/changes/write-files.ts';
-import { Store } from '../../src/core/store.ts';
+import { Store } from '../../src/model/store.ts';
 import { PROJECT_ROOT } from '../rig/sandbox.ts';
-import { bytesAt, putBytes, useBench, watchChanges, write } from './changes-bench.ts';
+import { bytesAt, putBytes, useBench, watchChanges, write } from './changes-fixture.ts';
 
 const LONG = 'a line of the old text\n'.repeat(2000);
 
@@ -42,7 +42,7 @@ describe.skipIf(process.platform === 'win32')('a write', () => {
 
   it('that fills the disk leaves one of Patchbay’s own files whole', () => {
     const { at } = useBench({ record: 'old' });
-    expect(withFullDisk('src/sources/json.ts', 'writePrivate', at('record'), LONG)).toContain('EFBIG');
+    expect(withFullDisk('src/platform/json.ts', 'writePrivate', at('record'), LONG)).toContain('EFBIG');
     expect(bytesAt(at('record'))).toBe('old');
   });
 

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { NO_ANSWER, tickOption, tickOwn, typeOwn, wordsOf } from '../../src/core/answer.ts';
+import { NO_ANSWER, tickOption, tickOwn, typeOwn, wordsOf } from '../../src/model/answer.ts';
 
 const several = { text: 'Which?', multiple: true, options: [{ label: 'Auth' }, { label: 'Cache' }] };
 const one = { ...several, multiple: false };

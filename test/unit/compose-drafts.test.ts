@@ -4,10 +4,10 @@ import { deliveryOf } from '../../src/compose/delivery.ts';
 import { Drafts } from '../../src/compose/drafts.ts';
 import { loadInstruction, saveInstruction } from '../../src/compose/instruction.ts';
 import { Outbox } from '../../src/compose/outbox.ts';
-import { wordsOf } from '../../src/core/answer.ts';
-import { chipsOf, DraftCopy, typing } from '../../src/core/draft.ts';
-import { Store } from '../../src/core/store.ts';
-import { session } from './core-fixtures.ts';
+import { wordsOf } from '../../src/model/answer.ts';
+import { chipsOf, DraftCopy, typing } from '../../src/model/draft.ts';
+import { Store } from '../../src/model/store.ts';
+import { session } from './model-fixtures.ts';
 
 const ID = 'opencode:ses_1';
 

@@ -2,7 +2,7 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
 import { mentionedFiles, pastedImage, textUnlikeDisk } from '../../src/compose/files.ts';
-import { mentionAtEnd, pathsFitting } from '../../src/core/mention.ts';
+import { mentionAtEnd, pathsFitting } from '../../src/common/mention.ts';
 import { createSandbox } from '../rig/sandbox.ts';
 
 const sandbox = createSandbox();

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { rulesOfLevel } from '../../src/sources/opencode/access/level.ts';
-import { decide, matches, strictness } from '../../src/sources/opencode/access/rules.ts';
+import { rulesOfLevel } from '../../src/access/level-rules.ts';
+import { decide, matches, strictness } from '../../src/access/rules.ts';
 
 const RUNS = { seed: 7, numRuns: 600 };
 const PERMISSIONS = ['read', 'edit', 'bash', 'grep', 'webfetch', 'external_directory', 'task', 'mcp_send'];

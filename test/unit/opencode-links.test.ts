@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { withLinks } from '../../src/sources/opencode/access/links.ts';
+import { withLinks } from '../../src/access/symlinks.ts';
 import { createSandbox } from '../rig/sandbox.ts';
 
 const sandbox = createSandbox();

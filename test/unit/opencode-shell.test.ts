@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, describe, expect, test } from 'vitest';
 import which from 'which';
-import { withGuardedStartUp } from '../../src/sources/opencode/access/shell-guard.ts';
-import { SURELY_ASKED } from '../../src/sources/opencode/access/shell-line.ts';
+import { withGuardedStartUp } from '../../src/access/shell-guard.ts';
+import { SURELY_ASKED } from '../../src/access/shell-line.ts';
 import { createSandbox } from '../rig/sandbox.ts';
 import { ORDINARY, WITHOUT_COMMAND } from './shell-lines.ts';
 

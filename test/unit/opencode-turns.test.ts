@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { requestOf } from '../../src/sources/opencode/mirror/describe.ts';
-import { turnsOf } from '../../src/sources/opencode/mirror/history.ts';
-import { verdictOn } from '../../src/sources/opencode/mirror/verdict.ts';
+import { requestOf } from '../../src/sources/opencode/sync/describe-request.ts';
+import { turnsOf } from '../../src/sources/opencode/sync/turn-pages.ts';
+import { verdictOn } from '../../src/sources/opencode/sync/resolve-outcome.ts';
 import { answerTo } from '../../src/sources/opencode/v2/forms.ts';
 
 test('history gives the same turns however it is paged', async () => {

@@ -1,10 +1,10 @@
 import * as fc from 'fast-check';
 import { expect, it, vi } from 'vitest';
-import { exportSession } from '../../src/core/markdown.ts';
-import { search } from '../../src/core/search.ts';
+import { exportSession } from '../../src/model/markdown-export.ts';
+import { search } from '../../src/model/search.ts';
 import { clipForPage } from '../../src/editor/panel/clip.ts';
-import { asPrinted, withPrintouts } from '../../src/sources/printout.ts';
-import { Screen } from '../../src/sources/screen.ts';
+import { asPrinted, withPrintouts } from '../../src/editor/panel/printout.ts';
+import { Screen } from '../../src/editor/panel/screen.ts';
 
 const call = (output, more = {}) => ({
   kind: 'tool',

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { checkSelection, promptWithReference, promptWithText } from '../../src/tasks/prompt.ts';
+import { checkSelection, promptWithReference, promptWithText } from '../../src/compose/prompt.ts';
 
 const selection = {
   path: 'src/a.md',

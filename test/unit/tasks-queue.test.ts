@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { Problem } from '../../src/core/problem.ts';
+import { Problem } from '../../src/common/errors.ts';
 import { HISTORY, Ledger } from '../../src/tasks/ledger.ts';
 import { Queue } from '../../src/tasks/queue.ts';
 import { newTask } from '../../src/tasks/task.ts';

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { moveSpan } from '../../src/tasks/span.ts';
+import { moveSpan } from '../../src/editor/delegate/span.ts';
 
 /** What the text between « and » has become once the file is read again as `after`. */
 function reread(marked, after) {

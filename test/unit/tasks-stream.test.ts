@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { readLines } from '../../src/sources/lines.ts';
+import { readLines } from '../../src/platform/lines.ts';
 import { diagnostic } from '../../src/sources/opencode/diagnostic.ts';
 import { RunStream } from '../../src/sources/opencode/run/stream.ts';
 import { answerIn } from '../../src/tasks/task.ts';

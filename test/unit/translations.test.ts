@@ -3,7 +3,7 @@ import chinese from '../../l10n/bundle.l10n.zh-cn.json' with { type: 'json' };
 import manifest from '../../package.json' with { type: 'json' };
 import englishManifest from '../../package.nls.json' with { type: 'json' };
 import chineseManifest from '../../package.nls.zh-cn.json' with { type: 'json' };
-import { speak, t } from '../../src/core/l10n.ts';
+import { speak, t } from '../../src/common/l10n.ts';
 import { textsInSource } from './source-text.ts';
 
 const texts = textsInSource();

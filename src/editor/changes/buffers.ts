@@ -2,10 +2,10 @@ import * as vscode from 'vscode';
 import { type Bytes, type Content, toBuffer, toBytes } from '../../changes/bytes.ts';
 import { hunksBetween } from '../../changes/hunks.ts';
 import type { Buffers } from '../../changes/write-files.ts';
-import { folderKey } from '../../core/folder.ts';
-import { t } from '../../core/l10n.ts';
-import { Problem } from '../../core/problem.ts';
-import { editorUri, realPath } from '../folders.ts';
+import { folderKey } from '../../common/paths.ts';
+import { t } from '../../common/l10n.ts';
+import { Problem } from '../../common/errors.ts';
+import { editorUri, realPath } from '../workspace/folders.ts';
 import type { TypingBases } from './typing-bases.ts';
 
 export const fileDocuments = (): vscode.TextDocument[] =>

@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
 import type { UndoOptions } from '../../changes/session-edits.ts';
-import { type ChangeSummary, isApplied, type Scope } from '../../core/changes.ts';
-import { t } from '../../core/l10n.ts';
-import { Problem } from '../../core/problem.ts';
-import type { Session } from '../../core/session.ts';
-import { once } from '../double-click.ts';
+import { type ChangeSummary, isApplied, type Scope } from '../../model/changes.ts';
+import { t } from '../../common/l10n.ts';
+import { Problem } from '../../common/errors.ts';
+import type { Session } from '../../model/session.ts';
+import { once } from '../ui/double-click.ts';
 import type { Command, Patchbay } from '../patchbay.ts';
 import { showCard } from '../requests/actions.ts';
 import { chooseSession } from '../sessions/choose.ts';

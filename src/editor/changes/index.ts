@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { Owner } from '../../core/owner.ts';
-import type { Request } from '../../core/request.ts';
+import { Owner } from '../../common/disposable-store.ts';
+import type { Request } from '../../model/request.ts';
 import type { Reviewer, ReviewParts } from './reviewer.ts';
 import { SCHEMES } from './schemes.ts';
 

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { revealHidden } from '../../core/text.ts';
+import { revealHidden } from '../../common/text.ts';
 
 export interface Sides {
   readonly file: vscode.Uri;

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
-import { Changes } from '../../changes/index.ts';
-import { isApplied } from '../../core/changes.ts';
-import { Owner } from '../../core/owner.ts';
-import type { SourceHost } from '../../core/source.ts';
-import type { Store } from '../../core/store.ts';
-import { throttle } from '../../core/throttle.ts';
-import { editorUri } from '../folders.ts';
+import { Changes } from '../../changes/change-tracker.ts';
+import { isApplied } from '../../model/changes.ts';
+import { Owner } from '../../common/disposable-store.ts';
+import type { SourceHost } from '../../sources/source.ts';
+import type { Store } from '../../model/store.ts';
+import { throttle } from '../../common/throttle.ts';
+import { editorUri } from '../workspace/folders.ts';
 import type { Sources } from '../sources.ts';
 import { buffersWith, encodingOf, fileDocuments, pathOf } from './buffers.ts';
 import { Diffs } from './diffs.ts';

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import type { Content } from '../../changes/bytes.ts';
-import { t } from '../../core/l10n.ts';
-import { Owner } from '../../core/owner.ts';
-import { editorUri } from '../folders.ts';
+import { t } from '../../common/l10n.ts';
+import { Owner } from '../../common/disposable-store.ts';
+import { editorUri } from '../workspace/folders.ts';
 import { decode } from './buffers.ts';
 
 /** Contents that diffs show and that exist nowhere else. Each is held until its document closes. */

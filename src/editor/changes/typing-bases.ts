@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { Owner } from '../../core/owner.ts';
+import { Owner } from '../../common/disposable-store.ts';
 
 const KEY = 'typingBases.v1';
 

@@ -1,11 +1,11 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import type { Changes } from '../../changes/index.ts';
+import type { Changes } from '../../changes/change-tracker.ts';
 import { mergeTyping } from '../../changes/merge.ts';
-import { t } from '../../core/l10n.ts';
-import { Owner } from '../../core/owner.ts';
-import { Problem } from '../../core/problem.ts';
-import { commandButton, notify } from '../notifications.ts';
+import { t } from '../../common/l10n.ts';
+import { Owner } from '../../common/disposable-store.ts';
+import { Problem } from '../../common/errors.ts';
+import { commandButton, notify } from '../ui/notifications.ts';
 import { fileDocuments, pathOf, setText, unsavedDocument } from './buffers.ts';
 import type { TypingBases } from './typing-bases.ts';
 

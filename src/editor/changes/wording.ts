@@ -1,10 +1,10 @@
-import { callsOf } from '../../changes/calls.ts';
-import { shortPath } from '../../core/folder.ts';
-import { language, t } from '../../core/l10n.ts';
-import type { Session } from '../../core/session.ts';
-import type { Store } from '../../core/store.ts';
-import { moreFiles } from '../../core/text.ts';
-import { type Button, commandButton } from '../notifications.ts';
+import { callsOf } from '../../changes/tool-calls.ts';
+import { shortPath } from '../../common/paths.ts';
+import { language, t } from '../../common/l10n.ts';
+import type { Session } from '../../model/session.ts';
+import type { Store } from '../../model/store.ts';
+import { moreFiles } from '../../common/text.ts';
+import { type Button, commandButton } from '../ui/notifications.ts';
 
 const NAMES_SHOWN = 3;
 

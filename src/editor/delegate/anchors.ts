@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { Emitter } from '../../core/emitter.ts';
-import { Owner } from '../../core/owner.ts';
+import { Emitter } from '../../common/emitter.ts';
+import { Owner } from '../../common/disposable-store.ts';
 import type { Ledger } from '../../tasks/ledger.ts';
-import { type Edit, moveSpan, type Span } from '../../tasks/span.ts';
+import { type Edit, moveSpan, type Span } from './span.ts';
 
 /** Each holds a copy of its file's text, so the oldest are let go. */
 const MAX_ANCHORS = 100;

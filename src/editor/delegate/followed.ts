@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import { Emitter } from '../../core/emitter.ts';
-import { t } from '../../core/l10n.ts';
-import { Owner } from '../../core/owner.ts';
-import { Problem } from '../../core/problem.ts';
-import { type CodeSelection, checkSelection } from '../../tasks/prompt.ts';
+import { Emitter } from '../../common/emitter.ts';
+import { t } from '../../common/l10n.ts';
+import { Owner } from '../../common/disposable-store.ts';
+import { Problem } from '../../common/errors.ts';
+import { type CodeSelection, checkSelection } from '../../compose/prompt.ts';
 import { type Anchor, anchorAt, movedAnchor, rangesOf } from './anchors.ts';
 import { captureRange } from './selection.ts';
 

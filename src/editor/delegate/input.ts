@@ -1,14 +1,14 @@
 import * as vscode from 'vscode';
 import type { UnsentInstruction } from '../../compose/instruction.ts';
-import type { Access } from '../../core/access.ts';
-import { t } from '../../core/l10n.ts';
-import { messageOf } from '../../core/problem.ts';
-import { excerpt, revealHidden } from '../../core/text.ts';
-import { PRESETS, type Preset } from '../../tasks/presets.ts';
+import type { Access } from '../../model/access.ts';
+import { t } from '../../common/l10n.ts';
+import { messageOf } from '../../common/errors.ts';
+import { excerpt, revealHidden } from '../../common/text.ts';
+import { PRESETS, type Preset } from './presets.ts';
 import { DEFAULT_PROFILE, type ProfileSettings, profileNamed, profileNames } from '../../tasks/profiles.ts';
 import type { Task } from '../../tasks/task.ts';
-import { inert } from '../inert.ts';
-import { relist } from '../relist.ts';
+import { inert } from '../ui/escape-text.ts';
+import { relist } from '../ui/relist.ts';
 import { quoted } from '../requests/wording.ts';
 import type { Subject } from './subject.ts';
 

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { t } from '../../core/l10n.ts';
-import { excerpt, revealHidden } from '../../core/text.ts';
-import { CODE_SCHEMES } from '../last-editor.ts';
+import { t } from '../../common/l10n.ts';
+import { excerpt, revealHidden } from '../../common/text.ts';
+import { CODE_SCHEMES } from '../workspace/last-editor.ts';
 
 const MAX_ACTIONS = 3;
 

@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
-import { isInside, shortPath } from '../../core/folder.ts';
-import { t } from '../../core/l10n.ts';
-import { Problem } from '../../core/problem.ts';
-import { type CodeSelection, checkSelection } from '../../tasks/prompt.ts';
+import { isInside, shortPath } from '../../common/paths.ts';
+import { t } from '../../common/l10n.ts';
+import { Problem } from '../../common/errors.ts';
+import { type CodeSelection, checkSelection } from '../../compose/prompt.ts';
 import type { Task } from '../../tasks/task.ts';
-import { realPath } from '../folders.ts';
+import { realPath } from '../workspace/folders.ts';
 
 const SEVERITIES = ['error', 'warning', 'note', 'hint'];
 

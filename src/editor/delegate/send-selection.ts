@@ -1,6 +1,6 @@
 import type * as vscode from 'vscode';
-import { t } from '../../core/l10n.ts';
-import { promptWithReference, promptWithText } from '../../tasks/prompt.ts';
+import { t } from '../../common/l10n.ts';
+import { promptWithReference, promptWithText } from '../../compose/prompt.ts';
 import type { Patchbay } from '../patchbay.ts';
 import { quoted } from '../requests/wording.ts';
 import { askForMessage, send } from '../sessions/actions.ts';

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import { type Catalog, type Choice, nextChoice } from '../../core/catalog.ts';
-import { t } from '../../core/l10n.ts';
-import type { Session } from '../../core/session.ts';
-import { agentItems, modelItems } from '../catalog-items.ts';
-import { inert } from '../inert.ts';
+import { type Catalog, type Choice, nextChoice } from '../../model/catalog.ts';
+import { t } from '../../common/l10n.ts';
+import type { Session } from '../../model/session.ts';
+import { agentItems, modelItems } from '../ui/catalog-items.ts';
+import { inert } from '../ui/escape-text.ts';
 import type { PanelParts } from './parts.ts';
 
 interface Option extends vscode.QuickPickItem {

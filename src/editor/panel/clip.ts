@@ -1,7 +1,7 @@
-import { clipMiddle } from '../../core/text.ts';
-import type { TranscriptChange } from '../../core/transcript.ts';
-import type { Part, TurnHead } from '../../core/turn.ts';
-import { asPrinted } from '../../sources/printout.ts';
+import { clipMiddle } from '../../common/text.ts';
+import type { TranscriptChange } from '../../model/transcript.ts';
+import type { Part, TurnHead } from '../../model/turn.ts';
+import { asPrinted } from './printout.ts';
 
 const LIMIT = 12_000;
 const MOST_RESULTS = 100;

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import { shortPath } from '../../core/folder.ts';
-import { mentionOf, pathsFitting } from '../../core/mention.ts';
-import type { Session } from '../../core/session.ts';
-import type { Completion } from '../../webview/messages.ts';
-import { editorUri } from '../folders.ts';
+import { shortPath } from '../../common/paths.ts';
+import { mentionOf, pathsFitting } from '../../common/mention.ts';
+import type { Session } from '../../model/session.ts';
+import type { Completion } from '../../protocol/page.ts';
+import { editorUri } from '../workspace/folders.ts';
 import type { Sources } from '../sources.ts';
 
 const SHOWN = 12;

@@ -1,10 +1,10 @@
 import { hash } from 'node:crypto';
 import type * as vscode from 'vscode';
 import type { Selection } from '../../compose/selections.ts';
-import { folderName } from '../../core/folder.ts';
-import { t } from '../../core/l10n.ts';
-import { Owner } from '../../core/owner.ts';
-import { messageOf } from '../../core/problem.ts';
+import { folderName } from '../../common/paths.ts';
+import { t } from '../../common/l10n.ts';
+import { Owner } from '../../common/disposable-store.ts';
+import { messageOf } from '../../common/errors.ts';
 import { captureRange, homeOf, lastLineOf } from '../delegate/selection.ts';
 import type { PanelParts } from './parts.ts';
 

@@ -1,9 +1,9 @@
-import { type Catalog, nextChoice } from '../../core/catalog.ts';
-import { Owner } from '../../core/owner.ts';
-import { messageOf } from '../../core/problem.ts';
-import { throttle } from '../../core/throttle.ts';
-import type { TranscriptChange } from '../../core/transcript.ts';
-import type { Overview, ToPage } from '../../webview/messages.ts';
+import { type Catalog, nextChoice } from '../../model/catalog.ts';
+import { Owner } from '../../common/disposable-store.ts';
+import { messageOf } from '../../common/errors.ts';
+import { throttle } from '../../common/throttle.ts';
+import type { TranscriptChange } from '../../model/transcript.ts';
+import type { Overview, ToPage } from '../../protocol/page.ts';
 import { clipForPage } from './clip.ts';
 import type { PanelParts } from './parts.ts';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { type FromPage, IMAGE_FORMATS, PAGE_COMMANDS } from '../../webview/messages.ts';
+import { type FromPage, IMAGE_FORMATS, PAGE_COMMANDS } from '../../protocol/page.ts';
 
 const answers = z.array(z.array(z.string()));
 

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import type { Session } from '../../core/session.ts';
-import type { FromPage, ToPage } from '../../webview/messages.ts';
+import type { Session } from '../../model/session.ts';
+import type { FromPage, ToPage } from '../../protocol/page.ts';
 import { pickChoice } from './choices.ts';
 import { complete } from './completions.ts';
 import { attachImage } from './images.ts';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { language, t } from '../../core/l10n.ts';
+import { language, t } from '../../common/l10n.ts';
 
 /** The page may run our script and load our stylesheet. It can fetch nothing, not even an image. */
 export function pageHtml(webview: vscode.Webview, media: vscode.Uri): string {

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { t } from '../../core/l10n.ts';
-import { Problem } from '../../core/problem.ts';
+import { t } from '../../common/l10n.ts';
+import { Problem } from '../../common/errors.ts';
 import type { PanelParts } from './parts.ts';
 
 const LIMIT_MB = 20;

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import * as vscode from 'vscode';
-import { requireLocal } from '../../core/folder.ts';
-import { t } from '../../core/l10n.ts';
-import { Problem } from '../../core/problem.ts';
-import type { Transcript } from '../../core/transcript.ts';
-import { asPrinted } from '../../sources/printout.ts';
-import type { Documents } from '../documents.ts';
-import { editorUri } from '../folders.ts';
+import { requireLocal } from '../../common/paths.ts';
+import { t } from '../../common/l10n.ts';
+import { Problem } from '../../common/errors.ts';
+import type { Transcript } from '../../model/transcript.ts';
+import { asPrinted } from './printout.ts';
+import type { Documents } from '../ui/read-only-documents.ts';
+import { editorUri } from '../workspace/folders.ts';
 
 export async function openFile(folder: string, path: string, line = 1): Promise<void> {
   const file = requireLocal(folder, resolve(folder, path));

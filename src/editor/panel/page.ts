@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
-import type { DraftEdit } from '../../core/draft.ts';
-import type { Emitter } from '../../core/emitter.ts';
-import type { ToPage } from '../../webview/messages.ts';
+import type { DraftEdit } from '../../model/draft.ts';
+import type { Emitter } from '../../common/emitter.ts';
+import type { ToPage } from '../../protocol/page.ts';
 import { DraftFeed } from './draft-feed.ts';
 import { Feed } from './feed.ts';
 import { parseFromPage } from './from-page.ts';
 import { handle } from './handle.ts';
-import { letterOf } from './letter.ts';
+import { letterOf } from './outgoing-message.ts';
 import type { PanelParts } from './parts.ts';
 
 export type Pointer = Extract<ToPage, { type: 'show-request' | 'show-hit' }>;

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { t } from '../../core/l10n.ts';
-import { Owner } from '../../core/owner.ts';
-import type { Session } from '../../core/session.ts';
-import type { PageState } from '../../webview/messages.ts';
+import { t } from '../../common/l10n.ts';
+import { Owner } from '../../common/disposable-store.ts';
+import type { Session } from '../../model/session.ts';
+import type { PageState } from '../../protocol/page.ts';
 import type { PanelParts } from './parts.ts';
 import { TurnPanel } from './turn-panel.ts';
 

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { t } from '../../core/l10n.ts';
-import { Problem } from '../../core/problem.ts';
-import { inert } from '../inert.ts';
+import { t } from '../../common/l10n.ts';
+import { Problem } from '../../common/errors.ts';
+import { inert } from '../ui/escape-text.ts';
 import type { PanelParts } from './parts.ts';
 
 /** Puts a code block in place of the current or the delegated selection. It is an edit like any other: Undo takes it back. */

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import { type Disposable, Emitter } from '../../core/emitter.ts';
-import { Owner } from '../../core/owner.ts';
-import type { SessionChange } from '../../core/store.ts';
-import { excerpt } from '../../core/text.ts';
-import { showProblem } from '../notifications.ts';
+import { type Disposable, Emitter } from '../../common/emitter.ts';
+import { Owner } from '../../common/disposable-store.ts';
+import type { SessionChange } from '../../model/store.ts';
+import { excerpt } from '../../common/text.ts';
+import { showProblem } from '../ui/notifications.ts';
 import { titleOf } from '../sessions/appearance.ts';
 import { pageHtml } from './html.ts';
 import type { Page, Pointer } from './page.ts';

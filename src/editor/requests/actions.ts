@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { t } from '../../core/l10n.ts';
-import type { PermissionRequest, Request } from '../../core/request.ts';
-import { capitalize, revealHidden } from '../../core/text.ts';
-import { inert } from '../inert.ts';
+import { t } from '../../common/l10n.ts';
+import type { PermissionRequest, Request } from '../../model/request.ts';
+import { capitalize, revealHidden } from '../../common/text.ts';
+import { inert } from '../ui/escape-text.ts';
 import type { Patchbay } from '../patchbay.ts';
 import { askFromDraft } from './questions.ts';
 import { pickWhilePending } from './quick-pick.ts';

@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
-import { t } from '../../core/l10n.ts';
-import type { Request } from '../../core/request.ts';
-import type { Store } from '../../core/store.ts';
-import { capitalize } from '../../core/text.ts';
-import { inert } from '../inert.ts';
-import { notify } from '../notifications.ts';
+import { t } from '../../common/l10n.ts';
+import type { Request } from '../../model/request.ts';
+import type { Store } from '../../model/store.ts';
+import { capitalize } from '../../common/text.ts';
+import { inert } from '../ui/escape-text.ts';
+import { notify } from '../ui/notifications.ts';
 import type { Target } from '../target.ts';
 import { sayNoLongerWaiting } from './responder.ts';
 import { askerOf, summaryOf } from './wording.ts';

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
-import { t } from '../../core/l10n.ts';
-import { Owner } from '../../core/owner.ts';
-import type { Request } from '../../core/request.ts';
-import type { Store } from '../../core/store.ts';
-import { throttle } from '../../core/throttle.ts';
-import { DOUBLE_CLICK_MS } from '../double-click.ts';
-import { type Button, commandButton, notify } from '../notifications.ts';
+import { t } from '../../common/l10n.ts';
+import { Owner } from '../../common/disposable-store.ts';
+import type { Request } from '../../model/request.ts';
+import type { Store } from '../../model/store.ts';
+import { throttle } from '../../common/throttle.ts';
+import { DOUBLE_CLICK_MS } from '../ui/double-click.ts';
+import { type Button, commandButton, notify } from '../ui/notifications.ts';
 import type { Windows } from '../windows.ts';
 import { sentenceOf, summaryOf } from './wording.ts';
 

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
-import { type Answer, NO_ANSWER, tickOption, typeOwn, wordsOf } from '../../core/answer.ts';
-import { t } from '../../core/l10n.ts';
-import type { Question, QuestionRequest, Reply } from '../../core/request.ts';
-import { revealHidden } from '../../core/text.ts';
-import { inert } from '../inert.ts';
+import { type Answer, NO_ANSWER, tickOption, typeOwn, wordsOf } from '../../model/answer.ts';
+import { t } from '../../common/l10n.ts';
+import type { Question, QuestionRequest, Reply } from '../../model/request.ts';
+import { revealHidden } from '../../common/text.ts';
+import { inert } from '../ui/escape-text.ts';
 import type { Patchbay } from '../patchbay.ts';
-import { relist } from '../relist.ts';
+import { relist } from '../ui/relist.ts';
 import { pickWhilePending } from './quick-pick.ts';
 import { askerOf } from './wording.ts';
 

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import type { Request } from '../../core/request.ts';
-import type { Store } from '../../core/store.ts';
+import type { Request } from '../../model/request.ts';
+import type { Store } from '../../model/store.ts';
 
 /** Shows a quick pick about a request and withdraws it when that request is settled elsewhere. */
 export async function pickWhilePending<Item extends vscode.QuickPickItem, Result>(

@@ -1,7 +1,7 @@
-import { t } from '../../core/l10n.ts';
-import type { Reply } from '../../core/request.ts';
-import type { Store } from '../../core/store.ts';
-import { notify } from '../notifications.ts';
+import { t } from '../../common/l10n.ts';
+import type { Reply } from '../../model/request.ts';
+import type { Store } from '../../model/store.ts';
+import { notify } from '../ui/notifications.ts';
 import type { Sources } from '../sources.ts';
 
 /** For a request that no longer waits. It may have gone unanswered, with the program that asked. */

@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
 import type { Letter } from '../../compose/outbox.ts';
-import { t } from '../../core/l10n.ts';
-import { isActive, type Session } from '../../core/session.ts';
-import { revealHidden } from '../../core/text.ts';
-import { chooseFolder, requireTrust, windowFolders } from '../folders.ts';
-import { commandButton, notify, showProblem } from '../notifications.ts';
+import { t } from '../../common/l10n.ts';
+import { isActive, type Session } from '../../model/session.ts';
+import { revealHidden } from '../../common/text.ts';
+import { chooseFolder, requireTrust, windowFolders } from '../workspace/folders.ts';
+import { commandButton, notify, showProblem } from '../ui/notifications.ts';
 import type { Patchbay } from '../patchbay.ts';
 import { quoted } from '../requests/wording.ts';
 import type { Target } from '../target.ts';

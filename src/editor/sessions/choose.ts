@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
-import { folderName } from '../../core/folder.ts';
-import { t } from '../../core/l10n.ts';
-import { rootSessions } from '../../core/outline.ts';
-import { Problem } from '../../core/problem.ts';
-import { type Ability, type Session, takesMessages } from '../../core/session.ts';
-import type { Store } from '../../core/store.ts';
-import { inert } from '../inert.ts';
-import { notify } from '../notifications.ts';
+import { folderName } from '../../common/paths.ts';
+import { t } from '../../common/l10n.ts';
+import { rootSessions } from '../../model/outline.ts';
+import { Problem } from '../../common/errors.ts';
+import { type Ability, type Session, takesMessages } from '../../model/session.ts';
+import type { Store } from '../../model/store.ts';
+import { inert } from '../ui/escape-text.ts';
+import { notify } from '../ui/notifications.ts';
 import type { Target } from '../target.ts';
 import { captionOf, iconOf, titleOf } from './appearance.ts';
 

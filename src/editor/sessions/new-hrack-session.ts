@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import { t } from '../../core/l10n.ts';
+import { t } from '../../common/l10n.ts';
 import type { HrackSource } from '../../sources/hrack/index.ts';
-import { chooseFolder, requireTrust } from '../folders.ts';
-import { inert } from '../inert.ts';
-import { showProblem } from '../notifications.ts';
+import { chooseFolder, requireTrust } from '../workspace/folders.ts';
+import { inert } from '../ui/escape-text.ts';
+import { showProblem } from '../ui/notifications.ts';
 import type { Patchbay } from '../patchbay.ts';
 
 const modelKey = (installationId: string) => `hrack-model.v1:${installationId}`;

@@ -1,14 +1,14 @@
 import * as vscode from 'vscode';
-import { folderKey } from '../../core/folder.ts';
-import { byUrgency, type FolderGroup, outline } from '../../core/outline.ts';
-import { Owner } from '../../core/owner.ts';
-import { isActive, type Session } from '../../core/session.ts';
-import type { Store } from '../../core/store.ts';
-import { throttle } from '../../core/throttle.ts';
-import { DOUBLE_CLICK_MS } from '../double-click.ts';
-import { windowFolders } from '../folders.ts';
+import { folderKey } from '../../common/paths.ts';
+import { byUrgency, type FolderGroup, outline } from '../../model/outline.ts';
+import { Owner } from '../../common/disposable-store.ts';
+import { isActive, type Session } from '../../model/session.ts';
+import type { Store } from '../../model/store.ts';
+import { throttle } from '../../common/throttle.ts';
+import { DOUBLE_CLICK_MS } from '../ui/double-click.ts';
+import { windowFolders } from '../workspace/folders.ts';
 import type { Sources } from '../sources.ts';
-import { folderRow, olderRow, type Row, sessionRow } from './rows.ts';
+import { folderRow, olderRow, type Row, sessionRow } from './tree-items.ts';
 
 const PAGE_SIZE = 25;
 

@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
-import { narrower } from '../../core/access.ts';
-import { t } from '../../core/l10n.ts';
-import { isActive, type Session, STATE_LABELS } from '../../core/session.ts';
+import { narrower } from '../../model/access.ts';
+import { t } from '../../common/l10n.ts';
+import { isActive, type Session, STATE_LABELS } from '../../model/session.ts';
 import { newTask, type Task } from '../../tasks/task.ts';
-import { inert } from '../inert.ts';
-import { notify } from '../notifications.ts';
+import { inert } from '../ui/escape-text.ts';
+import { notify } from '../ui/notifications.ts';
 import type { Patchbay } from '../patchbay.ts';
 import { profileSettings } from './settings.ts';
 

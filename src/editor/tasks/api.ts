@@ -9,7 +9,7 @@ export interface Api {
   delegate(request: unknown, token?: vscode.CancellationToken): Promise<Result>;
 }
 
-const callers = () => import('./callers.ts');
+const callers = () => import('./external-api.ts');
 
 export const createApi = (sources: Sources): Api => ({
   version: 1,

@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
-import { ACCESS_LEVELS } from '../../core/access.ts';
-import { t } from '../../core/l10n.ts';
-import { agentItems, modelItems } from '../catalog-items.ts';
+import { ACCESS_LEVELS } from '../../model/access.ts';
+import { t } from '../../common/l10n.ts';
+import { agentItems, modelItems } from '../ui/catalog-items.ts';
 import { ACCESS_HINTS } from '../delegate/input.ts';
-import { chooseFolder } from '../folders.ts';
-import { commandButton, notify } from '../notifications.ts';
+import { chooseFolder } from '../workspace/folders.ts';
+import { commandButton, notify } from '../ui/notifications.ts';
 import type { Patchbay } from '../patchbay.ts';
 
 type Item = vscode.QuickPickItem & { value?: string };

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { t } from '../../core/l10n.ts';
+import { t } from '../../common/l10n.ts';
 import { faultOfUrl, WEBHOOK_KEY, type WebhookTarget } from '../../tasks/webhook.ts';
-import { notify } from '../notifications.ts';
+import { notify } from '../ui/notifications.ts';
 import type { Patchbay } from '../patchbay.ts';
 
 export async function setWebhook({ context, sources }: Patchbay): Promise<void> {

@@ -1,8 +1,8 @@
 import type * as vscode from 'vscode';
 import type { ProfileSettings } from '../../tasks/profiles.ts';
 import type { RunnerChoice } from '../../tasks/runner.ts';
-import { editorUri } from '../folders.ts';
-import { configuration, settings, usersOwn } from '../settings.ts';
+import { editorUri } from '../workspace/folders.ts';
+import { configuration, settings, usersOwn } from '../workspace/settings.ts';
 
 function positive(key: string, scope?: vscode.Uri): number {
   const value = configuration(scope).get(key);

@@ -1,17 +1,17 @@
 import * as vscode from 'vscode';
-import { t } from '../../core/l10n.ts';
-import { isActive, isOutcome } from '../../core/session.ts';
-import type { SourceHost } from '../../core/source.ts';
+import { t } from '../../common/l10n.ts';
+import { isActive, isOutcome } from '../../model/session.ts';
+import type { SourceHost } from '../../sources/source.ts';
 import type { OpenCodeSource } from '../../sources/opencode/index.ts';
 import type { TaskChange } from '../../tasks/ledger.ts';
 import { TaskSource } from '../../tasks/source.ts';
 import { WEBHOOK_KEY, Webhook } from '../../tasks/webhook.ts';
 import { Anchors } from '../delegate/anchors.ts';
-import { Marks } from '../delegate/marks.ts';
+import { Marks } from '../delegate/task-decorations.ts';
 import { saveFiles } from '../delegate/selection.ts';
-import { windowFolders } from '../folders.ts';
-import { commandButton, notify } from '../notifications.ts';
-import { settings } from '../settings.ts';
+import { windowFolders } from '../workspace/folders.ts';
+import { commandButton, notify } from '../ui/notifications.ts';
+import { settings } from '../workspace/settings.ts';
 import { concurrency, runner } from './settings.ts';
 
 /** The queue as this window has it: with its settings, its folders, its editors and the webhook. */

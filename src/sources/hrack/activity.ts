@@ -1,8 +1,8 @@
-import type { Reply } from '../../core/request.ts';
-import type { Session } from '../../core/session.ts';
+import type { Reply } from '../../model/request.ts';
+import type { Session } from '../../model/session.ts';
 import { DENIED, type Ending, isDenial, UNSEEN } from './endings.ts';
 import { deadEnd, NO_NEWS, SILENT, unreadAnswer, unreadRequest } from './explanations.ts';
-import type { Pace } from './pace.ts';
+import type { Pace } from './timings.ts';
 import type { Delta, TabInfo } from './protocol.ts';
 import type { TurnLog } from './turn-log.ts';
 

@@ -1,4 +1,4 @@
-import { t } from '../../core/l10n.ts';
+import { t } from '../../common/l10n.ts';
 import type { Fields } from './client.ts';
 import { BridgeError } from './errors.ts';
 

@@ -1,13 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import { dirname } from 'node:path';
 import { execa } from 'execa';
-import { t } from '../../core/l10n.ts';
-import { parseJson } from '../json.ts';
-import { readLines } from '../lines.ts';
+import { t } from '../../common/l10n.ts';
+import { parseJson } from '../../platform/json.ts';
+import { readLines } from '../../platform/lines.ts';
 import { argumentsFor } from './cli-arguments.ts';
 import type { Fields, Transport } from './client.ts';
 import { BridgeError, connectionLost, noAnswer, notRunning, refused } from './errors.ts';
-import type { Machine } from './places.ts';
+import type { Machine } from './install-paths.ts';
 import { Refusal } from './protocol.ts';
 
 const EXIT = { ok: 0, noBridge: 2, interrupted: 130 };

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { t } from '../../core/l10n.ts';
+import { t } from '../../common/l10n.ts';
 import { BridgeError, unreadable } from './errors.ts';
 import { type Method, type Params, PROTOCOL_VERSION, RESULTS, type Result, WatchEvent } from './protocol.ts';
 

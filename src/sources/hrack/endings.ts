@@ -1,5 +1,5 @@
-import { t } from '../../core/l10n.ts';
-import type { TurnHead } from '../../core/turn.ts';
+import { t } from '../../common/l10n.ts';
+import type { TurnHead } from '../../model/turn.ts';
 import { isUnfinished, wasAborted } from './parts.ts';
 import type { Delta } from './protocol.ts';
 import { wentToShell } from './shell-mode.ts';

@@ -1,5 +1,5 @@
-import { t } from '../../core/l10n.ts';
-import { Problem, type Remedy } from '../../core/problem.ts';
+import { t } from '../../common/l10n.ts';
+import { Problem, type Remedy } from '../../common/errors.ts';
 
 /** A failure with HRack's own error code, or one of Patchbay's for what goes wrong on the way there. */
 export class BridgeError extends Problem {

@@ -1,4 +1,4 @@
-import { t } from '../../core/l10n.ts';
+import { t } from '../../common/l10n.ts';
 
 /** What to tell the user about the states that HRack's bridge cannot get a tab out of. */
 

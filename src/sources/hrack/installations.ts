@@ -1,10 +1,10 @@
 import * as z from 'zod/mini';
-import { t } from '../../core/l10n.ts';
-import { messageOf, Problem } from '../../core/problem.ts';
-import type { Log } from '../../core/source.ts';
-import { readChecked, writePrivate } from '../json.ts';
+import { t } from '../../common/l10n.ts';
+import { messageOf, Problem } from '../../common/errors.ts';
+import type { Log } from '../source.ts';
+import { readChecked, writePrivate } from '../../platform/json.ts';
 import { hasCode } from './errors.ts';
-import type { Link } from './link.ts';
+import type { Link } from './bridge-poller.ts';
 import { type Result, Runtime } from './protocol.ts';
 
 export interface Installation {

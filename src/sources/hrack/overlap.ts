@@ -1,4 +1,4 @@
-import type { Part, Turn } from '../../core/turn.ts';
+import type { Part, Turn } from '../../model/turn.ts';
 import { beginCall } from '../tool-call.ts';
 import { isUnfinished, mayLackTools, textIn, toolsIn } from './parts.ts';
 import type { Delta, Tool } from './protocol.ts';

@@ -1,5 +1,5 @@
-import { t } from '../../core/l10n.ts';
-import type { Part, ToolCall } from '../../core/turn.ts';
+import { t } from '../../common/l10n.ts';
+import type { Part, ToolCall } from '../../model/turn.ts';
 import { advanceCall, beginCall } from '../tool-call.ts';
 import { type Delta, LIMITS, type Tool } from './protocol.ts';
 

@@ -1,12 +1,12 @@
-import { t } from '../../core/l10n.ts';
-import { Problem } from '../../core/problem.ts';
-import type { PermissionRequest, Question, Reply, Request } from '../../core/request.ts';
-import type { ToolAction, ToolCall } from '../../core/turn.ts';
+import { t } from '../../common/l10n.ts';
+import { Problem } from '../../common/errors.ts';
+import type { PermissionRequest, Question, Reply, Request } from '../../model/request.ts';
+import type { ToolAction, ToolCall } from '../../model/turn.ts';
 import { subjectOf } from '../tool-call.ts';
 import { hasCode } from './errors.ts';
 import { TAB_GONE } from './explanations.ts';
-import type { Link } from './link.ts';
-import { asAnswers } from './text.ts';
+import type { Link } from './bridge-poller.ts';
+import { asAnswers } from './outgoing-text.ts';
 import type { TurnLog } from './turn-log.ts';
 
 /** HRack's own names for a request. */

@@ -2,12 +2,12 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { connect, type Socket } from 'node:net';
 import * as z from 'zod/mini';
-import { t } from '../../core/l10n.ts';
-import { parseJson } from '../json.ts';
-import { readLines } from '../lines.ts';
+import { t } from '../../common/l10n.ts';
+import { parseJson } from '../../platform/json.ts';
+import { readLines } from '../../platform/lines.ts';
 import type { Fields, Transport } from './client.ts';
 import { BridgeError, connectionLost, hasCode, noAnswer, notRunning, refused, unreadable } from './errors.ts';
-import { type Machine, socketPlaces, tokenPlaces } from './places.ts';
+import { type Machine, socketPlaces, tokenPlaces } from './install-paths.ts';
 import { Refusal } from './protocol.ts';
 
 const Success = z.object({ ok: z.literal(true), result: z.unknown() });

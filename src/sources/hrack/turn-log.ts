@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { t } from '../../core/l10n.ts';
-import type { Part, ToolCall, Turn } from '../../core/turn.ts';
+import { t } from '../../common/l10n.ts';
+import type { Part, ToolCall, Turn } from '../../model/turn.ts';
 import { type Ending, endingOf, UNSEEN } from './endings.ts';
 import {
   before,

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
-import { messageOf } from '../../core/problem.ts';
-import type { Log } from '../../core/source.ts';
-import type { Link } from './link.ts';
+import { messageOf } from '../../common/errors.ts';
+import type { Log } from '../source.ts';
+import type { Link } from './bridge-poller.ts';
 import { isEmpty, mayHoldHistory } from './overlap.ts';
 import type { Delta } from './protocol.ts';
 

@@ -1,7 +1,7 @@
-import type { Model } from '../../core/catalog.ts';
-import { t } from '../../core/l10n.ts';
-import { Problem } from '../../core/problem.ts';
-import type { AttachedFile } from '../../core/source.ts';
+import type { Model } from '../../model/catalog.ts';
+import { t } from '../../common/l10n.ts';
+import { Problem } from '../../common/errors.ts';
+import type { AttachedFile } from '../source.ts';
 import type { Attachment } from './server.ts';
 
 /** 2.x ignores the type that it is told, and takes a text that begins like this for an image, a PDF or a film. */

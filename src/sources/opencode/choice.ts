@@ -1,6 +1,6 @@
-import type { Choice } from '../../core/catalog.ts';
-import { t } from '../../core/l10n.ts';
-import { Problem } from '../../core/problem.ts';
+import type { Choice } from '../../model/catalog.ts';
+import { t } from '../../common/l10n.ts';
+import { Problem } from '../../common/errors.ts';
 import type { ModelRef, Server } from './server.ts';
 
 export const modelId = ({ providerID, id }: ModelRef): string => `${providerID}/${id}`;

@@ -1,4 +1,4 @@
-import type { SourceHost } from '../../core/source.ts';
+import type { SourceHost } from '../source.ts';
 import { withoutConfigContents } from './error-output.ts';
 
 const MAX_BYTES = 4096;

@@ -1,4 +1,4 @@
-import { t } from '../../core/l10n.ts';
+import { t } from '../../common/l10n.ts';
 import { diagnostic } from './diagnostic.ts';
 import type { Ending } from './server.ts';
 

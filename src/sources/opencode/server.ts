@@ -1,11 +1,11 @@
-import type { Command, Model } from '../../core/catalog.ts';
-import type { Question, Reply, Subject } from '../../core/request.ts';
-import type { Outcome } from '../../core/session.ts';
-import type { SourceHost } from '../../core/source.ts';
-import type { Part, ToolCall, Usage } from '../../core/turn.ts';
-import type { Agent, Policy } from './access/level.ts';
-import type { Mark } from './access/mark.ts';
-import type { Rule } from './access/rules.ts';
+import type { Command, Model } from '../../model/catalog.ts';
+import type { Question, Reply, Subject } from '../../model/request.ts';
+import type { Outcome } from '../../model/session.ts';
+import type { SourceHost } from '../source.ts';
+import type { Part, ToolCall, Usage } from '../../model/turn.ts';
+import type { Agent, Policy } from '../../access/level-rules.ts';
+import type { Mark } from './session-mark.ts';
+import type { Rule } from '../../access/rules.ts';
 import type { Denial, Notice } from './metadata.ts';
 
 export type Generation = 1 | 2;

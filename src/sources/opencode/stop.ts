@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isActive } from '../../core/session.ts';
+import { isActive } from '../../model/session.ts';
 import { STOPPED } from './endings.ts';
-import type { Mirror } from './mirror/mirror.ts';
-import type { Tracked } from './mirror/sessions.ts';
+import type { Mirror } from './sync/session-sync.ts';
+import type { Tracked } from './sync/sessions.ts';
 
 /** Ends a session's turn, with those of its subagents. */
 export async function stop({ server, reader, known }: Mirror, tracked: Tracked): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Usage } from '../../core/turn.ts';
+import type { Usage } from '../../model/turn.ts';
 import { modelId } from './choice.ts';
 import type { ModelRef, Step } from './server.ts';
 

@@ -1,9 +1,9 @@
 import { useState } from 'preact/hooks';
-import { type ChangedFile, isApplied, lineTotal, remarkOn, standing } from '../../core/changes.ts';
-import { shortPath } from '../../core/folder.ts';
-import { t } from '../../core/l10n.ts';
-import { isActive } from '../../core/session.ts';
-import { fileCount, moreFiles, revealHidden } from '../../core/text.ts';
+import { type ChangedFile, isApplied, lineTotal, remarkOn, standing } from '../../model/changes.ts';
+import { shortPath } from '../../common/paths.ts';
+import { t } from '../../common/l10n.ts';
+import { isActive } from '../../model/session.ts';
+import { fileCount, moreFiles, revealHidden } from '../../common/text.ts';
 import { post } from '../connection.ts';
 import { overview } from '../state.ts';
 

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
-import type { Content } from '../../core/draft.ts';
-import { t } from '../../core/l10n.ts';
-import { revealHidden } from '../../core/text.ts';
+import type { Content } from '../../model/draft.ts';
+import { t } from '../../common/l10n.ts';
+import { revealHidden } from '../../common/text.ts';
 import { FileLink } from '../file-link.tsx';
 import { Icon } from '../icon.tsx';
 import { editDraft } from '../state.ts';

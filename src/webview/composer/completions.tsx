@@ -1,8 +1,8 @@
 import type { RefObject } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { t } from '../../core/l10n.ts';
-import { mentionAtEnd } from '../../core/mention.ts';
-import { revealHidden } from '../../core/text.ts';
+import { t } from '../../common/l10n.ts';
+import { mentionAtEnd } from '../../common/mention.ts';
+import { revealHidden } from '../../common/text.ts';
 import { askForCompletions, completions, draft, typeText } from '../state.ts';
 
 const COMMAND = /^\/[^\s/]*$/;

@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { t } from '../../core/l10n.ts';
-import { isTask } from '../../core/session.ts';
+import { t } from '../../common/l10n.ts';
+import { isTask } from '../../model/session.ts';
 import { post } from '../connection.ts';
 import { revealForCopying } from '../copying.ts';
 import { Icon, type IconName } from '../icon.tsx';

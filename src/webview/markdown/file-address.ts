@@ -1,4 +1,4 @@
-import { isInside } from '../../core/folder.ts';
+import { isInside } from '../../common/paths.ts';
 
 export interface Place {
   readonly path: string;

@@ -1,8 +1,8 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import { t } from '../../core/l10n.ts';
-import { revealHidden } from '../../core/text.ts';
-import type { Overview } from '../messages.ts';
+import { t } from '../../common/l10n.ts';
+import { revealHidden } from '../../common/text.ts';
+import type { Overview } from '../../protocol/page.ts';
 import { requestToShow } from '../state.ts';
 import { Permission } from './permission.tsx';
 import { Questions } from './questions.tsx';

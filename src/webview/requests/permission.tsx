@@ -1,8 +1,8 @@
 import { useState } from 'preact/hooks';
-import { t } from '../../core/l10n.ts';
-import type { PermissionRequest } from '../../core/request.ts';
-import { targetOf } from '../../core/request-summary.ts';
-import { revealHidden } from '../../core/text.ts';
+import { t } from '../../common/l10n.ts';
+import type { PermissionRequest } from '../../model/request.ts';
+import { targetOf } from '../../model/request-summary.ts';
+import { revealHidden } from '../../common/text.ts';
 import { Patch } from '../patch.tsx';
 import { ReplyButton } from './reply-button.tsx';
 

@@ -6,10 +6,10 @@ import {
   tickOwn,
   typeOwn,
   wordsOf,
-} from '../../core/answer.ts';
-import { t } from '../../core/l10n.ts';
-import type { Question, QuestionRequest } from '../../core/request.ts';
-import { revealHidden } from '../../core/text.ts';
+} from '../../model/answer.ts';
+import { t } from '../../common/l10n.ts';
+import type { Question, QuestionRequest } from '../../model/request.ts';
+import { revealHidden } from '../../common/text.ts';
 import { draft, editDraft } from '../state.ts';
 import { ReplyButton } from './reply-button.tsx';
 

@@ -1,4 +1,4 @@
-import type { Reply } from '../../core/request.ts';
+import type { Reply } from '../../model/request.ts';
 import { post } from '../connection.ts';
 
 interface Props {

@@ -1,7 +1,7 @@
-import { t } from '../../core/l10n.ts';
-import { STATE_LABELS } from '../../core/session.ts';
-import { revealHidden } from '../../core/text.ts';
-import type { Turn, Usage } from '../../core/turn.ts';
+import { t } from '../../common/l10n.ts';
+import { STATE_LABELS } from '../../model/session.ts';
+import { revealHidden } from '../../common/text.ts';
+import type { Turn, Usage } from '../../model/turn.ts';
 import { post } from '../connection.ts';
 import { Icon } from '../icon.tsx';
 import { overview } from '../state.ts';

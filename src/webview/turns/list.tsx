@@ -1,6 +1,6 @@
 import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
-import { t } from '../../core/l10n.ts';
-import { clipMiddle, revealHidden } from '../../core/text.ts';
+import { t } from '../../common/l10n.ts';
+import { clipMiddle, revealHidden } from '../../common/text.ts';
 import { post } from '../connection.ts';
 import { hasOlder, hitToShow, messagesSent, overview, turns } from '../state.ts';
 import { followEnd } from './follow.ts';

@@ -1,6 +1,6 @@
-import { t } from '../../core/l10n.ts';
-import { revealHidden } from '../../core/text.ts';
-import type { Turn } from '../../core/turn.ts';
+import { t } from '../../common/l10n.ts';
+import { revealHidden } from '../../common/text.ts';
+import type { Turn } from '../../model/turn.ts';
 import { post } from '../connection.ts';
 import { CodeBlock } from '../markdown/code-block.tsx';
 

@@ -1,4 +1,4 @@
-import { type Hit, literally } from '../../core/search.ts';
+import { type Hit, literally } from '../../model/search.ts';
 
 /** Scrolls to a search hit inside the element that draws its part, and marks it. */
 export function showHit(element: Element, { query, ordinal }: Hit): void {

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
-import { shortPath } from '../../core/folder.ts';
-import { t } from '../../core/l10n.ts';
-import type { SearchResult, ToolAction, ToolCall } from '../../core/turn.ts';
+import { shortPath } from '../../common/paths.ts';
+import { t } from '../../common/l10n.ts';
+import type { SearchResult, ToolAction, ToolCall } from '../../model/turn.ts';
 import { post } from '../connection.ts';
 import { revealForCopying as reveal } from '../copying.ts';
 import { FileLink } from '../file-link.tsx';

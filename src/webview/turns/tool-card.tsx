@@ -1,7 +1,7 @@
-import { shortPath } from '../../core/folder.ts';
-import { t } from '../../core/l10n.ts';
-import { excerpt, revealHidden } from '../../core/text.ts';
-import type { ToolAction, ToolCall } from '../../core/turn.ts';
+import { shortPath } from '../../common/paths.ts';
+import { t } from '../../common/l10n.ts';
+import { excerpt, revealHidden } from '../../common/text.ts';
+import type { ToolAction, ToolCall } from '../../model/turn.ts';
 import { post } from '../connection.ts';
 import { FileLink } from '../file-link.tsx';
 import { Icon } from '../icon.tsx';

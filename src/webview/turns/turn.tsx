@@ -1,9 +1,9 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useMemo, useRef } from 'preact/hooks';
-import { t } from '../../core/l10n.ts';
-import type { Hit } from '../../core/search.ts';
-import { revealHidden } from '../../core/text.ts';
-import type { Part, Turn } from '../../core/turn.ts';
+import { t } from '../../common/l10n.ts';
+import type { Hit } from '../../model/search.ts';
+import { revealHidden } from '../../common/text.ts';
+import type { Part, Turn } from '../../model/turn.ts';
 import { TurnChanges } from '../changes/turn-changes.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
 import { hitToShow, revisionOf } from '../state.ts';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../../../src/core/problem.ts';
+import { messageOf } from '../../../src/common/errors.ts';
 import type { Tool } from '../../../src/sources/hrack/protocol.ts';
 import { callsOf, type ScriptedCall, type Step, scriptIn, textOf } from '../script.ts';
 import { Conversation, randomId } from './conversation.ts';

@@ -1,6 +1,6 @@
 import { appendFileSync, readFileSync } from 'node:fs';
 import { connect } from 'node:net';
-import { readLines } from '../../../src/sources/lines.ts';
+import { readLines } from '../../../src/platform/lines.ts';
 
 // The stand-in's `hrack` command. Its launcher passes the socket, the token file and a log of runs first.
 const [socketPath = '', tokenFile = '', runLog = '', ...argv] = process.argv.slice(2);

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { parseJson } from '../../../src/sources/json.ts';
+import { parseJson } from '../../../src/platform/json.ts';
 import type { Decision, Pending } from './agent.ts';
 import { type App, Refused } from './app.ts';
 import type { Tab } from './tab.ts';

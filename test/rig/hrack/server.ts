@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
-import { parseJson } from '../../../src/sources/json.ts';
-import { readLines } from '../../../src/sources/lines.ts';
+import { parseJson } from '../../../src/platform/json.ts';
+import { readLines } from '../../../src/platform/lines.ts';
 import { type App, Refused } from './app.ts';
 import { METHODS, type Params } from './methods.ts';
 

@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import * as z from 'zod/mini';
-import { t } from '../../../core/l10n.ts';
-import { Problem } from '../../../core/problem.ts';
+import { t } from '../../../common/l10n.ts';
+import { Problem } from '../../../common/errors.ts';
 import { diagnostic } from '../diagnostic.ts';
 
 const MOST_MISTAKES = 5;

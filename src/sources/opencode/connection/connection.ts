@@ -1,5 +1,5 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
-import { t } from '../../../core/l10n.ts';
+import { t } from '../../../common/l10n.ts';
 import type { Generation, Server, SessionEvent } from '../server.ts';
 import { type Endpoint, openServer, problemOf, Unreachable } from './endpoint.ts';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import { t } from '../../../core/l10n.ts';
-import { Problem } from '../../../core/problem.ts';
-import type { SourceHost } from '../../../core/source.ts';
+import { t } from '../../../common/l10n.ts';
+import { Problem } from '../../../common/errors.ts';
+import type { SourceHost } from '../../source.ts';
 import { diagnostic } from '../diagnostic.ts';
 import type { Server } from '../server.ts';
 import { authorization } from './authorization.ts';
@@ -43,7 +43,7 @@ const Health = z.object({ version: z.string() });
 export async function openServer(endpoint: Endpoint, signal: AbortSignal) {
   const version = await versionAt(endpoint, signal);
   const generation = generationOf(version, t`The server at ${endpoint.url}`, 'set-server-url');
-  const { adapt } = await (generation === 1 ? import('../v1/server.ts') : import('../v2/server.ts'));
+  const { adapt } = await (generation === 1 ? import('../v1/adapter.ts') : import('../v2/adapter.ts'));
   const server: Server = adapt(transportTo(endpoint, signal));
   return { server, version, generation };
 }

@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { t } from '../../../core/l10n.ts';
-import { Problem } from '../../../core/problem.ts';
-import type { SourceHost } from '../../../core/source.ts';
+import { t } from '../../../common/l10n.ts';
+import { Problem } from '../../../common/errors.ts';
+import type { SourceHost } from '../../source.ts';
 import { diagnostic } from '../diagnostic.ts';
 import { ErrorOutput } from '../error-output.ts';
 import type { Endpoint } from './endpoint.ts';

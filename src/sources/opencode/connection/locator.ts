@@ -1,10 +1,10 @@
 import { existsSync, unwatchFile, watchFile } from 'node:fs';
 import { join } from 'node:path';
-import type { Disposable } from '../../../core/emitter.ts';
-import { t } from '../../../core/l10n.ts';
-import { messageOf, Problem } from '../../../core/problem.ts';
-import type { SourceHost } from '../../../core/source.ts';
-import { withGuardedShell, withGuardedStartUp } from '../access/shell-guard.ts';
+import type { Disposable } from '../../../common/emitter.ts';
+import { t } from '../../../common/l10n.ts';
+import { messageOf, Problem } from '../../../common/errors.ts';
+import type { SourceHost } from '../../source.ts';
+import { withGuardedShell, withGuardedStartUp } from '../../../access/shell-guard.ts';
 import { joinKeeper, startKeeper } from '../keeper/lease.ts';
 import type { Endpoint } from './endpoint.ts';
 import { launch } from './launch.ts';

@@ -1,5 +1,5 @@
-import { t } from '../../../core/l10n.ts';
-import { Problem, type Remedy } from '../../../core/problem.ts';
+import { t } from '../../../common/l10n.ts';
+import { Problem, type Remedy } from '../../../common/errors.ts';
 import type { Generation } from '../server.ts';
 
 /** 1.x prints `1.19.5` and 2.x `opencode v2.2.5`. Any minor version is welcome. */

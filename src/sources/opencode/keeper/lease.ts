@@ -4,13 +4,13 @@ import { connect } from 'node:net';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod/mini';
-import { t } from '../../../core/l10n.ts';
-import type { SourceHost } from '../../../core/source.ts';
-import { readChecked } from '../../json.ts';
+import { t } from '../../../common/l10n.ts';
+import type { SourceHost } from '../../source.ts';
+import { readChecked } from '../../../platform/json.ts';
 import type { Endpoint } from '../connection/endpoint.ts';
 import { launch, START_MS, startProblem } from '../connection/launch.ts';
 import { type Greeting, type KeeperRecord, recordPath } from './record.ts';
-import { sweep, TAG_VARIABLE } from './sweep.ts';
+import { sweep, TAG_VARIABLE } from '../../../platform/tagged-processes.ts';
 
 const ANSWER_MS = 10_000;
 

@@ -11,7 +11,7 @@ import { createInterface } from 'node:readline';
 import { authorization } from '../connection/authorization.ts';
 import { ErrorOutput } from '../error-output.ts';
 import type { Greeting, KeeperRecord } from './record.ts';
-import { sweep, TAG_VARIABLE } from './sweep.ts';
+import { sweep, TAG_VARIABLE } from '../../../platform/tagged-processes.ts';
 
 /** Long enough for a slow reload, short enough to be gone within a minute. */
 const LINGER_MS = Number(process.env.PATCHBAY_LINGER_MS) || 45_000;

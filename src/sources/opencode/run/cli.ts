@@ -1,7 +1,7 @@
 import { execa } from 'execa';
-import { t } from '../../../core/l10n.ts';
-import { Problem } from '../../../core/problem.ts';
-import type { SourceHost } from '../../../core/source.ts';
+import { t } from '../../../common/l10n.ts';
+import { Problem } from '../../../common/errors.ts';
+import type { SourceHost } from '../../source.ts';
 import { forOpenCode, type Program } from '../connection/program.ts';
 import { diagnostic } from '../diagnostic.ts';
 

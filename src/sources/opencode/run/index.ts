@@ -1,21 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Access } from '../../../core/access.ts';
-import type { Choice } from '../../../core/catalog.ts';
-import { t } from '../../../core/l10n.ts';
-import { Problem } from '../../../core/problem.ts';
-import type { SourceHost } from '../../../core/source.ts';
-import type { Part } from '../../../core/turn.ts';
-import { agentOf, type Policy, rulesOfLevel } from '../access/level.ts';
-import { withLinks } from '../access/links.ts';
-import type { Rule } from '../access/rules.ts';
-import { withGuardedShell } from '../access/shell-guard.ts';
+import type { Access } from '../../../model/access.ts';
+import type { Choice } from '../../../model/catalog.ts';
+import { t } from '../../../common/l10n.ts';
+import { Problem } from '../../../common/errors.ts';
+import type { SourceHost } from '../../source.ts';
+import type { Part } from '../../../model/turn.ts';
+import { agentOf, type Policy, rulesOfLevel } from '../../../access/level-rules.ts';
+import { withLinks } from '../../../access/symlinks.ts';
+import type { Rule } from '../../../access/rules.ts';
+import { withGuardedShell } from '../../../access/shell-guard.ts';
 import { problemOf } from '../connection/endpoint.ts';
 import { findProgram } from '../connection/program.ts';
-import { realFolder } from '../folders.ts';
-import { sweep } from '../keeper/sweep.ts';
+import { realFolder } from '../warm-up.ts';
+import { sweep } from '../../../platform/tagged-processes.ts';
 import { type Ending, serverId, storeId } from '../server.ts';
 import { Cli } from './cli.ts';
-import { offline } from './offline.ts';
+import { offline } from './cli-setup.ts';
 import { type RunResult, runProcess } from './process.ts';
 
 /** Reading a folder takes seconds, so tasks that follow one another this closely share a reading. */

@@ -1,11 +1,11 @@
 import { execa } from 'execa';
-import { t } from '../../../core/l10n.ts';
-import type { Part } from '../../../core/turn.ts';
-import { readLines } from '../../lines.ts';
+import { t } from '../../../common/l10n.ts';
+import type { Part } from '../../../model/turn.ts';
+import { readLines } from '../../../platform/lines.ts';
 import { diagnostic } from '../diagnostic.ts';
 import { STOPPED } from '../endings.ts';
 import { ErrorOutput } from '../error-output.ts';
-import { sweep, TAG_VARIABLE } from '../keeper/sweep.ts';
+import { sweep, TAG_VARIABLE } from '../../../platform/tagged-processes.ts';
 import type { Ending } from '../server.ts';
 import { type Cli, despiteFalseStarts, howItEnded } from './cli.ts';
 import { RunStream, refusal } from './stream.ts';

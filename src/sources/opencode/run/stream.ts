@@ -1,14 +1,14 @@
 import * as z from 'zod/mini';
-import { t } from '../../../core/l10n.ts';
-import { excerpt } from '../../../core/text.ts';
-import type { Part, ToolCall } from '../../../core/turn.ts';
+import { t } from '../../../common/l10n.ts';
+import { excerpt } from '../../../common/text.ts';
+import type { Part, ToolCall } from '../../../model/turn.ts';
 import { existedBy, receiptOf } from '../../edits.ts';
-import { parseJson } from '../../json.ts';
-import type { Line } from '../../lines.ts';
+import { parseJson } from '../../../platform/json.ts';
+import type { Line } from '../../../platform/lines.ts';
 import { advanceCall, beginCall } from '../../tool-call.ts';
 import { endingOfFinish } from '../endings.ts';
 import type { Ending } from '../server.ts';
-import { COMPACTING, named } from '../wording.ts';
+import { COMPACTING, named } from '../notice-texts.ts';
 
 const text = z.catch(z.optional(z.string()), undefined);
 const Details = z.object({

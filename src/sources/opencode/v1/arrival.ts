@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { OpencodeClient } from '@opencode-ai/sdk/v2/client';
-import { t } from '../../../core/l10n.ts';
-import { Problem } from '../../../core/problem.ts';
+import { t } from '../../../common/l10n.ts';
+import { Problem } from '../../../common/errors.ts';
 import type { SessionInfo } from '../server.ts';
 import { endingOfError } from './wire.ts';
 

@@ -1,11 +1,11 @@
 import type { Command, OpencodeClient } from '@opencode-ai/sdk/v2/client';
-import type { Model } from '../../../core/catalog.ts';
-import { t } from '../../../core/l10n.ts';
+import type { Model } from '../../../model/catalog.ts';
+import { t } from '../../../common/l10n.ts';
 import { checkMedia } from '../attachments.ts';
 import { modelId } from '../choice.ts';
 import type { Composing } from '../server.ts';
 import { untilRecorded } from './arrival.ts';
-import { at, STRICT } from './calls.ts';
+import { at, STRICT } from './sdk-options.ts';
 import { sessionOf } from './wire.ts';
 
 async function modelsIn(client: OpencodeClient, directory: string): Promise<Model[]> {

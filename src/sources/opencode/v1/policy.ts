@@ -1,5 +1,5 @@
 import { parse, relative } from 'node:path';
-import type { Agent, Policy } from '../access/level.ts';
+import type { Agent, Policy } from '../../../access/level-rules.ts';
 
 export function policyOf(agents: readonly Agent[], worktree: string, folder: string): Policy {
   // Without a repository the worktree is the root, and OpenCode guards the folder itself.

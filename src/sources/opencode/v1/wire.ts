@@ -1,16 +1,16 @@
 import type * as Wire from '@opencode-ai/sdk/v2/client';
 import * as z from 'zod/mini';
-import type { Subject } from '../../../core/request.ts';
-import type { Part, ToolCall } from '../../../core/turn.ts';
+import type { Subject } from '../../../model/request.ts';
+import type { Part, ToolCall } from '../../../model/turn.ts';
 import { receiptOf } from '../../edits.ts';
 import { advanceCall, beginCall, commandSubject, fileSubject } from '../../tool-call.ts';
-import { markIn } from '../access/mark.ts';
+import { markIn } from '../session-mark.ts';
 import { withoutDefault } from '../choice.ts';
 import { DENIED, endingOfFinish, failure, STOPPED } from '../endings.ts';
 import { denialsIn, noticeAside, noticeIn } from '../metadata.ts';
 import { type Ask, COMPACT, type Ending, type Message, type SessionInfo, storeId } from '../server.ts';
 import { usageOf } from '../usage.ts';
-import { COMPACTING } from '../wording.ts';
+import { COMPACTING } from '../notice-texts.ts';
 
 const text = z.catch(z.optional(z.string()), undefined);
 const ToolMetadata = z.object({

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import type { OpenCodeClient } from '@opencode/client';
-import { folderKey } from '../../../core/folder.ts';
+import { folderKey } from '../../../common/paths.ts';
 import type { Activity } from '../server.ts';
-import { at, unlessMissing } from './calls.ts';
+import { at, unlessMissing } from './sdk-options.ts';
 
 /** The sessions that the server calls active, and those of this folder that have left a command running. */
 export async function activityIn(client: OpenCodeClient, folder: string): Promise<Map<string, Activity>> {

@@ -1,9 +1,9 @@
 import type * as Wire from '@opencode/client';
 import * as z from 'zod/mini';
-import { t } from '../../../core/l10n.ts';
+import { t } from '../../../common/l10n.ts';
 import { noticeAside } from '../metadata.ts';
 import type { Aside } from '../server.ts';
-import { named } from '../wording.ts';
+import { named } from '../notice-texts.ts';
 
 const id = z.optional(z.string());
 

@@ -1,10 +1,10 @@
 import type { OpenCodeClient } from '@opencode/client';
-import type { Model } from '../../../core/catalog.ts';
-import { t } from '../../../core/l10n.ts';
+import type { Model } from '../../../model/catalog.ts';
+import { t } from '../../../common/l10n.ts';
 import { checkMedia } from '../attachments.ts';
 import { modelId } from '../choice.ts';
 import type { Composing } from '../server.ts';
-import { at } from './calls.ts';
+import { at } from './sdk-options.ts';
 import { sessionOf } from './wire.ts';
 
 const UNKNOWN_COMMAND = t`OpenCode 2 does not say what a command does. One can run shell commands or switch agent.`;

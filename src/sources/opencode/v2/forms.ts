@@ -1,8 +1,8 @@
 import type { FormCreated, FormInfo, FormValue } from '@opencode/client';
 import * as z from 'zod/mini';
-import { t } from '../../../core/l10n.ts';
-import { Problem } from '../../../core/problem.ts';
-import type { Question } from '../../../core/request.ts';
+import { t } from '../../../common/l10n.ts';
+import { Problem } from '../../../common/errors.ts';
+import type { Question } from '../../../model/request.ts';
 import type { Ask, QuestionAsk } from '../server.ts';
 
 type Form = FormInfo | FormCreated['data']['form'];

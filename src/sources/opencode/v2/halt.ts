@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { OpenCodeClient, PermissionRequest } from '@opencode/client';
-import { t } from '../../../core/l10n.ts';
+import { t } from '../../../common/l10n.ts';
 import { type Notice, noticeIn, storedNotice } from '../metadata.ts';
 import type { SessionInfo } from '../server.ts';
 import { commandsIn } from './activity.ts';
 import { startedBy } from './background.ts';
-import { at, unlessMissing } from './calls.ts';
+import { at, unlessMissing } from './sdk-options.ts';
 
 const PATIENCE_MS = 2000;
 const MOST_MESSAGES = 200;

@@ -1,11 +1,11 @@
 import type * as Wire from '@opencode/client';
 import * as z from 'zod/mini';
-import { t } from '../../../core/l10n.ts';
-import type { Part, ToolCall } from '../../../core/turn.ts';
+import { t } from '../../../common/l10n.ts';
+import type { Part, ToolCall } from '../../../model/turn.ts';
 import { existedBy, receiptOf } from '../../edits.ts';
 import { advanceCall, beginCall, fileSubject } from '../../tool-call.ts';
-import { markIn } from '../access/mark.ts';
-import type { Rule } from '../access/rules.ts';
+import { markIn } from '../session-mark.ts';
+import type { Rule } from '../../../access/rules.ts';
 import { withoutDefault } from '../choice.ts';
 import { DENIED, endingOfFinish, failure, STOPPED } from '../endings.ts';
 import { denialsIn, noticeAside, noticeIn } from '../metadata.ts';
@@ -19,7 +19,7 @@ import {
   storeId,
 } from '../server.ts';
 import { usageOf } from '../usage.ts';
-import { COMPACTING } from '../wording.ts';
+import { COMPACTING } from '../notice-texts.ts';
 import { reportOf, startedBy } from './background.ts';
 
 const Files = z.catch(

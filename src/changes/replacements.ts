@@ -1,0 +1,17 @@
+import type { Swap } from '../model/edit.ts';
+import { type Bytes, endedLike, utf8 } from './bytes.ts';
+
+/** Undefined if a text to replace is missing, or is there more often than the agent meant. */
+export function applySwaps(file: Bytes, swaps: readonly Swap[]): Bytes | undefined {
+  let result = file;
+  for (const { oldText, newText, isEverywhere } of swaps) {
+    const pieces = oldText ? result.split(endedLike(file, utf8(oldText))) : [];
+    if (pieces.length < 2 || (pieces.length > 2 && !isEverywhere)) return undefined;
+    result = pieces.join(endedLike(file, utf8(newText)));
+  }
+  return result;
+}
+
+/** The way back is never "everywhere": some of the new text may have been there before. */
+export const revertSwaps = (file: Bytes, swaps: readonly Swap[]): Bytes | undefined =>
+  applySwaps(file, swaps.map(({ oldText, newText }) => ({ oldText: newText, newText: oldText })).reverse());

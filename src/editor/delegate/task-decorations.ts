@@ -1,0 +1,89 @@
+import * as vscode from 'vscode';
+import { t } from '../../common/l10n.ts';
+import { Owner } from '../../common/disposable-store.ts';
+import { isActive, type Session, STATE_LABELS } from '../../model/session.ts';
+import type { Store } from '../../model/store.ts';
+import { excerpt } from '../../common/text.ts';
+import { throttle } from '../../common/throttle.ts';
+import type { Ledger } from '../../tasks/ledger.ts';
+import { inert } from '../ui/escape-text.ts';
+import { CODE_SCHEMES } from '../workspace/last-editor.ts';
+import type { Anchors } from './anchors.ts';
+import { lastLineOf } from './selection.ts';
+
+/** An editor that loses focus drops the refresh of its lenses that it was about to make, so each is repeated. */
+const REPEAT_MS = 1000;
+
+/** Marks the lines of each queued or running task in the editor, with Open and Stop above them. */
+export class Marks extends Owner implements vscode.CodeLensProvider {
+  readonly #changed = this.own(new vscode.EventEmitter<void>());
+  readonly onDidChangeCodeLenses = this.#changed.event;
+  readonly #look = this.own(
+    vscode.window.createTextEditorDecorationType({
+      isWholeLine: true,
+      backgroundColor: new vscode.ThemeColor('editor.rangeHighlightBackground'),
+      borderColor: new vscode.ThemeColor('progressBar.background'),
+      borderStyle: 'solid',
+      borderWidth: '0 0 0 2px',
+      overviewRulerColor: new vscode.ThemeColor('progressBar.background'),
+    }),
+  );
+  readonly #repeat = this.own(throttle(0, () => this.#changed.fire()));
+  #wasMarking = false;
+
+  constructor(
+    private readonly store: Store,
+    private readonly ledger: Ledger,
+    private readonly anchors: Anchors,
+  ) {
+    super();
+    const redraw = this.own(throttle(100, () => this.#redraw()));
+    const causes = [ledger.onChange, store.onRequests, anchors.onMove];
+    for (const subscribe of causes) this.own(subscribe(redraw.schedule));
+    this.own(vscode.window.onDidChangeVisibleTextEditors(redraw.schedule));
+    this.own(
+      vscode.languages.registerCodeLensProvider(
+        CODE_SCHEMES.map((scheme) => ({ scheme })),
+        this,
+      ),
+    );
+  }
+
+  provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
+    return this.#marksIn(document).flatMap(({ session, ranges: [range] }) => {
+      if (!range) return [];
+      const state = STATE_LABELS[this.store.stateOf(session)];
+      const lens = (title: string, command: string) =>
+        new vscode.CodeLens(range, { title, command, arguments: [{ sessionId: session.id }] });
+      return [
+        lens(`${state}: ${inert(excerpt(session.title, 40))}`, ''),
+        lens(t`Open`, 'patchbay.goToSession'),
+        lens(t`Stop`, 'patchbay.stop'),
+      ];
+    });
+  }
+
+  #redraw(): void {
+    const editors = vscode.window.visibleTextEditors.map((editor) => ({
+      editor,
+      ranges: this.#marksIn(editor.document).flatMap(({ ranges }) => ranges),
+    }));
+    const isMarking = editors.some(({ ranges }) => ranges.length > 0);
+    if (!isMarking && !this.#wasMarking) return;
+    this.#wasMarking = isMarking;
+    const linesOf = (range: vscode.Range) => new vscode.Range(range.start.line, 0, lastLineOf(range), 0);
+    for (const { editor, ranges } of editors) editor.setDecorations(this.#look, ranges.map(linesOf));
+    this.#changed.fire();
+    this.#repeat.rest(REPEAT_MS);
+    this.#repeat.schedule();
+  }
+
+  #marksIn(document: vscode.TextDocument): { session: Session; ranges: vscode.Range[] }[] {
+    return [...this.anchors.in(document)].flatMap(([taskId, ranges]) => {
+      const task = this.ledger.find(taskId);
+      const session = this.store.session(taskId) ?? this.store.session(task?.sessionId ?? '');
+      if (!task || !session || !isActive(task.state)) return [];
+      return { session, ranges: ranges.filter((range) => range !== undefined) };
+    });
+  }
+}

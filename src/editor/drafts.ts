@@ -1,1 +1,0 @@
-export { Drafts } from '../compose/drafts.ts';

@@ -1,1 +1,0 @@
-export { Outbox } from '../compose/outbox.ts';

@@ -1,0 +1,24 @@
+import * as vscode from 'vscode';
+import { deliveryOf } from '../../compose/delivery.ts';
+import type { Letter } from '../../compose/outbox.ts';
+import type { Pending } from '../../compose/stored-drafts.ts';
+import { t } from '../../common/l10n.ts';
+import type { Session } from '../../model/session.ts';
+import { revealHidden } from '../../common/text.ts';
+import { textReader } from '../workspace/text-reader.ts';
+import type { PanelParts } from './parts.ts';
+
+export const letterOf = ({ sources }: PanelParts, session: Session, message: Pending): Letter => ({
+  messageId: message.id,
+  prepare: () =>
+    deliveryOf(session, message, {
+      ...textReader,
+      commands: async () => (await (await sources.of(session)).catalog?.(session.folder))?.commands ?? [],
+      confirm,
+    }),
+});
+
+function confirm(name: string, caveat: string): Thenable<unknown> {
+  const detail = t`${caveat} The session's access level cannot hold that back.`;
+  return vscode.window.showWarningMessage(revealHidden(t`Run /${name}?`), { modal: true, detail }, t`Run`);
+}

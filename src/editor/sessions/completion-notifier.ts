@@ -1,0 +1,96 @@
+import { t } from '../../common/l10n.ts';
+import { Owner } from '../../common/disposable-store.ts';
+import {
+  canContinue,
+  canRetry,
+  isActive,
+  isOutcome,
+  isTask,
+  type Session,
+  STATE_LABELS,
+} from '../../model/session.ts';
+import type { SessionChange, Store } from '../../model/store.ts';
+import { excerpt } from '../../common/text.ts';
+import { changesInNews } from '../changes/tree-items.ts';
+import { commandButton, notify } from '../ui/notifications.ts';
+import type { Panels } from '../panel/panels.ts';
+import { quoted } from '../requests/wording.ts';
+import type { Windows } from '../windows.ts';
+
+/** An ending waits this long for others to share its notification. */
+const GATHER_MS = 300;
+/** Notifications of endings are at least this far apart. */
+const APART_MS = 1000;
+
+/** Says when work handed off from this window has ended, and when any agent is in trouble. */
+export class Outcomes extends Owner {
+  readonly #awaited = new Set<string>();
+  readonly #news: Session[] = [];
+  #toldAt = 0;
+
+  constructor(
+    private readonly store: Store,
+    private readonly panels: Panels,
+    private readonly windows: Windows,
+  ) {
+    super();
+    this.own(store.onSession((change) => this.#consider(change)));
+  }
+
+  /** Asks for word of the session's next ending, however well it goes. */
+  expect(sessionId: string): void {
+    this.#awaited.add(sessionId);
+  }
+
+  #consider({ before, after }: SessionChange): void {
+    if (!after || after.parentId) return;
+    if (before && before.id !== after.id && this.#awaited.delete(before.id)) this.#awaited.add(after.id);
+    if (before?.state === after.state) return;
+
+    const hasEnded = before !== undefined && isActive(before.state) && isOutcome(after.state);
+    const wasAwaited = hasEnded && this.#awaited.delete(after.id);
+    const hasEndedBadly = hasEnded && (after.state === 'failed' || after.state === 'interrupted');
+    const waitsOutOfReach =
+      after.state === 'needs-you' && after.detail && !this.store.requestsUnder(after.id)[0];
+    const isNews = hasEndedBadly || waitsOutOfReach || (hasEnded && isTask(after));
+    // A task always reports back. In a conversation that is in sight, that would only cover the message box.
+    if (this.panels.isVisible(after.id) && (wasAwaited || !isTask(after))) return;
+    if (!wasAwaited && !(isNews && this.windows.speaksFor(after.folder))) return;
+    if (this.#news.push(after) > 1) return;
+    const wait = Math.max(GATHER_MS, this.#toldAt + APART_MS - Date.now());
+    setTimeout(() => void this.#notify(this.#news.splice(0)), wait);
+  }
+
+  async #notify(sessions: Session[]): Promise<void> {
+    this.#toldAt = Date.now();
+    await this.store.changes.upToDate;
+    const states = Map.groupBy(sessions, (session) => session.state);
+    const allWell = sessions.every(({ state }) => state === 'done' || state === 'stopped');
+    const severity = states.has('failed') ? 'error' : allWell ? 'info' : 'warning';
+    const [only, another] = sessions;
+    if (only && !another) {
+      const target = { sessionId: only.id };
+      const changes = changesInNews(this.store, only.id);
+      const gist = excerpt(only.detail ?? this.#answerOf(only), only.detail ? 500 : 120);
+      void notify(
+        severity,
+        t`${STATE_LABELS[only.state]}: ${quoted(only.title)}` + changes.counts + (gist && ` — ${gist}`),
+        ...changes.buttons,
+        ...(canContinue(only) ? [commandButton(t`Continue`, 'patchbay.continue', target)] : []),
+        ...(canRetry(only) && only.state !== 'stopped'
+          ? [commandButton(t`Retry`, 'patchbay.retry', target)]
+          : []),
+        commandButton(only.state === 'done' ? t`Open Answer` : t`Open`, 'patchbay.goToSession', target),
+      );
+      return;
+    }
+    const tally = [...states].map(([state, { length }]) => `${length} ${STATE_LABELS[state].toLowerCase()}`);
+    const message = t`${sessions.length} sessions: ${tally.join(', ')}.`;
+    void notify(severity, message, commandButton(t`Show Sessions`, 'patchbay.sessions.focus'));
+  }
+
+  #answerOf(session: Session): string {
+    const lastPart = this.store.transcript(session.id).turns.at(-1)?.parts.at(-1);
+    return lastPart?.kind === 'text' ? lastPart.text : '';
+  }
+}

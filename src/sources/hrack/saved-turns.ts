@@ -1,0 +1,151 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { readdir, rm, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import PQueue from 'p-queue';
+import * as z from 'zod/mini';
+import { messageOf } from '../../common/errors.ts';
+import type { Log } from '../source.ts';
+import type { Turn } from '../../model/turn.ts';
+import { parseJson, readChecked, writePrivate } from '../../platform/json.ts';
+import { advanceCall, beginCall } from '../tool-call.ts';
+import { textIn } from './parts.ts';
+
+const MAX_BYTES = 2 * 1024 * 1024;
+const COPIES_KEPT = 4;
+const DAY = 24 * 60 * 60_000;
+/** Two windows date the same turn up to one slow list apart. */
+export const SAME_TURN_WITHIN = 15_000;
+
+const optionalText = z.optional(z.string());
+/** All else about a call follows from these. */
+const SavedCall = z.object({
+  kind: z.literal('tool'),
+  id: z.string(),
+  name: z.string(),
+  input: z.string(),
+  status: z.enum(['running', 'done', 'failed']),
+  output: z.string(),
+});
+const SavedPart = z.union([
+  z.object({ kind: z.enum(['text', 'notice']), id: z.string(), text: z.string() }),
+  z.pipe(
+    SavedCall,
+    z.transform(({ id, name, input, status, output }) => ({
+      ...advanceCall(beginCall(id, name, parseJson(input) ?? input), { status, output }),
+      input,
+    })),
+  ),
+]);
+const Saved = z.object({
+  version: z.literal(1),
+  savedAt: z.number(),
+  turns: z.array(
+    z.object({
+      id: z.string(),
+      startedAt: z.number(),
+      prompt: optionalText,
+      outcome: z.optional(z.enum(['done', 'failed', 'stopped', 'incomplete'])),
+      reason: optionalText,
+      parts: z.array(SavedPart),
+    }),
+  ),
+});
+
+/** The turns seen so far, which HRack cannot give again. Each window writes its own copy, so none needs a lock. */
+export class History {
+  readonly #root: string;
+  readonly #log: Log;
+  readonly #ownCopy = `${randomUUID()}.json`;
+  readonly #unsaved = new Map<string, readonly Turn[]>();
+  readonly #writes = new PQueue({ concurrency: 1 });
+
+  constructor(root: string, log: Log) {
+    this.#root = root;
+    this.#log = log;
+  }
+
+  /** The newest copy, with the prompts that only the window that sent them knows. */
+  async load(sessionId: string): Promise<Turn[]> {
+    const folder = this.#folderOf(sessionId);
+    const files = (await filesIn(folder)).filter((file) => file.endsWith('.json'));
+    const read = await Promise.all(
+      files.map(async (file) => ({ file, ...(await readChecked(file, Saved)) })),
+    );
+    const copies = read.filter((copy) => copy.turns).sort((a, b) => (b.savedAt ?? 0) - (a.savedAt ?? 0));
+    for (const { file } of copies.slice(COPIES_KEPT - 1)) this.#write(() => rm(file, { force: true }));
+    const [newest = [], ...others] = copies.map((copy) => copy.turns ?? []);
+    return others.reduce<Turn[]>(withPromptsOf, newest);
+  }
+
+  save(sessionId: string, turns: readonly Turn[]): void {
+    this.#unsaved.set(sessionId, turns);
+    this.#write(async () => {
+      const latest = this.#unsaved.get(sessionId);
+      if (!latest) return;
+      this.#unsaved.delete(sessionId);
+      const saved = { version: 1, savedAt: Date.now(), turns: newestThatFit(latest.map(asSaved)) };
+      await writePrivate(join(this.#folderOf(sessionId), this.#ownCopy), saved);
+    });
+  }
+
+  forget(sessionId: string): void {
+    this.#write(() => rm(this.#folderOf(sessionId), { recursive: true, force: true }));
+  }
+
+  /** Clears out tabs that closed while no window was looking. */
+  keepOnly(sessionIds: readonly string[]): void {
+    const open = new Set(sessionIds.map((id) => this.#folderOf(id)));
+    this.#write(async () => {
+      for (const folder of await filesIn(this.#root)) {
+        if (open.has(folder) || Date.now() - (await stat(folder)).mtimeMs < DAY) continue;
+        await rm(folder, { recursive: true, force: true });
+      }
+    });
+  }
+
+  flush(): Promise<void> {
+    return this.#writes.onIdle();
+  }
+
+  #write(change: () => Promise<void>): void {
+    this.#writes
+      .add(change)
+      .catch((error) => this.#log.warn(`Could not update HRack's saved turns: ${messageOf(error)}`));
+  }
+
+  /** Hashed, so that no id can name a path. */
+  #folderOf(sessionId: string): string {
+    return join(this.#root, createHash('sha256').update(sessionId).digest('hex').slice(0, 32));
+  }
+}
+
+const filesIn = async (folder: string): Promise<string[]> =>
+  (await readdir(folder).catch(() => [])).map((name) => join(folder, name));
+
+const asSaved = (turn: Turn) => ({
+  ...turn,
+  parts: turn.parts.map((part) => (part.kind === 'tool' ? SavedCall.parse(part) : part)),
+});
+
+function newestThatFit(turns: readonly object[]): object[] {
+  let room = MAX_BYTES;
+  const fits = (turn: object) => {
+    const size = Buffer.byteLength(JSON.stringify(turn));
+    if (size > MAX_BYTES) return false;
+    room -= size;
+    return room >= 0;
+  };
+  return turns.toReversed().filter(fits).reverse();
+}
+
+function withPromptsOf(turns: readonly Turn[], other: readonly Turn[]): Turn[] {
+  const merged = [...turns];
+  for (const sent of other.filter((turn) => turn.prompt)) {
+    const apart = (turn: Turn) => (turn.id === sent.id ? -1 : Math.abs(turn.startedAt - sent.startedAt));
+    const twin = merged
+      .filter((turn) => apart(turn) < SAME_TURN_WITHIN && textIn(turn.parts).startsWith(textIn(sent.parts)))
+      .sort((a, b) => apart(a) - apart(b))[0];
+    if (twin && !twin.prompt) merged[merged.indexOf(twin)] = { ...twin, prompt: sent.prompt };
+  }
+  return merged;
+}

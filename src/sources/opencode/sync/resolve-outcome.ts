@@ -1,0 +1,74 @@
+import { t } from '../../../common/l10n.ts';
+import { isActive, isOutcome } from '../../../model/session.ts';
+import type { Turn } from '../../../model/turn.ts';
+import { diagnostic } from '../diagnostic.ts';
+import type { Ending, Retry } from '../server.ts';
+import type { Tracked } from './sessions.ts';
+
+/** Between two of its own writes a healthy server can look as if it had dropped a turn. */
+export const DOUBT_MS = 1000;
+/** OpenCode accepts a prompt before it has loaded the folder, and stores it after. */
+const ARRIVAL_MS = 30_000;
+
+/** Between the end of background work and the step that answers it, the server shows nothing at work. */
+const WAKING_MS = 5000;
+
+export const CUT_OFF: Ending = { outcome: 'interrupted', reason: t`The turn was cut off before it ended.` };
+const NEVER_BEGAN: Ending = {
+  outcome: 'failed',
+  reason: t`OpenCode accepted the message but never began on it.`,
+};
+const ELSEWHERE: Ending = {
+  outcome: 'incomplete',
+  reason: t`No ending is recorded. The turn was cut off, or it runs in another OpenCode process.`,
+};
+
+type Verdict =
+  /** `doubting` is set once there is a turn, and it neither runs nor has ended. */
+  | { readonly kind: 'look-again'; readonly doubting?: true }
+  /** The first ending is the session's and the second the last turn's. Either may have none. */
+  | { readonly kind: 'over'; readonly session?: Ending; readonly turn?: Ending };
+
+/** What to make of a session in which nothing runs, given its last turn on the server. */
+export function verdictOn(tracked: Tracked, last: Turn | undefined, now: number): Verdict {
+  const { state, detail, awaited, hinted, doubtedSince = now } = tracked;
+  const recorded = recordedEnding(tracked, last);
+  const isSameTurn = (last?.id ?? null) === tracked.turnId;
+
+  if (awaited && isSameTurn) {
+    if (!hinted && now - awaited.since < ARRIVAL_MS) return { kind: 'look-again' };
+    return { kind: 'over', session: hinted ?? NEVER_BEGAN, turn: recorded };
+  }
+  // An ending is told once. Only an interruption can turn out to have been none.
+  if (isSameTurn && isOutcome(state) && state !== 'interrupted')
+    return { kind: 'over', turn: recorded ?? { outcome: state, reason: detail } };
+  const ending = recorded ?? hinted;
+  if (ending) return both(ending);
+  if (state === 'interrupted' && isSameTurn) return both({ outcome: state, reason: detail });
+  if (!last && !isActive(state)) return { kind: 'over' };
+  if (!isActive(state) && !tracked.info.mark) return { kind: 'over', turn: ELSEWHERE };
+  return now - doubtedSince < DOUBT_MS ? { kind: 'look-again', doubting: true } : both(CUT_OFF);
+}
+
+function recordedEnding({ info }: Tracked, last: Turn | undefined): Ending | undefined {
+  const noted = info.mark?.ending;
+  const { outcome, reason } = (last?.outcome ? last : noted?.turnId === last?.id && noted) || {};
+  return outcome && { outcome, reason };
+}
+
+const both = (ending: Ending): Verdict => ({ kind: 'over', session: ending, turn: ending });
+
+/** Whether to wait for the model to answer background work that is no longer seen to run. */
+export const mayYetWake = ({ state, hinted, doubtedSince }: Tracked, now: number): boolean =>
+  !hinted && !isOutcome(state) && now - (doubtedSince ?? now) < WAKING_MS;
+
+export function describeRetry({ attempt, at, reason }: Retry, now: number): string {
+  const seconds = Math.max(1, Math.round((at - now) / 1000));
+  const wait =
+    seconds < 120
+      ? t`${seconds} s`
+      : seconds < 7200
+        ? t`${Math.round(seconds / 60)} min`
+        : t`${Math.round(seconds / 3600)} h`;
+  return t`Retry ${attempt} after ${wait}, at ${new Date(at).toLocaleTimeString()}: ${diagnostic(reason)}`;
+}

@@ -1,0 +1,89 @@
+import { type Ability, isActive, type Session, type SessionState } from '../../../model/session.ts';
+import type { Store } from '../../../model/store.ts';
+import { modelId } from '../choice.ts';
+import { type Ending, type SessionInfo, storeId } from '../server.ts';
+
+export interface Tracked {
+  info: SessionInfo;
+  state: SessionState;
+  detail?: string;
+  /** The newest turn at the last reading: null if there was none, and absent before the first. */
+  turnId?: string | null;
+  /** A prompt that was sent but has not shown up. Until it does, the last ending is not its ending. */
+  awaited?: { readonly since: number };
+  /** How events said the turn ended, for when its history does not. */
+  hinted?: Ending;
+  /** Set while only what the agent started runs. The agent itself may then be free to take a message. */
+  background?: { readonly isAgentFree: boolean };
+  /** Since when the turn has been seen neither to run nor to have ended. */
+  doubtedSince?: number;
+}
+
+/** The sessions known to this window, by OpenCode's id, and their rows in the store. */
+export class Sessions {
+  readonly #store: Store;
+  readonly #tracked = new Map<string, Tracked>();
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  get all(): Tracked[] {
+    return [...this.#tracked.values()];
+  }
+
+  get(id: string): Tracked | undefined {
+    return this.#tracked.get(id);
+  }
+
+  /** The session, then its subagents at every depth. */
+  family(root: Tracked): Tracked[] {
+    const children = this.all.filter(({ info }) => info.parentId === root.info.id);
+    return [root, ...children.flatMap((child) => this.family(child))];
+  }
+
+  root(tracked: Tracked): Tracked {
+    const parent = this.get(tracked.info.parentId ?? '');
+    return parent ? this.root(parent) : tracked;
+  }
+
+  put(info: SessionInfo): Tracked {
+    const tracked = this.get(info.id) ?? { info, state: 'idle' };
+    if (info.updatedAt >= tracked.info.updatedAt) tracked.info = info;
+    this.#tracked.set(info.id, tracked);
+    this.#store.putSession(rowOf(tracked));
+    return tracked;
+  }
+
+  setState(tracked: Tracked, state: SessionState, detail?: string, background?: Tracked['background']): void {
+    Object.assign(tracked, { state, detail, background });
+    if (this.get(tracked.info.id) === tracked) this.#store.putSession(rowOf(tracked));
+  }
+
+  remove({ info }: Tracked): void {
+    this.#tracked.delete(info.id);
+    this.#store.removeSession(storeId(info.id));
+  }
+}
+
+export function rowOf({ info, state, detail, background }: Tracked): Session {
+  const { parentId } = info;
+  const running: Ability[] = isActive(state) ? ['stop'] : [];
+  // A server that the agent left running must not keep the user from talking to it.
+  if (background?.isAgentFree && !parentId) running.push('send');
+  const idle: Ability[] = isActive(state) ? [] : ['send', 'fork', 'compact'];
+  return {
+    id: storeId(info.id),
+    source: 'opencode',
+    badge: !parentId && info.mark?.kind === 'task' ? 'Task' : undefined,
+    folder: info.folder,
+    title: info.title,
+    state,
+    detail,
+    parentId: parentId && storeId(parentId),
+    choice: { agent: info.agent, model: info.model && modelId(info.model), variant: info.model?.variant },
+    updatedAt: info.updatedAt,
+    // A prompt sent straight to a subagent would get around its parent's access level.
+    can: parentId ? running : [...running, ...idle, 'compose', 'rename', 'delete'],
+  };
+}

@@ -1,0 +1,31 @@
+import type { SourceHost } from '../../source.ts';
+import type { Connection } from '../connection/connection.ts';
+import type { Sessions, Tracked } from './sessions.ts';
+
+/** Guards the shell of each session whose level asks about commands. The service stores none of this. */
+export class ShellGuards {
+  readonly #connection: Connection;
+  readonly #sessions: Sessions;
+  readonly #guarded = new WeakSet<Tracked>();
+  #env?: SourceHost['env'];
+
+  constructor(connection: Connection, sessions: Sessions) {
+    this.#connection = connection;
+    this.#sessions = sessions;
+  }
+
+  /** Before each turn, because a terminal that opens the session puts its own environment in place. */
+  async renew(tracked: Tracked): Promise<void> {
+    const { endpoint, server } = this.#connection;
+    const access = this.#sessions.root(tracked).info.mark?.access;
+    if (!endpoint.guardedEnv || (access !== 'ask' && access !== 'edit')) return;
+    this.#env ??= await endpoint.guardedEnv();
+    await server.setEnvironment?.(tracked.info, this.#env);
+    this.#guarded.add(tracked);
+  }
+
+  /** For a turn that began without this window: a subagent's, or one that a restarted service took up. */
+  async catchUp(tracked: Tracked): Promise<void> {
+    if (!this.#guarded.has(tracked)) await this.renew(tracked);
+  }
+}

@@ -1,0 +1,64 @@
+import { realpath, stat } from 'node:fs/promises';
+import type { Catalog } from '../../model/catalog.ts';
+import { t } from '../../common/l10n.ts';
+import { Problem } from '../../common/errors.ts';
+import { isListed, type Policy } from '../../access/level-rules.ts';
+import { withLinks } from '../../access/symlinks.ts';
+import { modelId, withoutDefault } from './choice.ts';
+import type { Mirror } from './sync/session-sync.ts';
+
+/** The one spelling that OpenCode files a folder's sessions under. */
+export async function realFolder(folder: string): Promise<string> {
+  const real = await realpath(folder).catch(() => undefined);
+  // OpenCode would create the session and only fail its prompt, without saying why.
+  if (!real || !(await stat(real)).isDirectory())
+    throw new Problem(t`The folder ${folder} does not exist.`, 'open-folder');
+  return real;
+}
+
+export class NoModel extends Problem {
+  readonly isServerUnused: boolean;
+
+  constructor(isServerUnused: boolean) {
+    super(t`OpenCode has no model to work with. Connect a provider first.`, 'connect-model');
+    this.isServerUnused = isServerUnused;
+  }
+}
+
+const warmed = new WeakMap<Mirror, Map<string, Promise<Policy>>>();
+
+/** Makes a folder ready for its first prompt, once per connection. Its policy is that of back then. */
+export function warm(mirror: Mirror, folder: string): Promise<Policy> {
+  const folders = warmed.get(mirror) ?? new Map<string, Promise<Policy>>();
+  const warming = folders.get(folder) ?? load(mirror, folder);
+  warmed.set(mirror, folders.set(folder, warming));
+  warming.catch(() => folders.delete(folder));
+  return warming;
+}
+
+async function load(mirror: Mirror, folder: string): Promise<Policy> {
+  const { hasModel, isUnused = false } = await mirror.server.warm(folder);
+  const [policy] = await Promise.all([withLinks(mirror.server.policy(folder), folder), mirror.list(folder)]);
+  if (hasModel) return policy;
+  throw new NoModel(isUnused);
+}
+
+export async function catalogOf(mirror: Mirror, folder: string): Promise<Catalog> {
+  // Until it has loaded a folder, 2.x lists only its built-in commands.
+  await warm(mirror, folder);
+  const { server } = mirror;
+  const [models, commands, policy] = await Promise.all([
+    server.models(folder),
+    server.commands(folder),
+    server.policy(folder),
+  ]);
+  // 1.x sends null for what an agent lacks, whatever its types say.
+  const agents = policy.agents.map((agent) => ({
+    name: agent.name,
+    description: agent.description ?? undefined,
+    isListed: isListed(agent),
+    model: agent.model ? modelId(agent.model) : undefined,
+    variant: (agent.model && withoutDefault(agent.model).variant) ?? undefined,
+  }));
+  return { models, commands, agents };
+}

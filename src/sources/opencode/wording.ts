@@ -1,7 +1,0 @@
-import { t } from '../../core/l10n.ts';
-import { excerpt } from '../../core/text.ts';
-
-export const COMPACTING = t`The conversation outgrew the model’s context. OpenCode compacts it to a summary.`;
-
-export const named = (work: readonly string[]): string =>
-  work.map((each) => `“${excerpt(each, 80)}”`).join(', ');

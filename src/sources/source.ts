@@ -1,0 +1,68 @@
+import type { Catalog, Choice } from '../model/catalog.ts';
+import type { Problem } from '../common/errors.ts';
+import type { Reply, Request } from '../model/request.ts';
+import type { Session } from '../model/session.ts';
+import type { Store } from '../model/store.ts';
+
+/** A file as a model can take it: UTF-8 text, an image or a PDF. */
+export interface AttachedFile {
+  /** What the model and the transcript call it. */
+  readonly name: string;
+  readonly mime: string;
+  readonly bytes: Uint8Array;
+}
+
+/** What goes with a message to a session that can `compose`. Others get the text alone. */
+export interface Extras extends Choice {
+  readonly files?: readonly AttachedFile[];
+  /** Runs this command of the catalog with the text as its arguments. Text alone never runs one. */
+  readonly command?: string;
+}
+
+/**
+ * Commands on their way back to an agent. What comes of them arrives through the store.
+ * A method fails with a Problem, and is called only when the session says that it can do it.
+ */
+export interface Source {
+  /** Merges the newest turns, or the page before those held, into the session's transcript. */
+  loadTurns(session: Session, page: 'newest' | 'older'): Promise<void>;
+  /** Resolves once the agent has the text. On failure the caller gives it back to the user. */
+  send(session: Session, text: string, extras?: Extras): Promise<void>;
+  /** The request has left the store when this resolves. */
+  reply(request: Request, reply: Reply): Promise<'accepted' | 'already-answered'>;
+  rename(session: Session, title: string): Promise<void>;
+  /** Closes or deletes, whichever the session can do. */
+  remove(session: Session): Promise<void>;
+  stop?(session: Session): Promise<void>;
+  /** Reaches the agent at its next step, and starts no turn. */
+  tellAgent?(session: Session, text: string): Promise<void>;
+  /** The user is typing to this session. Whatever sending needs can be fetched now. */
+  anticipate?(session: Session): void;
+  catalog?(folder: string): Promise<Catalog>;
+  /** A new session with this one's turns up to and including that one, at the same access level. */
+  fork?(session: Session, turnId?: string): Promise<Session>;
+  compact?(session: Session): Promise<void>;
+  requestMode?(session: Session, mode: 'plan' | 'build'): Promise<void>;
+  /** Lists another page of a folder for which the store says that there are older sessions. */
+  loadOlderSessions?(folder: string): Promise<void>;
+  /** What was found and what was tried, a line each, with no secret. */
+  diagnose(): Promise<string[]>;
+  dispose(): Promise<void>;
+}
+
+export interface Log {
+  info(message: string): void;
+  warn(message: string): void;
+}
+
+/** What every source is given. */
+export interface SourceHost {
+  readonly store: Store;
+  readonly log: Log;
+  /** A folder for Patchbay's own files, shared by all windows. It may not exist yet. */
+  readonly storage: string;
+  /** The environment in which to look for programs and to start them. */
+  readonly env: Readonly<Record<string, string | undefined>>;
+  /** Tells the user of a failure that no command is waiting for. */
+  report(problem: Problem): void;
+}
