@@ -6,11 +6,15 @@ import { script } from '../../test/rig/script.ts';
 import { bareClient } from './bare-client.ts';
 import { alternate, report } from './report.ts';
 import { timeToShow } from './screen.ts';
-import { addressOf, type Stand } from './setup.ts';
+import { addressOf, type BenchSetup } from './setup.ts';
 
 const TOAST = '.notification-toast';
 
-export async function sendTimed({ window }: Stand, message: string, view = window.view): Promise<number> {
+export async function sendTimed(
+  { window }: BenchSetup,
+  message: string,
+  view = window.view,
+): Promise<number> {
   await view.getByRole('textbox', { name: 'Message' }).fill(message);
   await sleep(300);
   const pressedAt = Date.now();
@@ -18,45 +22,45 @@ export async function sendTimed({ window }: Stand, message: string, view = windo
   return pressedAt;
 }
 
-export const turnEnded = ({ window }: Stand, view = window.view) =>
+export const turnEnded = ({ window }: BenchSetup, view = window.view) =>
   view.getByRole('status').getByText('Done', { exact: true }).waitFor({ timeout: 120_000 });
 
-export async function openConversation(stand: Stand): Promise<void> {
-  await stand.window.tidy();
-  await stand.baseline('run', 'patchbay.newSession');
-  await sendTimed(stand, 'Warm up');
-  await turnEnded(stand);
+export async function openConversation(setup: BenchSetup): Promise<void> {
+  await setup.window.tidy();
+  await setup.baseline('run', 'patchbay.newSession');
+  await sendTimed(setup, 'Warm up');
+  await turnEnded(setup);
 }
 
-async function timeToast(stand: Stand, text: string, act: () => Promise<unknown>): Promise<number> {
+async function timeToast(setup: BenchSetup, text: string, act: () => Promise<unknown>): Promise<number> {
   // The editor holds back toasts that follow each other closely.
   await sleep(1000);
-  const took = await timeToShow(stand.window.page, TOAST, text, act);
-  await stand.window.clickToast(text, 'Allow');
+  const took = await timeToShow(setup.window.page, TOAST, text, act);
+  await setup.window.clickToast(text, 'Allow');
   return took;
 }
 
-const bareToast = (stand: Stand) => (round: number) =>
-  timeToast(stand, `Bare ${round}`, () => stand.baseline('notify', `Bare ${round}`));
+const bareToast = (setup: BenchSetup) => (round: number) =>
+  timeToast(setup, `Bare ${round}`, () => setup.baseline('notify', `Bare ${round}`));
 
-export async function benchConversation(stand: Stand): Promise<void> {
-  const { generation, window, scripted } = stand;
-  await openConversation(stand);
-  const address = await addressOf(stand);
+export async function benchConversation(setup: BenchSetup): Promise<void> {
+  const { generation, window, scripted } = setup;
+  await openConversation(setup);
+  const address = await addressOf(setup);
   const client = await bareClient(address);
   const bareSession = await client.create();
 
-  await stand.baseline('openPage', 'Beside');
-  await stand.baseline('connectPage', address);
+  await setup.baseline('openPage', 'Beside');
+  await setup.baseline('connectPage', address);
   const [turnView, barePage] = [window.viewAt(0), window.viewAt(1)];
 
   const firstToken = (view: FrameLocator, selector: string, token: string) =>
     timeToShow(window.page, selector, token, () =>
-      sendTimed(stand, scripted(`Say ${token}`, { text: token }), view),
+      sendTimed(setup, scripted(`Say ${token}`, { text: token }), view),
     );
   const [ours, floor, bare] = await alternate(
     25,
-    (round) => firstToken(turnView, '.markdown', `Token ${round}.`).finally(() => turnEnded(stand, turnView)),
+    (round) => firstToken(turnView, '.markdown', `Token ${round}.`).finally(() => turnEnded(setup, turnView)),
     (round) => firstToken(barePage, 'main', `Bare ${round}.`),
     async () => {
       await sleep(300);
@@ -67,40 +71,40 @@ export async function benchConversation(stand: Stand): Promise<void> {
   );
   report(`Send to first token on ${generation}.x`, 'ms', ours, bare);
   report(`Floor of the first token on ${generation}.x: a bare page on the bare client`, 'ms', floor, bare);
-  await openConversation(stand);
+  await openConversation(setup);
 
   async function request(round: number): Promise<number> {
     const message = scripted(`Ask ${round}`, callsOn(generation).shell(`echo ${round}`));
-    const took = await timeToast(stand, `echo ${round}`, async () => {
+    const took = await timeToast(setup, `echo ${round}`, async () => {
       const asked = client.next('permission.asked');
-      await sendTimed(stand, message);
+      await sendTimed(setup, message);
       return asked;
     });
-    await turnEnded(stand);
+    await turnEnded(setup);
     return took;
   }
   report(
     `Request to notification on ${generation}.x`,
     'ms',
-    ...(await alternate(7, request, bareToast(stand))),
+    ...(await alternate(7, request, bareToast(setup))),
   );
 }
 
-export async function benchHrack(stand: Stand): Promise<void> {
-  const hrack = await startHrack(stand.sandbox);
-  const tab = hrack.openTab({ folder: stand.folder, name: 'Tab' });
-  await stand.window.showSessions();
-  await stand.window.row('Tab, Idle').waitFor();
+export async function benchHrack(setup: BenchSetup): Promise<void> {
+  const hrack = await startHrack(setup.sandbox);
+  const tab = hrack.openTab({ folder: setup.folder, name: 'Tab' });
+  await setup.window.showSessions();
+  await setup.window.row('Tab, Idle').waitFor();
   const request = (round: number) =>
     timeToast(
-      stand,
+      setup,
       `ls ${round}`,
       async () => void tab.type(script({ tool: 'bash', args: { command: `ls ${round}` } })),
     );
   report(
     "Request to notification on HRack's socket",
     'ms',
-    ...(await alternate(7, request, bareToast(stand))),
+    ...(await alternate(7, request, bareToast(setup))),
   );
   await hrack.stop();
 }

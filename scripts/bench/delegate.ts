@@ -3,60 +3,64 @@ import { execa } from 'execa';
 import { OPENCODE } from '../../test/rig/sandbox.ts';
 import { bareClient } from './bare-client.ts';
 import { alternate, median, report } from './report.ts';
-import { addressOf, type Stand, setUpStand, until } from './setup.ts';
+import { addressOf, type BenchSetup, setUpBench, until } from './setup.ts';
 
 const TYPING_MS = 4000;
 
-const arrival = async ({ model }: Stand, prompt: string) =>
+const arrival = async ({ model }: BenchSetup, prompt: string) =>
   (await until(() => model.requests.find((request) => request.prompt.includes(prompt)))).at;
 
-async function delegate(stand: Stand, instruction: string, typingMs: number): Promise<number> {
-  const { window } = stand;
+async function delegate(setup: BenchSetup, instruction: string, typingMs: number): Promise<number> {
+  const { window } = setup;
   for (const key of ['k', 'Enter']) await window.page.keyboard.press(`ControlOrMeta+${key}`);
   await window.waitForQuickInput('Delegate');
   await Promise.all([window.quickBox.fill(instruction), sleep(typingMs)]);
   const pressedAt = Date.now();
   await window.page.keyboard.press('Enter');
-  const took = (await arrival(stand, instruction)) - pressedAt;
+  const took = (await arrival(setup, instruction)) - pressedAt;
   await window.toast(`Done: “${instruction}”`).waitFor();
-  await stand.baseline('run', 'notifications.clearAll');
+  await setup.baseline('run', 'notifications.clearAll');
   return took;
 }
 
 /** A title is given, as Patchbay gives one, so that neither pays for a second model call. */
-async function coldRun(stand: Stand, input: string): Promise<number> {
-  const { generation, folder, sandbox } = stand;
+async function coldRun(setup: BenchSetup, input: string): Promise<number> {
+  const { generation, folder, sandbox } = setup;
   const place = generation === 1 ? ['--dir', folder] : ['--standalone'];
   const options = { cwd: folder, env: { ...sandbox.env, PWD: folder }, extendEnv: false, input };
   const startedAt = Date.now();
   await execa(OPENCODE[generation], ['run', '--format', 'json', '--title', 'Run', ...place], options);
-  return (await arrival(stand, input)) - startedAt;
+  return (await arrival(setup, input)) - startedAt;
 }
 
-async function onBareClient(stand: Stand, client: Awaited<ReturnType<typeof bareClient>>, prompt: string) {
+async function onBareClient(
+  setup: BenchSetup,
+  client: Awaited<ReturnType<typeof bareClient>>,
+  prompt: string,
+) {
   await sleep(1000);
   const startedAt = Date.now();
   await client.prompt(await client.create(), prompt);
-  return (await arrival(stand, prompt)) - startedAt;
+  return (await arrival(setup, prompt)) - startedAt;
 }
 
-async function firstTask(stand: Stand): Promise<number> {
+async function firstTask(setup: BenchSetup): Promise<number> {
   // OpenCode sets up its database on its very first run, which a user has long behind them.
-  await coldRun(stand, 'Set up');
-  await stand.window.openFile('notes.txt');
-  await stand.window.page.keyboard.press('ControlOrMeta+a');
-  await stand.window.statusBar.getByText('selected').waitFor();
-  return delegate(stand, 'First task', TYPING_MS);
+  await coldRun(setup, 'Set up');
+  await setup.window.openFile('notes.txt');
+  await setup.window.page.keyboard.press('ControlOrMeta+a');
+  await setup.window.statusBar.getByText('selected').waitFor();
+  return delegate(setup, 'First task', TYPING_MS);
 }
 
 /** Every turn is preceded by a search of the project for links. */
 export async function benchLargeProject(): Promise<void> {
   async function tasksAmong(folders: number) {
-    const stand = await setUpStand(2);
-    for (let index = 0; index < folders; index++) stand.sandbox.folder(`project/${index % 100}/${index}`);
-    const first = await firstTask(stand);
-    const [later = 0] = await alternate(7, (turn) => delegate(stand, `Later task ${turn}`, 1000));
-    await stand.clear();
+    const setup = await setUpBench(2);
+    for (let index = 0; index < folders; index++) setup.sandbox.folder(`project/${index % 100}/${index}`);
+    const first = await firstTask(setup);
+    const [later = 0] = await alternate(7, (turn) => delegate(setup, `Later task ${turn}`, 1000));
+    await setup.clear();
     return { first, later };
   }
   const [large, tenth] = [await tasksAmong(20_000), await tasksAmong(2000)];
@@ -70,19 +74,19 @@ export async function benchDelegation(generation: 1 | 2): Promise<void> {
   const cold: number[] = [];
   const floor: number[] = [];
   for (let round = 0; round < 3; round++) {
-    const stand = await setUpStand(generation);
-    first.push(await firstTask(stand));
-    const client = await bareClient(await addressOf(stand));
+    const setup = await setUpBench(generation);
+    first.push(await firstTask(setup));
+    const client = await bareClient(await addressOf(setup));
     const [ours = 0, theirs = 0, bare = 0] = await alternate(
       5,
-      (turn) => delegate(stand, `Later task ${turn}`, 1000),
-      (turn) => coldRun(stand, `Cold run ${turn}`),
-      (turn) => onBareClient(stand, client, `Bare task ${turn}`),
+      (turn) => delegate(setup, `Later task ${turn}`, 1000),
+      (turn) => coldRun(setup, `Cold run ${turn}`),
+      (turn) => onBareClient(setup, client, `Bare task ${turn}`),
     );
     later.push(ours);
     cold.push(theirs);
     floor.push(bare);
-    await stand.clear();
+    await setup.clear();
   }
   report(`Delegate on ${generation}.x, first task`, 'ms', median(first), median(cold));
   report(`Delegate on ${generation}.x, later tasks`, 'ms', median(later), median(cold));

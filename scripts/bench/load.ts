@@ -2,7 +2,7 @@ import { bareClient } from './bare-client.ts';
 import { openConversation, sendTimed, turnEnded } from './conversation.ts';
 import { report } from './report.ts';
 import { timeToShow, watchLongTasks } from './screen.ts';
-import { addressOf, type Stand, until } from './setup.ts';
+import { addressOf, type BenchSetup, until } from './setup.ts';
 
 const MEGABYTE = 1_000_000;
 
@@ -14,18 +14,18 @@ const BIG_ANSWERS: Record<string, (size: number) => string> = {
   '1 MB of Chinese': (size) => '这是一段很长的中文回答，用来测量**显示**的速度。\n\n'.repeat(size / 72),
 };
 
-export async function benchBigInput(stand: Stand): Promise<void> {
-  const { window, scripted } = stand;
+export async function benchBigInput(setup: BenchSetup): Promise<void> {
+  const { window, scripted } = setup;
   for (const [name, answerOf] of Object.entries(BIG_ANSWERS)) {
     const times = [];
     for (const size of [MEGABYTE, MEGABYTE / 10]) {
-      await openConversation(stand);
+      await openConversation(setup);
       const message = scripted('Big', { text: `${answerOf(size)}\n\nThe end.`, chunk: 2000, delay: 2 });
       const longestTask = await watchLongTasks(window.page);
       const took = await timeToShow(window.page, '.sheet:last-child > p:last-child', 'The end.', () =>
-        sendTimed(stand, message),
+        sendTimed(setup, message),
       );
-      await turnEnded(stand);
+      await turnEnded(setup);
       times.push({ took, longest: await longestTask() });
     }
     report(`${name}, streamed (baseline: a tenth)`, 'ms', ...times.map(({ took }) => took));
@@ -34,9 +34,9 @@ export async function benchBigInput(stand: Stand): Promise<void> {
 
   const times = [];
   for (const size of [10 * MEGABYTE, MEGABYTE]) {
-    await openConversation(stand);
+    await openConversation(setup);
     const call = { tool: 'bash', args: { command: `yes output | head -c ${size}` } };
-    await sendTimed(stand, scripted('Loud', call, { text: 'The end.' }));
+    await sendTimed(setup, scripted('Loud', call, { text: 'The end.' }));
     await window.toast('yes output').waitFor();
     times.push(
       await timeToShow(window.page, '.markdown', 'The end.', () => window.clickToast('yes output', 'Allow')),
@@ -45,10 +45,10 @@ export async function benchBigInput(stand: Stand): Promise<void> {
   report('10 MB of tool output, Allow to answer (baseline: a tenth)', 'ms', ...times);
 }
 
-export async function benchCrowd(stand: Stand): Promise<void> {
-  const { window, baseline, model, scripted } = stand;
-  await openConversation(stand);
-  const client = await bareClient(await addressOf(stand));
+export async function benchCrowd(setup: BenchSetup): Promise<void> {
+  const { window, baseline, model, scripted } = setup;
+  await openConversation(setup);
+  const client = await bareClient(await addressOf(setup));
   await window.showSessions();
   const sessions: string[] = [];
   const allIdle = () => window.statusBar.getByText('working').waitFor({ state: 'hidden', timeout: 300_000 });

@@ -5,13 +5,13 @@ import { benchDelegation, benchLargeProject } from './delegate.ts';
 import { benchFootprint } from './footprint.ts';
 import { benchBigInput, benchCrowd } from './load.ts';
 import { benchLongSessions, benchNewSession } from './opening.ts';
-import { packageExtension, type Stand, setUpStand } from './setup.ts';
+import { type BenchSetup, packageExtension, setUpBench } from './setup.ts';
 import { benchStream } from './stream.ts';
 
-async function on(generations: (1 | 2)[], bench: (stand: Stand) => Promise<void>): Promise<void> {
+async function on(generations: (1 | 2)[], bench: (setup: BenchSetup) => Promise<void>): Promise<void> {
   for (const generation of generations) {
-    const stand = await setUpStand(generation);
-    await bench(stand).finally(stand.clear);
+    const setup = await setUpBench(generation);
+    await bench(setup).finally(setup.clear);
   }
 }
 

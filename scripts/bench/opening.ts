@@ -2,37 +2,37 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { importSession } from '../../test/rig/long-session.ts';
 import { alternate, median, report } from './report.ts';
 import { heapMegabytes, timeToShow } from './screen.ts';
-import { type Stand, setUpStand } from './setup.ts';
+import { type BenchSetup, setUpBench } from './setup.ts';
 
-async function openTimed(stand: Stand, selector: string, text: string, act: () => Promise<unknown>) {
-  await stand.window.tidy();
+async function openTimed(setup: BenchSetup, selector: string, text: string, act: () => Promise<unknown>) {
+  await setup.window.tidy();
   await sleep(500);
-  return timeToShow(stand.window.page, selector, text, act);
+  return timeToShow(setup.window.page, selector, text, act);
 }
 
-const openBarePage = (stand: Stand) =>
-  openTimed(stand, 'main', 'Bare page', () => stand.baseline('openPage'));
+const openBarePage = (setup: BenchSetup) =>
+  openTimed(setup, 'main', 'Bare page', () => setup.baseline('openPage'));
 
 export async function benchNewSession(): Promise<void> {
   const [ours, bare]: [number[], number[]] = [[], []];
   for (let round = 0; round < 3; round++) {
-    const stand = await setUpStand(1);
+    const setup = await setUpBench(1);
     // The editor's first webview pays for its service worker, whoever opens it.
-    await openBarePage(stand);
-    bare.push(await openBarePage(stand));
+    await openBarePage(setup);
+    bare.push(await openBarePage(setup));
     ours.push(
-      await openTimed(stand, 'textarea[aria-label=Message]', '', () =>
-        stand.baseline('run', 'patchbay.newSession'),
+      await openTimed(setup, 'textarea[aria-label=Message]', '', () =>
+        setup.baseline('run', 'patchbay.newSession'),
       ),
     );
-    await stand.clear();
+    await setup.clear();
   }
   report('New session to message box, server cold', 'ms', median(ours), median(bare));
 }
 
 /** Each round opens a session that this window has not opened before. */
-export async function benchLongSessions(stand: Stand): Promise<void> {
-  const { window, sandbox, folder, baseline } = stand;
+export async function benchLongSessions(setup: BenchSetup): Promise<void> {
+  const { window, sandbox, folder, baseline } = setup;
   const ROUNDS = 3;
   for (let round = 0; round < ROUNDS; round++) {
     for (const turns of [500, 5000]) await importSession(sandbox, folder, `Long ${turns}/${round}`, turns);
@@ -42,7 +42,7 @@ export async function benchLongSessions(stand: Stand): Promise<void> {
   await baseline('run', 'patchbay.refresh');
   await window.row('Long 5000/0').waitFor();
   const open = (turns: number) => (round: number) =>
-    openTimed(stand, '.markdown', `Answer ${turns}.`, async () => {
+    openTimed(setup, '.markdown', `Answer ${turns}.`, async () => {
       const row = window.row(`Long ${turns}/${round}`);
       await row.hover({ position: { x: 60, y: 10 } });
       const clickedAt = Date.now();
@@ -51,7 +51,7 @@ export async function benchLongSessions(stand: Stand): Promise<void> {
       return clickedAt;
     });
   const [thousand, tenThousand, bare] = await alternate(ROUNDS, open(500), open(5000), () =>
-    openBarePage(stand),
+    openBarePage(setup),
   );
   report('Open 1,000 messages', 'ms', thousand, bare);
   report('Open 10,000 messages', 'ms', tenThousand, bare);

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createVSIX } from '@vscode/vsce';
 import { authorization } from '../../src/sources/opencode/connection/authorization.ts';
 import { bundle } from '../../test/rig/bundle.ts';
-import { setUpDesk, VSIX } from '../../test/rig/editor/fixture.ts';
+import { setUpEditor, VSIX } from '../../test/rig/editor/fixture.ts';
 import { freePort } from '../../test/rig/ports.ts';
 import { PROJECT_ROOT } from '../../test/rig/sandbox.ts';
 import type { Address } from './bare-client.ts';
@@ -14,7 +14,7 @@ const placeOf = (extension: string) => join(PROJECT_ROOT, '.cache', extension);
 /** Long enough for the editor's own start-up work to be over. */
 const SETTLE_MS = 4000;
 
-export type Stand = Awaited<ReturnType<typeof setUpStand>>;
+export type BenchSetup = Awaited<ReturnType<typeof setUpBench>>;
 
 /** Makes an extension of a file in this folder. */
 export async function packageExtension(name: 'baseline' | 'empty'): Promise<void> {
@@ -36,12 +36,12 @@ export async function packageExtension(name: 'baseline' | 'empty'): Promise<void
 }
 
 /** A fresh editor with Patchbay and the baseline extension, open on a small project. */
-export async function setUpStand(generation: 1 | 2, { hasPatchbay = true } = {}) {
+export async function setUpBench(generation: 1 | 2, { hasPatchbay = true } = {}) {
   const port = await freePort();
   const vsix = [...(hasPatchbay ? [VSIX] : []), `${placeOf('empty')}.vsix`, `${placeOf('baseline')}.vsix`];
-  const desk = await setUpDesk({ generation, vsix, env: { BASELINE_PORT: `${port}` } });
-  const folder = desk.sandbox.folder('project', { 'notes.txt': 'export const add = (a, b) => a - b;\n' });
-  const window = await desk.openWindow(folder);
+  const fixture = await setUpEditor({ generation, vsix, env: { BASELINE_PORT: `${port}` } });
+  const folder = fixture.sandbox.folder('project', { 'notes.txt': 'export const add = (a, b) => a - b;\n' });
+  const window = await fixture.openWindow(folder);
 
   async function baseline<Name extends keyof BaselineActions>(
     name: Name,
@@ -56,11 +56,17 @@ export async function setUpStand(generation: 1 | 2, { hasPatchbay = true } = {})
 
   await until(() => baseline('pid').catch(() => undefined));
   await sleep(SETTLE_MS);
-  return { ...desk, generation, folder, window, baseline };
+  return { ...fixture, generation, folder, window, baseline };
 }
 
 /** The server that Patchbay is using. */
-export async function addressOf({ generation, folder, sandbox, baseline, window }: Stand): Promise<Address> {
+export async function addressOf({
+  generation,
+  folder,
+  sandbox,
+  baseline,
+  window,
+}: BenchSetup): Promise<Address> {
   const record =
     generation === 1 ? 'editor/data/**/keeper/*.json' : 'home/.local/state/opencode/service.json';
   const [file = ''] = globSync(`${sandbox.root}/${record}`);

@@ -2,7 +2,7 @@ import type { Step } from '../../test/rig/script.ts';
 import { openConversation, sendTimed, turnEnded } from './conversation.ts';
 import { median, quantile, report } from './report.ts';
 import { watchLongTasks } from './screen.ts';
-import { addressOf, type Stand } from './setup.ts';
+import { addressOf, type BenchSetup } from './setup.ts';
 
 const BLOCKS = 233;
 
@@ -16,9 +16,9 @@ const ANSWER = Array.from({ length: BLOCKS }, (_, index) => {
   return `## Section ${index}\n\n${prose}\n\n- first point\n- second point\n\n\`\`\`ts\n${code.join('\n')}\n\`\`\`\n\n⟦${index}⟧\n\n`;
 }).join('');
 
-async function measureStream(stand: Stand, start: () => Promise<unknown>) {
-  const { window, model } = stand;
-  const sightings = await window.view.locator('main').evaluateHandle((main, blocks) => {
+async function measureStream(setup: BenchSetup, start: () => Promise<unknown>) {
+  const { window, model } = setup;
+  const snapshots = await window.view.locator('main').evaluateHandle((main, blocks) => {
     const seenAt: number[] = [];
     const { promise, resolve } = Promise.withResolvers<number[]>();
     function look(): void {
@@ -39,36 +39,36 @@ async function measureStream(stand: Stand, start: () => Promise<unknown>) {
   model.onChunk((text) => text.includes('⟧') && sentAt.push(Date.now()));
   const longestTask = await watchLongTasks(window.page);
   await start();
-  const lags = (await sightings.evaluate(({ promise }) => promise)).map(
+  const lags = (await snapshots.evaluate(({ promise }) => promise)).map(
     (at, index) => at - (sentAt[index] ?? 0),
   );
   return { median: median(lags), p95: quantile(lags, 0.95), longest: await longestTask() };
 }
 
-export async function benchStream(stand: Stand): Promise<void> {
+export async function benchStream(setup: BenchSetup): Promise<void> {
   const step: Step = { text: ANSWER, chunk: 100, delay: 5 };
-  const prompt = stand.scripted('Stream', step);
+  const prompt = setup.scripted('Stream', step);
   async function onBarePage(start: () => Promise<unknown>) {
-    await stand.window.tidy();
-    await stand.baseline('openPage');
-    return measureStream(stand, start);
+    await setup.window.tidy();
+    await setup.baseline('openPage');
+    return measureStream(setup, start);
   }
 
-  await openConversation(stand);
-  await stand.baseline('connectPage', await addressOf(stand));
+  await openConversation(setup);
+  await setup.baseline('connectPage', await addressOf(setup));
   const rounds: Record<'ours' | 'floor' | 'bare', Awaited<ReturnType<typeof measureStream>>>[] = [];
   for (let round = 0; round < 3; round++) {
-    await openConversation(stand);
+    await openConversation(setup);
     rounds.push({
-      ours: await measureStream(stand, () => sendTimed(stand, prompt)).finally(() => turnEnded(stand)),
-      floor: await onBarePage(() => sendTimed(stand, prompt)),
-      bare: await onBarePage(() => stand.baseline('streamToPage', stand.model.url, prompt)),
+      ours: await measureStream(setup, () => sendTimed(setup, prompt)).finally(() => turnEnded(setup)),
+      floor: await onBarePage(() => sendTimed(setup, prompt)),
+      bare: await onBarePage(() => setup.baseline('streamToPage', setup.model.url, prompt)),
     });
   }
   const names = { median: 'median lag', p95: 'p95 lag', longest: 'longest task over 50 ms' } as const;
   for (const figure of ['median', 'p95', 'longest'] as const) {
     const of = (way: 'ours' | 'floor' | 'bare') => median(rounds.map((each) => each[way][figure]));
-    const name = `200 KB stream on ${stand.generation}.x, ${names[figure]}`;
+    const name = `200 KB stream on ${setup.generation}.x, ${names[figure]}`;
     report(name, 'ms', of('ours'), of('bare'));
     if (figure !== 'longest')
       report(`Floor of the ${name}: the bare page through OpenCode`, 'ms', of('floor'), of('bare'));

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
-import { Problem } from '../common/errors.ts';
-import type { Mark } from '../sources/opencode/session-mark.ts';
+import type { SessionMark } from '../sources/opencode/session-mark.ts';
 import { type Action, confine, decide, matches, type Rule, restrict, rulesFor, strictness } from './rules.ts';
 
 export interface Agent {
@@ -60,7 +60,7 @@ export const isListed = ({ mode, hidden }: Agent): boolean => mode !== 'subagent
 export function agentOf({ agents }: Policy, name?: string): Agent {
   const agent = agents.find((each) => (name ? each.name === name : isListed(each)));
   if (agent) return agent;
-  throw new Problem(
+  throw new UserError(
     name
       ? t`OpenCode has no agent named “${name}” in this folder.`
       : t`OpenCode has no primary agent in this folder.`,
@@ -68,7 +68,7 @@ export function agentOf({ agents }: Policy, name?: string): Agent {
 }
 
 /** The session rules that tighten this agent's own to the level, and never loosen them. */
-export function rulesOfLevel({ access, kind }: Mark, policy: Policy, agent: Agent): Rule[] {
+export function rulesOfLevel({ access, kind }: SessionMark, policy: Policy, agent: Agent): Rule[] {
   if (access === 'opencode') return [];
   const floor = access === 'read' ? 'deny' : 'ask';
   const level = [
@@ -88,7 +88,7 @@ export function rulesOfLevel({ access, kind }: Mark, policy: Policy, agent: Agen
 }
 
 /** The saved approvals that would let through what this level asks about. They are denied instead. */
-export function unaskable(access: Mark['access'], { approvals }: Policy): Omit<Rule, 'action'>[] {
+export function unaskable(access: SessionMark['access'], { approvals }: Policy): Omit<Rule, 'action'>[] {
   if (access === 'opencode' || access === 'read') return [];
   return approvals.filter(({ permission }) => !LEFT_ALONE[access].includes(permission));
 }

@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { mkdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import which from 'which';
-import type { SourceHost } from '../sources/source.ts';
 import { writeAtomic } from '../platform/atomic-write.ts';
-import { quoted, SURELY_ASKED } from './shell-line.ts';
+import type { SourceHost } from '../sources/source.ts';
+import { SURELY_ASKED, shellQuoted } from './shell-line.ts';
 
 type Host = Pick<SourceHost, 'env' | 'storage'>;
 
@@ -14,8 +14,8 @@ const REFUSAL =
 /** OpenCode runs a line unasked if it finds no command in it: `> file` on 1.x, `cd . > file` on both. */
 function endIfUnasked(line: string): string {
   const check = `process.exitCode = ${SURELY_ASKED}.test(process.argv[1]) ? 0 : 1`;
-  return `if ! ELECTRON_RUN_AS_NODE=1 NODE_OPTIONS= ${quoted(process.execPath)} -e ${quoted(check)} -- "${line}"; then
-  echo ${quoted(REFUSAL)} >&2
+  return `if ! ELECTRON_RUN_AS_NODE=1 NODE_OPTIONS= ${shellQuoted(process.execPath)} -e ${shellQuoted(check)} -- "${line}"; then
+  echo ${shellQuoted(REFUSAL)} >&2
   exit 126
 fi`;
 }
@@ -25,7 +25,7 @@ export async function withGuardedShell({ env, storage }: Host): Promise<Host['en
   const shell = await shellOf(env);
   if (!shell) return env;
   const script = `#!/bin/sh
-export SHELL=${quoted(shell)}
+export SHELL=${shellQuoted(shell)}
 unset OPENCODE_SERVER_PASSWORD
 [ "$1" != -c ] || ${endIfUnasked('$2')}
 exec "$SHELL" "$@"
@@ -36,7 +36,8 @@ exec "$SHELL" "$@"
 
 /** The environment for one session's commands on the shared service, which chooses the shell itself. */
 export async function withGuardedStartUp({ env, storage }: Host): Promise<Host['env']> {
-  const restore = (name: string) => (env[name] ? `export ${name}=${quoted(env[name])}` : `unset ${name}`);
+  const restore = (name: string) =>
+    env[name] ? `export ${name}=${shellQuoted(env[name])}` : `unset ${name}`;
   const script = `${restore('BASH_ENV')}
 ${restore('ZDOTDIR')}
 ${endIfUnasked('$BASH_EXECUTION_STRING$ZSH_EXECUTION_STRING')}

@@ -1,4 +1,4 @@
-export const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
+export const shellQuoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
 const oneOf = (...patterns: RegExp[]) => `(?:${patterns.map(({ source }) => source).join('|')})`;
 

@@ -1,23 +1,23 @@
+import { DisposableStore } from '../common/disposable-store.ts';
 import { type Disposable, Emitter } from '../common/emitter.ts';
+import { messageOf, UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
-import { Owner } from '../common/disposable-store.ts';
-import { messageOf, Problem } from '../common/errors.ts';
 import { isActive, type Session } from '../model/session.ts';
 import type { SourceHost } from '../sources/source.ts';
-import { callsOf, LoadedFamily, type LoadTurns } from './tool-calls.ts';
 import { Comparisons } from './comparisons.ts';
+import { EditWatcher } from './edit-watcher.ts';
 import { EncodingRepair, type RepairHost } from './encoding-repair.ts';
-import { Lookout } from './edit-watcher.ts';
+import { FileSnapshotCache } from './file-snapshots.ts';
+import { JournalStore } from './journal-store.ts';
 import { OpenJournals } from './open-journals.ts';
-import { isFinishedEdit, record } from './record-edits.ts';
+import { isFinishedEdit, recordEdits } from './record-edits.ts';
 import { SessionEdits } from './session-edits.ts';
-import { Shelf } from './journal-store.ts';
-import { Sightings } from './file-snapshots.ts';
 import { readStaged, withStagedCopy } from './staged-copy.ts';
+import { callsOf, LoadedFamily, type LoadTurns } from './tool-calls.ts';
 
 const PRUNE_EVERY_MS = 10 * 60_000;
 
-export interface ChangesHost
+export interface ChangeTrackerHost
   extends Pick<SourceHost, 'store' | 'log' | 'storage' | 'report'>,
     Pick<RepairHost, 'buffers' | 'encodingOf'> {
   openFiles(): string[];
@@ -28,13 +28,13 @@ export interface ChangesHost
 }
 
 /** Keeps a journal of every agent's edits, and the store's board in step with it. */
-export class Changes extends Owner {
-  readonly #host: ChangesHost;
-  readonly #shelf: Shelf;
+export class ChangeTracker extends DisposableStore {
+  readonly #host: ChangeTrackerHost;
+  readonly #journalStore: JournalStore;
   readonly #journals: OpenJournals;
   readonly #repair: EncodingRepair;
-  readonly #sightings = new Sightings();
-  readonly #watches = new Map<string, { lookout: Lookout; calls: Disposable }>();
+  readonly #snapshots = new FileSnapshotCache();
+  readonly #watches = new Map<string, { watcher: EditWatcher; calls: Disposable }>();
   readonly #due = new Set<string>();
   readonly #worked = new Emitter();
   /** An agent may have changed files by now, with an edit, a command or any other tool. */
@@ -42,17 +42,17 @@ export class Changes extends Owner {
   readonly #readStaged = async (path: string) => (this.#host.isTrusted() ? readStaged(path) : undefined);
   #prunedAt = 0;
 
-  constructor(host: ChangesHost) {
+  constructor(host: ChangeTrackerHost) {
     super();
     this.#host = host;
-    this.#shelf = new Shelf(host.storage);
-    this.#journals = this.own(new OpenJournals(this.#shelf, host.report));
+    this.#journalStore = new JournalStore(host.storage);
+    this.#journals = this.own(new OpenJournals(this.#journalStore, host.report));
     this.#repair = new EncodingRepair({
       ...host,
-      sightings: this.#sightings,
+      snapshots: this.#snapshots,
       readStaged: this.#readStaged,
       isBeingEdited: (path) =>
-        this.#due.size > 0 || this.#watches.values().some(({ lookout }) => lookout.isEditing(path)),
+        this.#due.size > 0 || this.#watches.values().some(({ watcher }) => watcher.isEditing(path)),
       isAnyAgentAtWork: () => this.#watches.size > 0,
       tell: (session, user, agent) => this.#tell(session, user, agent),
     });
@@ -62,13 +62,13 @@ export class Changes extends Owner {
     this.own(
       store.onRequests(() => this.#repair.isWaiting && this.#inBackground(() => this.#repair.writeFiles())),
     );
-    this.own(store.changes.onWanted((id) => this.#inBackground(() => this.#record(id))));
+    this.own(store.changes.onWanted((id) => this.#inBackground(() => this.#recordEdits(id))));
     for (const session of store.sessions) this.#follow(undefined, session);
   }
 
   /** An agent may be about to overwrite a file that the user has saved, and they may have undone hunks in it. */
   noteSave(path: string): void {
-    if (this.#sightings.has(path)) this.#sightings.look(path);
+    if (this.#snapshots.has(path)) this.#snapshots.look(path);
     for (const [id, { files }] of this.#host.store.changes.all)
       if (files.some((file) => file.path === path)) this.#inBackground(() => this.#recount(id, [path]));
   }
@@ -83,7 +83,7 @@ export class Changes extends Owner {
         if (!store.changes.of(root.id)) throw error;
         log.warn(`Could not look for further edits: ${messageOf(error)}`);
       });
-      await this.#inTurn(() => this.#record(root.id).then(() => this.#recount(root.id)));
+      await this.#inTurn(() => this.#recordEdits(root.id).then(() => this.#recount(root.id)));
     } finally {
       family.dispose();
     }
@@ -108,7 +108,7 @@ export class Changes extends Owner {
     }
     if (!after) return;
     if (before?.id !== after.id && !after.parentId)
-      void this.#shelf
+      void this.#journalStore
         .summaryOf(after.id)
         .then((kept) => store.changes.of(after.id) ?? store.changes.put(after.id, kept));
     if (isActive(after.state) && after.state !== 'queued') this.#watch(after);
@@ -119,7 +119,7 @@ export class Changes extends Owner {
     if (this.#watches.has(session.id)) return;
     const { store, openFiles, log } = this.#host;
     this.#watches.set(session.id, {
-      lookout: new Lookout({ store, log, openFiles }, session, this.#sightings),
+      watcher: new EditWatcher({ store, log, openFiles }, session, this.#snapshots),
       calls: store.transcript(session.id).onChange((change) => {
         if (change.type !== 'part' || change.part.kind !== 'tool' || change.part.status === 'running') return;
         if (change.part.action === 'edit') this.#schedule(session.id);
@@ -140,20 +140,20 @@ export class Changes extends Owner {
     this.#due.add(rootId);
     this.#inBackground(async () => {
       this.#due.delete(rootId);
-      await this.#record(rootId, { isLive: true });
+      await this.#recordEdits(rootId, { isLive: true });
       this.#worked.emit();
       if (this.#watches.size + this.#due.size > 0) return;
-      this.#sightings.clear();
+      this.#snapshots.clear();
       this.#repair.clear();
     });
   }
 
-  async #record(rootId: string, { isLive = false } = {}): Promise<void> {
+  async #recordEdits(rootId: string, { isLive = false } = {}): Promise<void> {
     const { store } = this.#host;
     const root = store.session(rootId);
     const calls = root ? callsOf(store, root) : [];
     if (!calls.some(({ call }) => isFinishedEdit(call))) return this.#repair.writeFiles();
-    await record(calls, this.#journals.of(rootId).journal, this.#sightings, async (change, origin) =>
+    await recordEdits(calls, this.#journals.of(rootId).journal, this.#snapshots, async (change, origin) =>
       this.#repair.correct(await withStagedCopy(change, this.#readStaged), { ...origin, isLive }),
     );
     await this.#repair.writeFiles();
@@ -163,7 +163,7 @@ export class Changes extends Owner {
 
   #tell(session: Session, user: string, agent?: string): void {
     const { store, report, tellAgent, log } = this.#host;
-    report(new Problem(user, 'set-encoding'));
+    report(new UserError(user, 'set-encoding'));
     // A subagent that has finished would never read it.
     const reader = store.lineage(session.id).find(({ state, parentId }) => isActive(state) || !parentId);
     if (agent && reader)
@@ -187,7 +187,7 @@ export class Changes extends Owner {
   #prune(): void {
     if (Date.now() - this.#prunedAt < PRUNE_EVERY_MS) return;
     this.#prunedAt = Date.now();
-    this.#shelf
+    this.#journalStore
       .prune()
       .catch((error) => this.#host.log.warn(`Could not drop old edits: ${messageOf(error)}`));
   }
@@ -199,7 +199,7 @@ export class Changes extends Owner {
   #inBackground(work: () => Promise<void>): void {
     this.#inTurn(work).catch((error) =>
       this.#host.report(
-        new Problem(t`Patchbay could not record an agent’s edits: ${messageOf(error)}`, 'show-log'),
+        new UserError(t`Patchbay could not record an agent’s edits: ${messageOf(error)}`, 'show-log'),
       ),
     );
   }

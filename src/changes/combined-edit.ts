@@ -6,7 +6,7 @@ import { type Checkpoint, type EditRecord, inOrder, type Journal } from './journ
 import { type Merged, merge } from './merge.ts';
 
 /** Several edits as one. Whatever others changed in between is on both sides. */
-export type Net = Readonly<Record<'before' | 'after', Content>>;
+export type CombinedEdit = Readonly<Record<'before' | 'after', Content>>;
 
 export type Reversed = Omit<Merged, 'base'>;
 
@@ -16,7 +16,7 @@ type Run = Pick<EditRecord, 'order'> & Record<'before' | 'after', string | null>
 /** Takes the edits that stand out of some version of their file, each from the text that it really left. */
 export async function reverseEdits(journal: Journal, file: FileHistory, version: Content): Promise<Reversed> {
   let [content, conflict]: [Content, Reversed?] = [version];
-  for (const run of runsOf(file.standing).reverse()) {
+  for (const run of runsOf(file.notUndone).reverse()) {
     const later = file.checkpoints.filter((checkpoint) => inOrder(run, checkpoint) <= 0);
     const reversed = await reverseRun(journal, await contentsOf(journal, run), later, content);
     if (reversed.hasConflict) conflict ??= reversed;
@@ -28,7 +28,7 @@ export async function reverseEdits(journal: Journal, file: FileHistory, version:
 /** Where a hunk was undone, the lines are the user's again. Only a checkpoint tells that from an edit of the hunk. */
 async function reverseRun(
   journal: Journal,
-  run: Net,
+  run: CombinedEdit,
   checkpoints: readonly Checkpoint[],
   version: Content,
 ): Promise<Reversed> {
@@ -41,35 +41,41 @@ async function reverseRun(
 }
 
 /** The edits that stand, as the agent left them. */
-export async function netOf(journal: Journal, file: FileHistory): Promise<Net> {
-  const runs = runsOf(file.standing);
-  const net = await contentsOf(journal, {
+export async function combineEdits(journal: Journal, file: FileHistory): Promise<CombinedEdit> {
+  const runs = runsOf(file.notUndone);
+  const combined = await contentsOf(journal, {
     before: runs[0]?.before ?? null,
     after: runs.at(-1)?.after ?? null,
   });
-  if (runs.length < 2) return net;
-  const { content, hasConflict } = await reverseEdits(journal, file, net.after);
+  if (runs.length < 2) return combined;
+  const { content, hasConflict } = await reverseEdits(journal, file, combined.after);
   // Others changed the agent's own lines between two of its edits, and their change cannot be told from it.
-  return hasConflict ? net : { ...net, before: content };
+  return hasConflict ? combined : { ...combined, before: content };
 }
 
 /** What is left of the edits in a later version of their file. A hunk that others overlap counts as left. */
-export async function netIn(journal: Journal, file: FileHistory, later: Content): Promise<Net> {
+export async function combinedEditIn(
+  journal: Journal,
+  file: FileHistory,
+  later: Content,
+): Promise<CombinedEdit> {
   const { content, hasConflict } = await reverseEdits(journal, file, later);
   if (!hasConflict) return { before: content, after: later };
-  const net = await netOf(journal, file);
-  return { ...net, after: merge(net.after, later, net.before).base };
+  const combined = await combineEdits(journal, file);
+  return { ...combined, after: merge(combined.after, later, combined.before).base };
 }
 
 /** The edits that stand, without the hunks that are known to be undone. */
-export async function remainderOf(journal: Journal, file: FileHistory): Promise<Net> {
+export async function remainderOf(journal: Journal, file: FileHistory): Promise<CombinedEdit> {
   const last = file.checkpoints.at(-1);
-  const isLatest = last && file.standing.every((edit) => inOrder(edit, last) <= 0);
-  return isLatest ? netIn(journal, file, await journal.content(last.content)) : netOf(journal, file);
+  const isLatest = last && file.notUndone.every((edit) => inOrder(edit, last) <= 0);
+  return isLatest
+    ? combinedEditIn(journal, file, await journal.content(last.content))
+    : combineEdits(journal, file);
 }
 
 /** The lines that a change removes and adds, as the editor's diff shows them, whatever their endings. */
-export function linesChangedBy({ before, after }: Net): Record<'removed' | 'added', Bytes[]> {
+export function linesChangedBy({ before, after }: CombinedEdit): Record<'removed' | 'added', Bytes[]> {
   if (isBinary(before ?? '') || isBinary(after ?? '')) return { removed: [], added: [] };
   const [from = [], to = []] = [before, after].map((bytes) => linesOf(withLf(fromUtf16(bytes ?? ''))));
   const hunks = hunksBetween(from, to);
@@ -82,7 +88,7 @@ export function linesChangedBy({ before, after }: Net): Record<'removed' | 'adde
 export const contentsOf = async (
   journal: Journal,
   { before = null, after }: Pick<EditRecord, 'before' | 'after'>,
-): Promise<Net> => ({
+): Promise<CombinedEdit> => ({
   before: await journal.content(before),
   after: await journal.content(after),
 });

@@ -1,10 +1,10 @@
-import type { Scope } from '../model/changes.ts';
+import { UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
-import { Problem } from '../common/errors.ts';
+import type { Scope } from '../model/changes.ts';
 import type { Content } from './bytes.ts';
+import { type CombinedEdit, combineEdits } from './combined-edit.ts';
 import { type FileHistory, filesIn, shownOf } from './file-history.ts';
 import type { Journal } from './journal.ts';
-import { type Net, netOf } from './combined-edit.ts';
 import { planUndo } from './plan.ts';
 import { type Buffers, shownContent } from './write-files.ts';
 
@@ -43,12 +43,12 @@ export class Comparisons {
   /** One side of the diff of one file. */
   async side(scope: Omit<Scope, 'sessionId'>, side: 'before' | 'after', isLive: boolean): Promise<Content> {
     const [file] = filesIn(await this.#journal.history(), scope);
-    if (!file) throw new Problem(t`Patchbay no longer has a record of this edit.`);
+    if (!file) throw new UserError(t`Patchbay no longer has a record of this edit.`);
     return ((isLive && (await this.#live(file))) || (await this.#recorded(file)))[side];
   }
 
   /** The file as the editor shows it, without and with the agent's lines. Undefined if those overlap others. */
-  async #live(file: FileHistory): Promise<Net | undefined> {
+  async #live(file: FileHistory): Promise<CombinedEdit | undefined> {
     const { steps, caveats } = await planUndo(this.#journal, [file], this.#buffers);
     const step = steps.at(-1);
     if (!step && caveats.length > 0) return undefined;
@@ -57,7 +57,7 @@ export class Comparisons {
     return step.obstacle || step.before !== shown ? undefined : { before: step.after, after: shown };
   }
 
-  #recorded(file: FileHistory): Promise<Net> {
-    return netOf(this.#journal, shownOf(file));
+  #recorded(file: FileHistory): Promise<CombinedEdit> {
+    return combineEdits(this.#journal, shownOf(file));
   }
 }

@@ -1,25 +1,25 @@
 import { basename } from 'node:path';
 import type { Disposable } from '../common/emitter.ts';
-import { isInside } from '../common/paths.ts';
 import { messageOf } from '../common/errors.ts';
-import type { Session } from '../model/session.ts';
-import type { SourceHost } from '../sources/source.ts';
+import { isInside } from '../common/paths.ts';
 import { throttle } from '../common/throttle.ts';
+import type { Session } from '../model/session.ts';
 import type { Part } from '../model/turn.ts';
 import { locate } from '../platform/real-path.ts';
-import type { Sightings } from './file-snapshots.ts';
+import type { SourceHost } from '../sources/source.ts';
+import type { FileSnapshotCache } from './file-snapshots.ts';
 import { filesOfSmallFolder } from './small-folder.ts';
 
 /** How many of the files that an agent has shown interest in are looked at again before each edit. */
 const LIKELY_FILES = 20;
 
-type LookoutHost = Pick<SourceHost, 'store' | 'log'> & { openFiles(): string[] };
+type EditWatcherHost = Pick<SourceHost, 'store' | 'log'> & { openFiles(): string[] };
 
 /** Follows one working session, and looks at each file that it is about to change or has just changed. */
-export class Lookout implements Disposable {
-  readonly #store: LookoutHost['store'];
+export class EditWatcher implements Disposable {
+  readonly #store: EditWatcherHost['store'];
   readonly #session: Session;
-  readonly #sightings: Sightings;
+  readonly #snapshots: FileSnapshotCache;
   readonly #likely: () => string[];
   readonly #following: Disposable;
   readonly #announced = new Set<string>();
@@ -28,11 +28,11 @@ export class Lookout implements Disposable {
   /** Hundreds of calls can be announced at once, and one look serves them all. */
   readonly #lookAgain = throttle(20, () => this.#lookAtLikely());
 
-  constructor({ store, log, openFiles }: LookoutHost, session: Session, sightings: Sightings) {
+  constructor({ store, log, openFiles }: EditWatcherHost, session: Session, snapshots: FileSnapshotCache) {
     const transcript = store.transcript(session.id);
     this.#store = store;
     this.#session = session;
-    this.#sightings = sightings;
+    this.#snapshots = snapshots;
     this.#likely = () => {
       const named = transcript.turns.slice(-LIKELY_FILES).flatMap(({ parts }) => parts.flatMap(fileOf));
       return [...new Set(named.reverse())].slice(0, LIKELY_FILES).concat(openFiles().slice(0, LIKELY_FILES));
@@ -91,7 +91,7 @@ export class Lookout implements Disposable {
 
   #lookAtLikely(): void {
     for (const path of this.#likely()) this.#lookInside(path);
-    for (const file of this.#wholeFolder) quietly(() => this.#sightings.look(file));
+    for (const file of this.#wholeFolder) quietly(() => this.#snapshots.look(file));
   }
 
   #lookInside(path: string): void {
@@ -101,7 +101,7 @@ export class Lookout implements Disposable {
   #look(path: string, isWanted = (_file: string) => true): void {
     quietly(() => {
       const file = locate(this.#session.folder, path);
-      if (isWanted(file)) this.#sightings.look(file);
+      if (isWanted(file)) this.#snapshots.look(file);
     });
   }
 }

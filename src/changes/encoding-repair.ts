@@ -1,21 +1,21 @@
 import { basename } from 'node:path';
-import { t } from '../common/l10n.ts';
 import { messageOf } from '../common/errors.ts';
+import { t } from '../common/l10n.ts';
 import type { Session } from '../model/session.ts';
 import { agentTexts } from './agent-texts.ts';
 import { asAgentReads, type Bytes, isUtf8, REPLACEMENT } from './bytes.ts';
 import { readVersion } from './disk.ts';
 import { addsNonAscii, encoderFor, restoreEncoding } from './encoding.ts';
+import type { FileSnapshotCache } from './file-snapshots.ts';
 import { merge } from './merge.ts';
 import { BYTES_LOST, type Change } from './reconstruct-edit.ts';
-import type { Sightings } from './file-snapshots.ts';
 import { type Buffers, writeFiles } from './write-files.ts';
 
 const VERSIONS_TRIED = 12;
 
 export interface RepairHost {
   readonly buffers: Buffers;
-  readonly sightings: Sightings;
+  readonly snapshots: FileSnapshotCache;
   /** The encoding in which the editor reads a file. */
   encodingOf(path: string): Promise<string | undefined>;
   readStaged(path: string): Promise<Bytes | undefined>;
@@ -155,7 +155,7 @@ export class EncodingRepair {
     // A look in the middle of a write can see garbled text with the old bytes behind it.
     const isIntact = (bytes?: Bytes | null): bytes is Bytes =>
       Boolean(bytes && !isUtf8(bytes) && !bytes.includes(REPLACEMENT));
-    const seen = this.#host.sightings
+    const seen = this.#host.snapshots
       .look(movedFrom ?? path)
       .map(({ content }) => content)
       .filter(isIntact);

@@ -6,7 +6,7 @@ export interface FileHistory {
   readonly path: string;
   readonly all: readonly EditRecord[];
   /** Those that can be undone and have not been. */
-  readonly standing: readonly EditRecord[];
+  readonly notUndone: readonly EditRecord[];
   /** Those whose `before` nobody knows. */
   readonly unknown: readonly EditRecord[];
   readonly checkpoints: readonly Checkpoint[];
@@ -22,18 +22,18 @@ export function filesIn(history: History, { turnId, path }: Omit<Scope, 'session
     .map(([path, all]) => ({
       path,
       all,
-      standing: all.filter(({ key, before }) => before !== undefined && !undone.has(key)),
+      notUndone: all.filter(({ key, before }) => before !== undefined && !undone.has(key)),
       unknown: all.filter(({ before }) => before === undefined),
       checkpoints: checkpoints.get(path) ?? [],
     }))
     .sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-export const caveatOf = ({ unknown, standing }: FileHistory): string | undefined =>
-  [...unknown, ...standing].find(({ caveat }) => caveat)?.caveat;
+export const caveatOf = ({ unknown, notUndone }: FileHistory): string | undefined =>
+  [...unknown, ...notUndone].find(({ caveat }) => caveat)?.caveat;
 
 /** The file as it is, or once all its edits are undone, as it was while they stood. */
 export const shownOf = (file: FileHistory): FileHistory =>
-  file.standing.length > 0
+  file.notUndone.length > 0
     ? file
-    : { ...file, standing: file.all.filter(({ before }) => before !== undefined) };
+    : { ...file, notUndone: file.all.filter(({ before }) => before !== undefined) };

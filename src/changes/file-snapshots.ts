@@ -1,11 +1,11 @@
 import { isUtf8 } from './bytes.ts';
-import { readVersion, type Version } from './disk.ts';
+import { type FileVersion, readVersion } from './disk.ts';
 
 const VERSIONS_PER_FILE = 12;
 const BYTES_HELD = 64 * 2 ** 20;
 const SETTLING_MS = 1000;
 
-export interface Sighting extends Version {
+export interface FileSnapshot extends FileVersion {
   readonly lastSeenAt: number;
 }
 
@@ -13,13 +13,13 @@ export interface Sighting extends Version {
  * What files looked like while agents were at work, in memory only. OpenCode reports no exact record of
  * what an edit replaced, so Patchbay looks for itself whenever one may be coming.
  */
-export class Sightings {
+export class FileSnapshotCache {
   /** The file that was looked at longest ago comes first. */
-  readonly #files = new Map<string, Sighting[]>();
+  readonly #files = new Map<string, FileSnapshot[]>();
   #bytes = 0;
 
   /** Adds what is there now, and returns all that was seen of the file, oldest first. */
-  look(path: string): readonly Sighting[] {
+  look(path: string): readonly FileSnapshot[] {
     const seen = this.#files.get(path) ?? [];
     const last = seen.at(-1);
     const version = readVersion(path, last, last && !isUnsettled(last));
@@ -51,18 +51,18 @@ export class Sightings {
 }
 
 /** Drops the oldest version, unless it is the last that OpenCode has not yet garbled. */
-function withoutSurplus(versions: Sighting[]): Sighting[] {
+function withoutSurplus(versions: FileSnapshot[]): FileSnapshot[] {
   if (versions.length <= VERSIONS_PER_FILE) return versions;
   const [oldest, next] = versions.slice(0, 2).map(({ content }) => isUtf8(content ?? ''));
   return versions.toSpliced(!oldest && next ? 1 : 0, 1);
 }
 
-const sizeOf = (versions: readonly Version[]) =>
+const sizeOf = (versions: readonly FileVersion[]) =>
   versions.reduce((total, { content }) => total + (content?.length ?? 0), 0);
 
 /** Seen only just after it was touched, so that a write may still have been under way. */
-export const isUnsettled = ({ changedAt = Number.NaN, lastSeenAt }: Sighting): boolean =>
+export const isUnsettled = ({ changedAt = Number.NaN, lastSeenAt }: FileSnapshot): boolean =>
   lastSeenAt - changedAt < SETTLING_MS;
 
 /** Some ways to overwrite a file empty it first. */
-const wasMidWrite = (sighting: Sighting) => sighting.content === '' && isUnsettled(sighting);
+const wasMidWrite = (snapshot: FileSnapshot) => snapshot.content === '' && isUnsettled(snapshot);

@@ -71,5 +71,5 @@ export const isInsertion = ({ start, end }: Hunk): boolean => start === end;
 export const isBlank = (line: Bytes): boolean => /^[ \t\r]*\n?$/.test(line);
 
 /** What tells whether lines are versions of each other. A script without spaces counts by the character. */
-export const wordsOf = (lines: readonly Bytes[]): Set<Bytes> =>
+export const tokensOf = (lines: readonly Bytes[]): Set<Bytes> =>
   new Set(lines.join('').match(/[A-Z]?[a-z]+|[A-Z]+|\d+|[\x80-\xff]{1,3}/g));

@@ -29,7 +29,7 @@ const Summary = z.object({
 });
 
 /** A folder for each session that has edited something, with its journal and its last summary. */
-export class Shelf {
+export class JournalStore {
   readonly #directory: string;
 
   constructor(storage: string) {

@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod/mini';
-import type { ChangeSummary } from '../model/changes.ts';
+import { UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
-import { Problem } from '../common/errors.ts';
+import type { ChangeSummary } from '../model/changes.ts';
 import { parseJson } from '../platform/json.ts';
 import { type Content, toBuffer, toBytes } from './bytes.ts';
 import type { JournalFolder } from './journal-folder.ts';
-import type { Change } from './reconstruct-edit.ts';
 import { fileNameOf, SUMMARY_FILE } from './journal-store.ts';
+import type { Change } from './reconstruct-edit.ts';
 
 /** The name of a stored content, or null for no file. */
 const Ref = z.nullable(z.string().check(z.regex(/^[\da-f]+$/)));
@@ -107,7 +107,7 @@ export class Journal {
     if (ref === null) return null;
     const data = await this.#folder.read(ref);
     if (!data || digest(data) !== ref)
-      throw new Problem(t`Patchbay’s copy of the file is missing or damaged.`);
+      throw new UserError(t`Patchbay’s copy of the file is missing or damaged.`);
     return toBytes(data);
   }
 

@@ -1,11 +1,11 @@
 import { LRUCache } from 'lru-cache';
 import type { Disposable } from '../common/emitter.ts';
+import { messageOf, UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
-import { messageOf, Problem } from '../common/errors.ts';
 import type { SourceHost } from '../sources/source.ts';
 import { Journal } from './journal.ts';
 import { JournalFolder } from './journal-folder.ts';
-import type { Shelf } from './journal-store.ts';
+import type { JournalStore } from './journal-store.ts';
 import { Summarizer } from './summary.ts';
 
 const RETRY_MS = 2000;
@@ -18,14 +18,14 @@ interface OpenJournal {
 
 /** The journals in memory: those used last, and every one that has something which the disk refused. */
 export class OpenJournals implements Disposable {
-  readonly #shelf: Shelf;
+  readonly #journalStore: JournalStore;
   readonly #report: SourceHost['report'];
   readonly #recent = new LRUCache<string, OpenJournal>({ max: 30 });
   readonly #unstored = new Map<string, OpenJournal>();
   #retry?: NodeJS.Timeout;
 
-  constructor(shelf: Shelf, report: SourceHost['report']) {
-    this.#shelf = shelf;
+  constructor(journalStore: JournalStore, report: SourceHost['report']) {
+    this.#journalStore = journalStore;
     this.#report = report;
   }
 
@@ -40,7 +40,7 @@ export class OpenJournals implements Disposable {
   }
 
   #open(sessionId: string): OpenJournal {
-    const folder = new JournalFolder(this.#shelf.folderOf(sessionId), (error) => {
+    const folder = new JournalFolder(this.#journalStore.folderOf(sessionId), (error) => {
       if (this.#unstored.size === 0) this.#beginRetrying(error);
       this.#unstored.set(sessionId, open);
     });
@@ -52,7 +52,7 @@ export class OpenJournals implements Disposable {
   #beginRetrying(error: unknown): void {
     this.#retry = setInterval(() => this.#store(), RETRY_MS).unref();
     this.#report(
-      new Problem(
+      new UserError(
         t`Patchbay cannot store its copies of the files that agents edit. Undo works while this window stays open, and the copies are stored as soon as they can be. ${messageOf(error)}`,
         'show-log',
       ),

@@ -1,5 +1,5 @@
 import type { Bytes } from './bytes.ts';
-import { type Hunk, isBlank, isInsertion, wordsOf } from './hunks.ts';
+import { type Hunk, isBlank, isInsertion, tokensOf } from './hunks.ts';
 
 export interface SidedHunk extends Hunk {
   readonly side: 'current' | 'incoming';
@@ -16,18 +16,18 @@ const MOST_HUNKS_REARRANGED = 200;
 
 /** Groups the hunks that change the same lines, all in the order of their lines. */
 export function groupOverlaps(base: readonly Bytes[], hunks: readonly SidedHunk[]): SidedHunk[][] {
-  return sweep(hunks.map((hunk) => withReach(hunk, base))).flatMap((group) => {
+  return killTaggedProcesses(hunks.map((hunk) => withReach(hunk, base))).flatMap((group) => {
     if (!hasBothSides(group) || group.length > MOST_HUNKS_REARRANGED) return [group];
     for (const [index, hunk] of group.entries())
       group[index] = atBlankLine(hunk, base, group.toSpliced(index, 1)) ?? hunk;
-    return sweep(group.flatMap((hunk) => splitAtInsertions(hunk, base, group)));
+    return killTaggedProcesses(group.flatMap((hunk) => splitAtInsertions(hunk, base, group)));
   });
 }
 
 export const hasBothSides = (group: readonly SidedHunk[]): boolean =>
   group.some(({ side }) => side !== group[0]?.side);
 
-function sweep(hunks: readonly PlacedHunk[]): PlacedHunk[][] {
+function killTaggedProcesses(hunks: readonly PlacedHunk[]): PlacedHunk[][] {
   const groups: PlacedHunk[][] = [];
   let reached = 0;
   let previous: PlacedHunk | undefined;
@@ -46,7 +46,7 @@ const bySide = (a: SidedHunk, b: SidedHunk) => Number(b.side === 'current') - Nu
 /** Two insertions at one place that are mostly the same words are two versions of one text. */
 function isRetyped(a: Hunk, b: Hunk): boolean {
   if (!isInsertion(a) || !isInsertion(b) || a.start !== b.start) return false;
-  const [ofA, ofB] = [wordsOf(a.lines), wordsOf(b.lines)];
+  const [ofA, ofB] = [tokensOf(a.lines), tokensOf(b.lines)];
   return (
     a.lines.join('') === b.lines.join('') || ofA.intersection(ofB).size * 2 > Math.max(ofA.size, ofB.size)
   );
@@ -101,13 +101,13 @@ function linesAbove(
   base: readonly Bytes[],
 ): number | undefined {
   const [above, below] = [
-    wordsOf(base.slice(start, insertion.start)),
-    wordsOf(base.slice(insertion.start, end)),
+    tokensOf(base.slice(start, insertion.start)),
+    tokensOf(base.slice(insertion.start, end)),
   ];
   // Words that the inserted lines have too are common around here, and tell nothing.
-  const common = wordsOf(insertion.lines);
+  const common = tokensOf(insertion.lines);
   const leanings = lines.map((line) => {
-    const words = wordsOf([line]).difference(common);
+    const words = tokensOf([line]).difference(common);
     return Math.sign(words.intersection(below).size - words.intersection(above).size);
   });
   const count = leanings.lastIndexOf(-1) + 1;

@@ -1,17 +1,17 @@
-import { t } from '../common/l10n.ts';
 import { messageOf } from '../common/errors.ts';
+import { t } from '../common/l10n.ts';
 import { type Content, isBinary } from './bytes.ts';
+import { type CombinedEdit, combineEdits, contentsOf, type Reversed, reverseEdits } from './combined-edit.ts';
 import { readVersion } from './disk.ts';
 import { caveatOf, type FileHistory } from './file-history.ts';
 import { applyHunks, type Hunk, hunksBetween } from './hunks.ts';
 import type { Journal, UndoRecord } from './journal.ts';
 import { parseVersions, render } from './layout.ts';
 import { merge } from './merge.ts';
-import { contentsOf, type Net, netOf, type Reversed, reverseEdits } from './combined-edit.ts';
 import type { Buffers, FileWrite } from './write-files.ts';
 
 /** What an undo or a redo would make of one file, on disk or in its buffer. */
-export interface Step extends FileWrite {
+export interface PlannedWrite extends FileWrite {
   /** Why it cannot be taken whole. `after` then has only the hunks that can. */
   readonly obstacle?: 'conflict' | 'missing';
   /** `after` with its conflicts marked, for showing. */
@@ -24,13 +24,13 @@ export interface Step extends FileWrite {
 
 export interface Plan {
   /** Only those that change something. */
-  readonly steps: readonly Step[];
+  readonly steps: readonly PlannedWrite[];
   /** What cannot be given back, or not exactly. */
   readonly caveats: readonly { readonly path: string; readonly caveat: string }[];
 }
 
 /** A change to one file that is to be taken back. */
-interface Reversal extends Net, Pick<Step, 'path' | 'mode' | 'keys' | 'movedFrom'> {
+interface Reversal extends CombinedEdit, Pick<PlannedWrite, 'path' | 'mode' | 'keys' | 'movedFrom'> {
   /** For a change that is more than the way from `before` to `after`. */
   reverseIn?(version: Content): Promise<Reversed>;
 }
@@ -42,14 +42,14 @@ export async function planUndo(
 ): Promise<Plan> {
   const reversals: Reversal[] = [];
   const failures: Plan['caveats'][number][] = [];
-  for (const file of files.filter(({ standing }) => standing.length > 0)) {
-    const { path, standing } = file;
+  for (const file of files.filter(({ notUndone }) => notUndone.length > 0)) {
+    const { path, notUndone } = file;
     try {
-      const { mode, movedFrom } = standing[0] ?? {};
+      const { mode, movedFrom } = notUndone[0] ?? {};
       reversals.push({
         ...{ path, mode, movedFrom },
-        ...(await netOf(journal, file)),
-        keys: standing.map(({ key }) => key),
+        ...(await combineEdits(journal, file)),
+        keys: notUndone.map(({ key }) => key),
         reverseIn: (version) => reverseEdits(journal, file, version),
       });
     } catch (error) {
@@ -82,7 +82,7 @@ async function planReversals(reversals: readonly Reversal[], buffers: Buffers, l
   const byPath = new Map(reversals.map((reversal) => [reversal.path, reversal]));
   const movedBackFrom = new Map<string, string>();
   const caveats: Plan['caveats'][number][] = [];
-  const steps: Step[] = [];
+  const steps: PlannedWrite[] = [];
   // A file that was moved goes first, since what it holds now decides what comes back under its old name.
   for (const { path } of reversals.toSorted((a, b) => Number(!a.movedFrom) - Number(!b.movedFrom))) {
     try {
@@ -111,11 +111,11 @@ function carryBack(moved: Reversal, origin: Reversal) {
 }
 
 /** Unsaved typing is the file as the user knows it. If the disk has moved on since, each loses what it has. */
-async function stepsBack(reversal: Reversal, buffers: Buffers, label: string): Promise<Step[]> {
+async function stepsBack(reversal: Reversal, buffers: Buffers, label: string): Promise<PlannedWrite[]> {
   const { path, mode, keys, movedFrom } = reversal;
   const reverseIn = async (version: Content) =>
     (await reversal.reverseIn?.(version)) ?? merge(reversal.after, version, reversal.before, label);
-  const stepTo = (before: Content, merged: Reversed, isUnsaved: boolean): Step[] => {
+  const stepTo = (before: Content, merged: Reversed, isUnsaved: boolean): PlannedWrite[] => {
     if (merged.content === before && !merged.hasConflict) return [];
     const isBlocked = isUnsaved && merged.content === null;
     const obstacle = isBlocked || merged.hasConflict ? (before === null ? 'missing' : 'conflict') : undefined;
@@ -139,7 +139,7 @@ async function stepsBack(reversal: Reversal, buffers: Buffers, label: string): P
 }
 
 /** The part of a step that lies at a line of the file, counted from 0. */
-export function atLine(step: Step, line: number): Step | undefined {
+export function atLine(step: PlannedWrite, line: number): PlannedWrite | undefined {
   const { before, after, marked } = step;
   if (before === null || after === null || marked === null || isBinary(before) || isBinary(marked))
     return step;

@@ -5,7 +5,7 @@ import { locate } from '../platform/real-path.ts';
 import { asAgentReads, type Content, isBinary, utf8 } from './bytes.ts';
 import { readVersion } from './disk.ts';
 import { ReportedPatch } from './patch.ts';
-import { applySwaps } from './replacements.ts';
+import { applyReplacements } from './replacements.ts';
 
 export interface ProposedFile {
   readonly path: string;
@@ -40,7 +40,9 @@ function propose(folder: string, edit: FileEdit): ProposedFile | undefined {
   const text = asAgentReads(before ?? '');
   const patch = edit.patch === undefined ? undefined : new ReportedPatch(edit.patch);
   // A patch that adds a file starts from nothing, even if it will overwrite one.
-  const after = patch ? (patch.turn(text, 'old') ?? patch.turn('', 'old')) : applySwaps(text, edit.swaps);
+  const after = patch
+    ? (patch.turn(text, 'old') ?? patch.turn('', 'old'))
+    : applyReplacements(text, edit.replacements);
   const movedTo = locate(folder, edit.movedTo ?? path);
   return after === undefined
     ? undefined

@@ -1,6 +1,6 @@
-import type { FileEdit } from '../model/edit.ts';
+import { UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
-import { Problem } from '../common/errors.ts';
+import type { FileEdit } from '../model/edit.ts';
 import {
   asAgentReads,
   type Bytes,
@@ -11,9 +11,9 @@ import {
   withLf,
   withoutBom,
 } from './bytes.ts';
+import { type FileSnapshot, isUnsettled } from './file-snapshots.ts';
 import { ReportedPatch } from './patch.ts';
-import { isUnsettled, type Sighting } from './file-snapshots.ts';
-import { applySwaps, revertSwaps } from './replacements.ts';
+import { applyReplacements, revertReplacements } from './replacements.ts';
 
 /** One edit to one file, byte for byte. */
 export interface Change {
@@ -30,7 +30,7 @@ export interface Change {
 
 export interface Evidence {
   /** What a file is known to have held, oldest first. */
-  versionsOf(path: string): readonly Sighting[];
+  versionsOf(path: string): readonly FileSnapshot[];
   readonly turnStartedAt: number;
   /** When the call ended, if its source says. */
   readonly endedAt?: number;
@@ -39,7 +39,7 @@ export interface Evidence {
 }
 
 type Edit<Kind> = Extract<FileEdit, { kind: Kind }>;
-type Present = Sighting & { readonly content: Bytes };
+type Present = FileSnapshot & { readonly content: Bytes };
 
 const unseen = (consequence: string) =>
   t`Patchbay did not see the file before the agent changed it. ${consequence}`;
@@ -47,7 +47,7 @@ const unseen = (consequence: string) =>
 export const BYTES_LOST = unseen(t`Bytes that were not UTF-8 are lost.`);
 
 /** Works out what an edit did, from what its call tells and what was seen. Fails with a Problem. */
-export function recover(edit: FileEdit, evidence: Evidence): Change[] {
+export function reconstructEdit(edit: FileEdit, evidence: Evidence): Change[] {
   switch (edit.kind) {
     case 'write':
       return [recoverWrite(edit, evidence)];
@@ -56,19 +56,19 @@ export function recover(edit: FileEdit, evidence: Evidence): Change[] {
     case 'delete':
       return [recoverDelete(edit, evidence)];
     case 'cut':
-      throw new Problem(t`The record of this edit was cut short because of its size.`);
+      throw new UserError(t`The record of this edit was cut short because of its size.`);
   }
 }
 
-const newestFirst = (versions: readonly Sighting[]): Present[] =>
+const newestFirst = (versions: readonly FileSnapshot[]): Present[] =>
   versions.filter((version): version is Present => version.content !== null).reverse();
 
 /** Whether a version was written by the time that the call ended. Only file times have fractions. */
-const isUpTo = ({ endedAt = Number.NaN }: Evidence, { changedAt = Number.NaN }: Sighting) =>
+const isUpTo = ({ endedAt = Number.NaN }: Evidence, { changedAt = Number.NaN }: FileSnapshot) =>
   Math.floor(changedAt) <= endedAt;
 
 /** What the call left behind, a formatter's work included: seen after its end and untouched since. */
-const leftBy = (evidence: Evidence, versions: readonly Sighting[]) =>
+const leftBy = (evidence: Evidence, versions: readonly FileSnapshot[]) =>
   newestFirst(versions).find(
     (version) => isUpTo(evidence, version) && version.lastSeenAt >= (evidence.endedAt ?? 0),
   );
@@ -76,7 +76,8 @@ const leftBy = (evidence: Evidence, versions: readonly Sighting[]) =>
 function recoverWrite({ path, content, isNewFile }: Edit<'write'>, evidence: Evidence): Change {
   const versions = evidence.versionsOf(path);
   const text = withoutBom(utf8(content));
-  const isAsWritten = (version: Sighting) => version.content !== null && withoutBom(version.content) === text;
+  const isAsWritten = (version: FileSnapshot) =>
+    version.content !== null && withoutBom(version.content) === text;
   const written = leftBy(evidence, versions) ?? versions.findLast(isAsWritten);
   const after = written?.content ?? utf8(content);
   if (isNewFile) return { path, before: null, after };
@@ -108,8 +109,8 @@ function recoverWrite({ path, content, isNewFile }: Edit<'write'>, evidence: Evi
  */
 function isUnderWay(
   text: Bytes,
-  version: Sighting,
-  previous: Sighting | undefined,
+  version: FileSnapshot,
+  previous: FileSnapshot | undefined,
   evidence: Evidence,
 ): boolean {
   const isInTurn = Math.floor(version.changedAt ?? 0) > evidence.turnStartedAt;
@@ -151,33 +152,35 @@ function recoverUpdate(edit: Edit<'update'>, evidence: Evidence): Change[] {
 }
 
 /** Whether there was no file at the first look after the call. */
-const isGone = (versions: readonly Sighting[], { endedAt }: Evidence) =>
+const isGone = (versions: readonly FileSnapshot[], { endedAt }: Evidence) =>
   (versions.find(({ lastSeenAt }) => lastSeenAt > (endedAt ?? Number.POSITIVE_INFINITY)) ?? versions.at(-1))
     ?.content === null;
 
 /** 1.x writes a moved file and then removes the old one, also where the two are the same. */
-function recoverSelfMove({ path, patch, swaps }: Edit<'update'>, evidence: Evidence): Change {
+function recoverSelfMove({ path, patch, replacements }: Edit<'update'>, evidence: Evidence): Change {
   const reported = patch === undefined ? undefined : new ReportedPatch(patch);
   const fits = (text: Bytes) =>
-    (reported ? reported.turn(text, 'old') : applySwaps(text, swaps)) !== undefined;
+    (reported ? reported.turn(text, 'old') : applyReplacements(text, replacements)) !== undefined;
   const seen = newestFirst(evidence.versionsOf(path)).find(
-    ({ content }) => swaps.length === 0 || fits(asAgentReads(content)),
+    ({ content }) => replacements.length === 0 || fits(asAgentReads(content)),
   );
   if (seen) return { path, before: seen.content, after: null, mode: seen.mode };
   return { path, after: null, caveat: unseen(t`Its bytes are recorded nowhere.`) };
 }
 
 function findUpdate(
-  { path, patch, swaps }: Edit<'update'>,
-  sources: readonly Sighting[],
-  results: readonly Sighting[],
+  { path, patch, replacements }: Edit<'update'>,
+  sources: readonly FileSnapshot[],
+  results: readonly FileSnapshot[],
   evidence: Evidence,
 ): Change {
   const reported = patch === undefined ? undefined : new ReportedPatch(patch);
   const explains = (before: Bytes, after: Bytes) =>
-    (swaps.length === 0 && after === asAgentReads(before)) ||
-    (reported?.explains(before, after) ?? applySwaps(withLf(asAgentReads(before)), swaps) === withLf(after));
-  const revert = (after: Bytes) => (reported ? reported.turn(after, 'new') : revertSwaps(after, swaps));
+    (replacements.length === 0 && after === asAgentReads(before)) ||
+    (reported?.explains(before, after) ??
+      applyReplacements(withLf(asAgentReads(before)), replacements) === withLf(after));
+  const revert = (after: Bytes) =>
+    reported ? reported.turn(after, 'new') : revertReplacements(after, replacements);
 
   const left = leftBy(evidence, results);
   const afters = [...(left ? [left] : []), ...newestFirst(results).filter((version) => version !== left)];
@@ -194,14 +197,14 @@ function findUpdate(
     const { content: before, mode } = version;
     const written = isUpTo(evidence, version) ? reported?.turn(asAgentReads(before), 'old') : undefined;
     if (written === undefined) continue;
-    const isFormatted = left && wordsOf(left.content) === wordsOf(written);
+    const isFormatted = left && tokensOf(left.content) === tokensOf(written);
     return { path, before, after: isFormatted ? left.content : written, mode };
   }
-  throw new Problem(unseen(t`Where in it the agent’s lines are cannot be told.`));
+  throw new UserError(unseen(t`Where in it the agent’s lines are cannot be told.`));
 }
 
 /** Leaves out all that a formatter is likely to change. */
-const wordsOf = (bytes: Bytes) => bytes.replace(/[ \t\r\n'"`;,()]/g, '');
+const tokensOf = (bytes: Bytes) => bytes.replace(/[ \t\r\n'"`;,()]/g, '');
 
 /** A rebuilt file is exact unless the patch has dropped something that the file cannot supply. */
 function doubtAbout(rebuilt: Bytes): string | undefined {

@@ -1,15 +1,15 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
-import type { FileEdit } from '../model/edit.ts';
-import { t } from '../common/l10n.ts';
 import { messageOf } from '../common/errors.ts';
+import { t } from '../common/l10n.ts';
+import type { FileEdit } from '../model/edit.ts';
 import type { Part } from '../model/turn.ts';
 import { locate } from '../platform/real-path.ts';
-import type { PlacedCall } from './tool-calls.ts';
 import type { EditOrigin } from './encoding-repair.ts';
+import type { FileSnapshot, FileSnapshotCache } from './file-snapshots.ts';
 import { type EditRecord, inOrder, type Journal, qualityOf } from './journal.ts';
-import { type Change, type Evidence, recover } from './reconstruct-edit.ts';
 import { fileNameOf } from './journal-store.ts';
-import type { Sighting, Sightings } from './file-snapshots.ts';
+import { type Change, type Evidence, reconstructEdit } from './reconstruct-edit.ts';
+import type { PlacedCall } from './tool-calls.ts';
 import { textsBeforeEdits } from './transcript-texts.ts';
 
 /** Has the last word on a change before it is written down. */
@@ -19,10 +19,10 @@ export const isFinishedEdit = (part: Part): boolean =>
   part.kind === 'tool' && part.action === 'edit' && part.status === 'done';
 
 /** Writes down each edit of these calls that the journal lacks. */
-export async function record(
+export async function recordEdits(
   calls: readonly PlacedCall[],
   journal: Journal,
-  sightings: Sightings,
+  snapshots: FileSnapshotCache,
   correct: Correct,
 ): Promise<void> {
   const { edits: records } = await journal.history();
@@ -32,13 +32,13 @@ export async function record(
     .filter(({ call }) => isFinishedEdit(call))
     .map((placed, index) => ({
       ...placed,
-      order: [placed.turnStartedAt, placed.call.receipt?.endedAt ?? 0, index],
+      order: [placed.turnStartedAt, placed.call.resultInfo?.endedAt ?? 0, index],
     }))
     .sort(inOrder);
   let texts: ReturnType<typeof textsBeforeEdits> | undefined;
 
   // Going backwards, what one edit found is what the edit before it left, even if nobody saw that.
-  const foundNext = new Map<string, () => Promise<Sighting[]>>();
+  const foundNext = new Map<string, () => Promise<FileSnapshot[]>>();
   for (const { call, session, turnId, turnStartedAt, order } of finished.reverse()) {
     // Some providers give the calls of different turns the same id.
     const callKey = `${session.id}/${call.id}/${fileNameOf(call.input)}`;
@@ -49,10 +49,10 @@ export async function record(
         texts ??= textsBeforeEdits(calls);
         return texts.get(call)?.get(edit.path);
       };
-      const evidence = { turnStartedAt, endedAt: call.receipt?.endedAt, textInTranscript };
-      const changes = await recoverIn(session.folder, edit, evidence, async (path) => [
+      const evidence = { turnStartedAt, endedAt: call.resultInfo?.endedAt, textInTranscript };
+      const changes = await reconstructIn(session.folder, edit, evidence, async (path) => [
         ...((await foundNext.get(path)?.()) ?? []),
-        ...sightings.look(path),
+        ...snapshots.look(path),
       ]);
       for (const [half, found] of changes.entries()) {
         const key = `${callKey}#${index}.${half}`;
@@ -74,24 +74,24 @@ export async function record(
 const isComplete = (records: readonly EditRecord[]) =>
   records[0]?.order.at(-1) === 0 && records.every((held) => qualityOf(held) > 0);
 
-const unseen = (content: Sighting['content']): Sighting[] => [{ content, lastSeenAt: 0 }];
+const unseen = (content: FileSnapshot['content']): FileSnapshot[] => [{ content, lastSeenAt: 0 }];
 
 /** Whatever goes wrong with one file is recorded as the reason why that file cannot be undone. */
-async function recoverIn(
+async function reconstructIn(
   folder: string,
   edit: FileEdit,
   evidence: Omit<Evidence, 'versionsOf'>,
-  versionsOf: (path: string) => Promise<Sighting[]>,
+  versionsOf: (path: string) => Promise<FileSnapshot[]>,
 ): Promise<Change[]> {
   let path = edit.path || t`An unnamed file`;
   try {
-    if (!edit.path) return recover(edit, { ...evidence, versionsOf: () => [] });
+    if (!edit.path) return reconstructEdit(edit, { ...evidence, versionsOf: () => [] });
     path = locate(folder, edit.path);
     const movedTo = edit.kind === 'update' && edit.movedTo ? locate(folder, edit.movedTo) : undefined;
-    const versions = new Map<string, Sighting[]>();
+    const versions = new Map<string, FileSnapshot[]>();
     for (const file of new Set([path, movedTo ?? path])) versions.set(file, await versionsOf(file));
     const located = edit.kind === 'update' ? { ...edit, path, movedTo } : { ...edit, path };
-    return recover(located, { ...evidence, versionsOf: (file) => versions.get(file) ?? [] });
+    return reconstructEdit(located, { ...evidence, versionsOf: (file) => versions.get(file) ?? [] });
   } catch (error) {
     return [{ path, after: edit.kind === 'delete' ? null : '', caveat: messageOf(error) }];
   }

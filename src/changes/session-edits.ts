@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Scope } from '../model/changes.ts';
+import { type CombinedEdit, combinedEditIn, linesChangedBy, remainderOf } from './combined-edit.ts';
 import { readVersion } from './disk.ts';
 import { filesIn } from './file-history.ts';
 import type { History, Journal, UndoRecord } from './journal.ts';
-import { linesChangedBy, type Net, netIn, remainderOf } from './combined-edit.ts';
-import { atLine, type Plan, planRedo, planUndo, type Step } from './plan.ts';
+import { atLine, type Plan, type PlannedWrite, planRedo, planUndo } from './plan.ts';
 import { type Buffers, PartlyWritten, shownContent, writeFiles } from './write-files.ts';
 
 export interface UndoOptions extends Omit<Scope, 'sessionId'> {
@@ -16,10 +16,10 @@ export interface UndoOptions extends Omit<Scope, 'sessionId'> {
   readonly skipsConflicts?: boolean;
 }
 
-export interface Result {
-  readonly written: readonly Step[];
-  readonly conflicts: readonly Step[];
-  readonly missing: readonly Step[];
+export interface UndoResult {
+  readonly written: readonly PlannedWrite[];
+  readonly conflicts: readonly PlannedWrite[];
+  readonly missing: readonly PlannedWrite[];
   /** How many more files would have been written but for those two. */
   readonly heldBack: number;
   readonly caveats: Plan['caveats'];
@@ -27,7 +27,7 @@ export interface Result {
   readonly undoId?: string;
 }
 
-const NOTHING: Result = { written: [], conflicts: [], missing: [], heldBack: 0, caveats: [] };
+const NOTHING: UndoResult = { written: [], conflicts: [], missing: [], heldBack: 0, caveats: [] };
 
 /** Undo and redo of what one session's journal holds. */
 export class SessionEdits {
@@ -40,7 +40,7 @@ export class SessionEdits {
   }
 
   /** With neither a turn nor a path, takes the latest turn of which anything is left. */
-  async undo(options: UndoOptions): Promise<Result> {
+  async undo(options: UndoOptions): Promise<UndoResult> {
     const history = await this.#journal.history();
     const isNamed = options.turnId !== undefined || options.path !== undefined;
     const turnIds = isNamed ? [options.turnId] : new Set(history.edits.map(({ turnId }) => turnId).reverse());
@@ -51,13 +51,13 @@ export class SessionEdits {
       if (steps.length + caveats.length === 0) {
         // Something else has taken these edits back, such as git.
         if (whole.length === 0)
-          await this.recount(files.filter(({ standing }) => standing.length > 0).map(({ path }) => path));
+          await this.recount(files.filter(({ notUndone }) => notUndone.length > 0).map(({ path }) => path));
         continue;
       }
       const result = { ...sortOut(steps, options.skipsConflicts), caveats, turnId };
       if (result.written.length === 0) return result;
       const undoId = await this.#writeUndo(
-        turnId ?? files[0]?.standing.at(-1)?.turnId ?? '',
+        turnId ?? files[0]?.notUndone.at(-1)?.turnId ?? '',
         result.written,
         history,
       );
@@ -71,7 +71,7 @@ export class SessionEdits {
   }
 
   /** Takes back the undo that is named, or else the latest of a turn or of all. */
-  async redo({ undoId, turnId, skipsConflicts }: UndoOptions = {}): Promise<Result> {
+  async redo({ undoId, turnId, skipsConflicts }: UndoOptions = {}): Promise<UndoResult> {
     const history = await this.#journal.history();
     const undo = history.undos.findLast((each) =>
       undoId ? each.name === undoId : each.turnId === (turnId ?? each.turnId),
@@ -103,14 +103,17 @@ export class SessionEdits {
     const wanted = new Set(paths ?? checkpointed(history));
     for (const file of filesIn(history, {}).filter(({ path }) => wanted.has(path))) {
       const [last, shown] = [file.all.at(-1), await shownContent(file.path, this.#buffers)];
-      const [now, known] = [await netIn(this.#journal, file, shown), await remainderOf(this.#journal, file)];
+      const [now, known] = [
+        await combinedEditIn(this.#journal, file, shown),
+        await remainderOf(this.#journal, file),
+      ];
       if (last && !isDeepStrictEqual(gistOf(now), gistOf(known)))
         await this.#journal.addCheckpoint(last, shown);
     }
   }
 
   /** The journal gets the files as they are before any of them is touched. Resolves to the undo's id. */
-  async #writeUndo(turnId: string, steps: readonly Step[], history: History): Promise<string> {
+  async #writeUndo(turnId: string, steps: readonly PlannedWrite[], history: History): Promise<string> {
     // Where a file has a step for its buffer and one for the disk, the disk's has the whole change.
     const onePerFile = [...new Map(steps.map((step) => [step.path, step])).values()];
     const undo = await this.#journal.addUndo(
@@ -144,7 +147,7 @@ export class SessionEdits {
 
 const checkpointed = ({ checkpoints }: History) => checkpoints.map(({ path }) => path);
 
-const gistOf = (net: Net) => [net.before === net.after, linesChangedBy(net)];
+const gistOf = (combined: CombinedEdit) => [combined.before === combined.after, linesChangedBy(combined)];
 
 function onlyFiles(undo: UndoRecord, isKept: (path: string) => boolean, { edits }: History): UndoRecord {
   const dropped = new Set(edits.filter(({ path }) => !isKept(path)).map(({ key }) => key));
@@ -156,12 +159,12 @@ function onlyFiles(undo: UndoRecord, isKept: (path: string) => boolean, { edits 
 }
 
 /** Lines are those of the file as the editor shows it, which is its first step. */
-function hunkOf([shown, onDisk]: readonly Step[], line: number): Step[] {
+function hunkOf([shown, onDisk]: readonly PlannedWrite[], line: number): PlannedWrite[] {
   const step = shown && atLine(shown, line);
   return step ? [onDisk ? { ...step, keys: [] } : step] : [];
 }
 
-function sortOut(steps: readonly Step[], skipsConflicts = false) {
+function sortOut(steps: readonly PlannedWrite[], skipsConflicts = false) {
   const blocked = new Set(steps.filter(({ obstacle }) => obstacle).map(({ path }) => path));
   const clean = steps.filter(({ path }) => !blocked.has(path));
   const written = blocked.size === 0 || skipsConflicts ? clean : [];

@@ -1,5 +1,5 @@
 import type { Bytes } from './bytes.ts';
-import { applyHunks, type Hunk, hunksBetween, sizeOf, wordsOf } from './hunks.ts';
+import { applyHunks, type Hunk, hunksBetween, sizeOf, tokensOf } from './hunks.ts';
 
 /** Bounds each round of comparing, in steps of a diff. What is left untested past it can only be a conflict. */
 const BUDGET = 2_000_000;
@@ -13,7 +13,7 @@ type IsEdit = (removed: readonly Bytes[], added: readonly Bytes[]) => boolean;
  */
 export function withSharedChanges(base: Bytes[], current: Bytes[], incoming: Bytes[]): Bytes[] {
   // The user may have removed an agent's line and typed another. Nothing may take the place of one they removed.
-  const isAlike: IsEdit = (removed, added) => !wordsOf(removed).isDisjointFrom(wordsOf(added));
+  const isAlike: IsEdit = (removed, added) => !tokensOf(removed).isDisjointFrom(tokensOf(added));
   let shared = base;
   for (const piecesOf of [(hunk: Hunk) => [hunk], linesFromTop, linesFromBottom]) {
     shared = absorb(shared, hunksBetween(shared, incoming).flatMap(piecesOf), current, isAlike);

@@ -1,7 +1,7 @@
 import type { ChangedFile, ChangeSummary } from '../model/changes.ts';
+import { type CombinedEdit, combineEdits, linesChangedBy, remainderOf } from './combined-edit.ts';
 import { caveatOf, type FileHistory, filesIn, shownOf } from './file-history.ts';
 import type { EditRecord, Journal } from './journal.ts';
-import { linesChangedBy, type Net, netOf, remainderOf } from './combined-edit.ts';
 
 type Size = Pick<ChangedFile, 'kind' | 'added' | 'removed'> & { readonly isUndone?: boolean };
 
@@ -23,8 +23,8 @@ export class Summarizer {
     const describe = async (edits: readonly EditRecord[]) => {
       const files: ChangedFile[] = [];
       for (const file of filesIn({ ...history, edits }, {})) {
-        const refs = shownOf(file).standing.map(({ before, after }) => `${before} ${after}`);
-        const id = `${refs} ${file.standing.length} ${file.checkpoints.length} ${file.checkpoints.at(-1)?.content}`;
+        const refs = shownOf(file).notUndone.map(({ before, after }) => `${before} ${after}`);
+        const id = `${refs} ${file.notUndone.length} ${file.checkpoints.length} ${file.checkpoints.at(-1)?.content}`;
         const size = this.#sizes.get(id) ?? remembered.get(id) ?? (await this.#sizeOf(file));
         this.#sizes.set(id, size);
         if (size || file.unknown.length > 0) files.push(rowOf(file, size));
@@ -41,14 +41,14 @@ export class Summarizer {
   async #sizeOf(file: FileHistory): Promise<Size | undefined> {
     const left = await remainderOf(this.#journal, file);
     if (left.before !== left.after) return measure(left);
-    const whole = await netOf(this.#journal, shownOf(file));
+    const whole = await combineEdits(this.#journal, shownOf(file));
     return whole.before === whole.after ? undefined : { ...measure(whole), isUndone: true };
   }
 }
 
-function measure(net: Net): Size {
-  const kind = net.before === null ? 'added' : net.after === null ? 'deleted' : 'modified';
-  const { added, removed } = linesChangedBy(net);
+function measure(combined: CombinedEdit): Size {
+  const kind = combined.before === null ? 'added' : combined.after === null ? 'deleted' : 'modified';
+  const { added, removed } = linesChangedBy(combined);
   return { kind, added: added.length, removed: removed.length };
 }
 

@@ -1,4 +1,4 @@
-import { Owner } from '../common/disposable-store.ts';
+import { DisposableStore } from '../common/disposable-store.ts';
 import type { Session } from '../model/session.ts';
 import type { Store } from '../model/store.ts';
 import type { ToolCall } from '../model/turn.ts';
@@ -40,7 +40,7 @@ export function callsOf(store: Store, root: Session): PlacedCall[] {
 export type LoadTurns = (session: Session, page: 'newest' | 'older') => Promise<void>;
 
 /** Brings a session's turns into the store with those of its subagents, and keeps them there until disposed. */
-export class LoadedFamily extends Owner {
+export class LoadedFamily extends DisposableStore {
   readonly #store: Store;
   readonly #loadTurns: LoadTurns;
 

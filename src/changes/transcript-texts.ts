@@ -3,8 +3,8 @@ import type { FileEdit } from '../model/edit.ts';
 import type { ToolCall } from '../model/turn.ts';
 import { textReadBy } from '../sources/edits.ts';
 import { type Bytes, utf8 } from './bytes.ts';
+import { applyReplacements } from './replacements.ts';
 import type { PlacedCall } from './tool-calls.ts';
-import { applySwaps } from './replacements.ts';
 
 /**
  * For each call, the text of the files that it edits, by the path that it gives, as far as the turn's earlier
@@ -29,6 +29,6 @@ export function textsBeforeEdits(
 function textAfter(edit: FileEdit, text: Bytes | undefined): Bytes | undefined {
   if (edit.kind === 'write') return utf8(edit.content);
   return edit.kind === 'update' && !edit.movedTo && text !== undefined
-    ? applySwaps(text, edit.swaps)
+    ? applyReplacements(text, edit.replacements)
     : undefined;
 }

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import { messageOf, UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
-import { messageOf, Problem } from '../common/errors.ts';
 import type { Bytes, Content } from './bytes.ts';
 import { readVersion } from './disk.ts';
 import { stageContent } from './stage-content.ts';
@@ -32,7 +32,7 @@ export interface FileWrite {
 }
 
 /** A failure after which some files could not be put back. Each of them is whole. */
-export class PartlyWritten extends Problem {
+export class PartlyWritten extends UserError {
   readonly paths: readonly string[];
 
   constructor(message: string, paths: readonly string[]) {
@@ -76,7 +76,7 @@ function stage(write: FileWrite, buffers: Buffers) {
     if (!onDisk) return void (await buffers.write(path, before ?? '', after ?? ''));
     // No await lies between this look and the write, which leaves others the least time to get in between.
     const present = readVersion(path);
-    if (present.content !== before) throw new Problem(t`it changed just now.`);
+    if (present.content !== before) throw new UserError(t`it changed just now.`);
     onDisk.commit();
     return present.mode;
   }
@@ -93,7 +93,7 @@ async function rollBack(inverses: FileWrite[], buffers: Buffers, name: string, c
       stuck.push(inverse.path);
     }
   }
-  if (stuck.length === 0) return new Problem(t`No file was changed, since ${name} could not be: ${cause}`);
+  if (stuck.length === 0) return new UserError(t`No file was changed, since ${name} could not be: ${cause}`);
   const names = stuck.map((path) => basename(path)).join(', ');
   return new PartlyWritten(t`Only ${names} changed, since ${name} could not: ${cause}`, stuck);
 }

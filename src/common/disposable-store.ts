@@ -1,7 +1,7 @@
 import type { Disposable } from './emitter.ts';
 
 /** Base of whatever holds listeners, timers or editor objects. Releases them in reverse order. */
-export class Owner implements Disposable {
+export class DisposableStore implements Disposable {
   readonly #owned: Disposable[] = [];
 
   protected own<T extends Disposable>(resource: T): T {

@@ -14,7 +14,7 @@ export type Remedy =
   | 'show-log';
 
 /** A failure whose message is written for the user. */
-export class Problem extends Error {
+export class UserError extends Error {
   readonly remedies: readonly Remedy[];
 
   constructor(message: string, ...remedies: Remedy[]) {

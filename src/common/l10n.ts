@@ -5,7 +5,7 @@ let bundle: Bundle = {};
 export let language = 'en';
 
 /** To be called before any other module loads, since their constants are translated too. */
-export function speak(newLanguage: string, translations: Bundle): void {
+export function setLocale(newLanguage: string, translations: Bundle): void {
   language = newLanguage;
   bundle = translations;
 }

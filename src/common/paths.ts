@@ -1,5 +1,5 @@
+import { UserError } from './errors.ts';
 import { t } from './l10n.ts';
-import { Problem } from './errors.ts';
 
 const WSL_SHARE = /^\/\/wsl(?:\$|\.localhost)\/([^/]+)/i;
 const WINDOWS_PATH = /^(?:[a-z]:(?:[\\/]|$)|\\\\)/i;
@@ -30,6 +30,6 @@ export const isOnNetwork = (path: string): boolean => path.startsWith('\\\\');
 
 /** Takes an absolute path that an agent named. */
 export function requireLocal(folder: string, path: string): string {
-  if (isOnNetwork(path) && !isInside(folder, path)) throw new Problem(t`${path} is on another machine.`);
+  if (isOnNetwork(path) && !isInside(folder, path)) throw new UserError(t`${path} is on another machine.`);
   return path;
 }

@@ -1,17 +1,17 @@
-import type { Command } from '../model/catalog.ts';
-import type { Content } from '../model/draft.ts';
+import { UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
-import { Problem } from '../common/errors.ts';
+import type { SlashCommand } from '../model/catalog.ts';
+import type { MessageContent } from '../model/draft.ts';
 import { isTask, type Session } from '../model/session.ts';
-import { promptWithText } from './prompt.ts';
 import { mentionedFiles, pastedImage, type TextReader } from './files.ts';
 import type { Delivery } from './outbox.ts';
+import { promptWithText } from './prompt.ts';
 import type { Selection } from './selections.ts';
 
 const SLASH_COMMAND = /^\/(\S+)\s*/;
 
 export interface Surroundings extends TextReader {
-  commands(): Promise<readonly Command[]>;
+  commands(): Promise<readonly SlashCommand[]>;
   /** Asks whether to run a command that can get around the access level. */
   confirm(command: string, caveat: string): PromiseLike<unknown>;
 }
@@ -19,11 +19,11 @@ export interface Surroundings extends TextReader {
 /** What the agent gets for a message from the message box. Undefined if the user backs out. */
 export async function deliveryOf(
   session: Session,
-  { text: typed, selections, images }: Content<Selection>,
+  { text: typed, selections, images }: MessageContent<Selection>,
   surroundings: Surroundings,
 ): Promise<Delivery | undefined> {
   const codes = selections.map(({ code }) => {
-    if ('refusal' in code) throw new Problem(code.refusal);
+    if ('refusal' in code) throw new UserError(code.refusal);
     return code;
   });
   const name = SLASH_COMMAND.exec(typed)?.[1];

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Answer, answersTo } from '../model/answer.ts';
-import { applyEdit, type Content, chipsOf, type Draft, type DraftEdit } from '../model/draft.ts';
+import { DisposableStore } from '../common/disposable-store.ts';
 import { Emitter } from '../common/emitter.ts';
+import { UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
-import { Owner } from '../common/disposable-store.ts';
-import { Problem } from '../common/errors.ts';
+import { type Answer, answersTo } from '../model/answer.ts';
+import { applyEdit, chipsOf, type Draft, type DraftEdit, type MessageContent } from '../model/draft.ts';
 import type { QuestionRequest } from '../model/request.ts';
 import type { SessionChange, Store } from '../model/store.ts';
 import { type EditorState, fingerprintOf, followEditor, type Selection } from './selections.ts';
@@ -20,7 +20,7 @@ import {
 const MAX_SPENT = 20;
 
 /** The one owner of what the user has composed. Drafts outlive their tabs and the window. */
-export class Drafts extends Owner {
+export class Drafts extends DisposableStore {
   readonly #unsent = new Map<string, Unsent>();
   readonly #changed = new Emitter<Unsent>();
   readonly onChange = this.#changed.on;
@@ -77,7 +77,7 @@ export class Drafts extends Owner {
     if (chips.some((chip) => !chipsOf(draft).includes(chip))) {
       // The page has emptied its box, and has to hear that nothing was taken.
       this.#changed.emit(draft);
-      throw new Problem(t`The selection changed just as the message was sent. Check it, and send again.`);
+      throw new UserError(t`The selection changed just as the message was sent. Check it, and send again.`);
     }
     const images = draft.images.filter((image) => chips.includes(image));
     const message = pending({ text: edit.text, selections, images });
@@ -140,7 +140,7 @@ export class Drafts extends Owner {
   }
 }
 
-const pending = (content: Content<Selection>): Pending => ({
+const pending = (content: MessageContent<Selection>): Pending => ({
   ...content,
   id: crypto.randomUUID(),
   isHeld: false,

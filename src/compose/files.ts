@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { basename, relative, sep } from 'node:path';
+import { messageOf, UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
 import { mediaTypeOf } from '../common/media.ts';
-import { messageOf, Problem } from '../common/errors.ts';
 import type { AttachedFile } from '../sources/source.ts';
 import { type Mention, mentionsIn } from './mentions.ts';
 
@@ -41,7 +41,7 @@ export async function pastedImage(path: string): Promise<AttachedFile> {
   const name = basename(path);
   const bytes = await explained(name, readFile(path));
   const mime = mediaTypeOf(bytes);
-  if (!mime) throw new Problem(t`${name} is not a PNG, JPEG, GIF or WebP image.`);
+  if (!mime) throw new UserError(t`${name} is not a PNG, JPEG, GIF or WebP image.`);
   return { name, mime, bytes };
 }
 
@@ -60,7 +60,9 @@ export async function textUnlikeDisk(path: string, reader: TextReader): Promise<
 
 const explained = <T>(name: string, reading: Promise<T>): Promise<T> =>
   reading.catch((error) => {
-    throw error instanceof Problem ? error : new Problem(t`${name} could not be read: ${messageOf(error)}`);
+    throw error instanceof UserError
+      ? error
+      : new UserError(t`${name} could not be read: ${messageOf(error)}`);
   });
 
 async function readMention(
@@ -77,7 +79,7 @@ async function readMention(
   const text = await reader.decode(bytes, path);
   if (text === undefined) throw notText(name);
   if (text.includes('\ufffd') && !isUtf8(bytes)) {
-    throw new Problem(
+    throw new UserError(
       t`${name} is not in the encoding that the editor reads it with. Open it, use “Reopen with Encoding”, and send again.`,
     );
   }
@@ -86,7 +88,7 @@ async function readMention(
 
 function textFile(name: string, whole: string, lines?: Mention['lines'], remark = ''): AttachedFile {
   const all = lines ? whole.split(/(?<=\n)/) : [];
-  if (lines && lines[0] > all.length) throw new Problem(t`${name} has no line ${lines[0]}.`);
+  if (lines && lines[0] > all.length) throw new UserError(t`${name} has no line ${lines[0]}.`);
   const bytes = Buffer.from(lines ? all.slice(lines[0] - 1, lines[1]).join('') : whole);
   checkSize(name, bytes.length, TEXT_LIMIT_MB);
   const controls = bytes.reduce((sum, byte) => sum + Number(byte < 9 || (byte > 13 && byte < 32)), 0);
@@ -104,13 +106,13 @@ async function listFolder(path: string, name: string): Promise<AttachedFile> {
 }
 
 const notText = (name: string) =>
-  new Problem(
+  new UserError(
     t`${name} is neither text, an image nor a PDF, so a model cannot read it. Name it without the @.`,
   );
 
 function checkSize(name: string, bytes: number, limit: number): void {
   if (bytes > limit * MEGABYTE)
-    throw new Problem(
+    throw new UserError(
       t`${name} is over the limit of ${limit} MB. Name it without the @, and the agent can read it.`,
     );
 }

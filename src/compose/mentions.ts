@@ -1,9 +1,9 @@
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join, parse, sep } from 'node:path';
-import { isInside, isOnNetwork } from '../common/paths.ts';
+import { UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
 import { MENTION_START, WORD_CHARACTER } from '../common/mention.ts';
-import { Problem } from '../common/errors.ts';
+import { isInside, isOnNetwork } from '../common/paths.ts';
 
 const MAX_NAME = 255;
 const MAX_DEPTH = 100;
@@ -44,7 +44,7 @@ export async function mentionsIn(folder: string, message: string): Promise<Menti
       // `@/lib` is an import alias far more often than the system's folder.
       if (found.isFolder) continue;
       const name = text.slice(index + start.length, found.end);
-      throw new Problem(t`${name} is outside the session’s folder. Name it without the @.`);
+      throw new UserError(t`${name} is outside the session’s folder. Name it without the @.`);
     }
     const range = found.isFolder ? null : RANGE.exec(text.slice(found.end, found.end + LOOKAHEAD));
     const ends = range?.slice(1).map(Number);

@@ -1,9 +1,9 @@
-import { holdsMessages } from '../model/draft.ts';
+import { UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
-import { Problem } from '../common/errors.ts';
+import { holdsMessages } from '../model/draft.ts';
 import { isOutcome, type Session, STATE_LABELS } from '../model/session.ts';
-import type { AttachedFile, Source } from '../sources/source.ts';
 import type { Store } from '../model/store.ts';
+import type { AttachedFile, Source } from '../sources/source.ts';
 import type { Drafts } from './drafts.ts';
 import type { Unsent } from './stored-drafts.ts';
 
@@ -17,7 +17,7 @@ export interface Delivery {
 }
 
 /** A message among a draft's `sending`. */
-export interface Letter {
+export interface OutgoingMessage {
   readonly messageId: string;
   /** Undefined if the user backs out. */
   prepare(): Promise<Delivery | undefined>;
@@ -34,11 +34,12 @@ export class Outbox {
   /** `onTurn` is called as the message sets off. Resolves early if the user takes the message back. */
   async send(
     sessionId: string,
-    message: string | Letter,
+    message: string | OutgoingMessage,
     onTurn: (sessionId: string) => void,
   ): Promise<void> {
     const draft = this.drafts.of(sessionId);
-    const { messageId, prepare } = typeof message === 'string' ? this.#letterOf(sessionId, message) : message;
+    const { messageId, prepare } =
+      typeof message === 'string' ? this.#outgoingMessageOf(sessionId, message) : message;
     try {
       const delivery = await prepare();
       const session = delivery && (await this.#whenFree(draft, messageId));
@@ -62,14 +63,14 @@ export class Outbox {
       this.drafts.giveBack(sessionId, messageId);
   }
 
-  #letterOf(sessionId: string, prompt: string): Letter {
+  #outgoingMessageOf(sessionId: string, prompt: string): OutgoingMessage {
     return { messageId: this.drafts.enqueue(sessionId, prompt).id, prepare: async () => ({ prompt }) };
   }
 
   async #whenFree(draft: Unsent, messageId: string): Promise<Session | undefined> {
     for (let hasWaited = false; draft.sending.some(({ id }) => id === messageId); hasWaited = true) {
       const session = this.store.session(draft.sessionId);
-      if (!session) throw new Problem(t`The message was not sent: its session is gone.`);
+      if (!session) throw new UserError(t`The message was not sent: its session is gone.`);
       const mustWait = holdsMessages(session) || draft.sending[0]?.id !== messageId;
       this.#setHeld(draft, messageId, mustWait);
       if (mustWait) {
@@ -78,12 +79,12 @@ export class Outbox {
       }
       // A follow-up counts on the turn before it, and must not undo a Stop.
       if (hasWaited && isOutcome(session.state) && session.state !== 'done') {
-        throw new Problem(
+        throw new UserError(
           t`Your follow-up was not sent: the turn before it ended as ${STATE_LABELS[session.state]}.`,
         );
       }
       if (!session.can.includes('send'))
-        throw new Problem(session.detail ?? t`This session takes no messages.`);
+        throw new UserError(session.detail ?? t`This session takes no messages.`);
       return session;
     }
     return undefined;

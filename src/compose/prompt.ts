@@ -1,6 +1,6 @@
+import { UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
 import { fenced } from '../model/markdown-export.ts';
-import { Problem } from '../common/errors.ts';
 
 const LIMIT_MB = 1;
 const MAX_DIAGNOSTICS = 20;
@@ -21,11 +21,11 @@ export interface CodeSelection {
 }
 
 export function checkSelection(text: string): void {
-  if (!text.trim()) throw new Problem(t`Select some code first: the selection is what the agent is given.`);
+  if (!text.trim()) throw new UserError(t`Select some code first: the selection is what the agent is given.`);
   const megabytes = Buffer.byteLength(text) / 2 ** 20;
   if (megabytes <= LIMIT_MB) return;
   const size = (Math.ceil(megabytes * 10) / 10).toFixed(1);
-  throw new Problem(
+  throw new UserError(
     t`The selection is ${size} MB and the limit is ${LIMIT_MB} MB. Select less: the agent can read the rest.`,
   );
 }

@@ -1,6 +1,6 @@
 import { NO_ANSWER } from '../model/answer.ts';
 import type { Choice } from '../model/catalog.ts';
-import type { Content, Draft } from '../model/draft.ts';
+import type { Draft, MessageContent } from '../model/draft.ts';
 import type { Selection, Selections } from './selections.ts';
 
 const KEY = 'drafts.v2';
@@ -15,7 +15,7 @@ export interface Memory {
 }
 
 /** A message that has left the box and that the agent does not have yet. */
-export interface Pending extends Content<Selection> {
+export interface Pending extends MessageContent<Selection> {
   readonly id: string;
   /** It waits for the agent to finish, and can still be taken back. */
   readonly isHeld: boolean;

@@ -6,9 +6,6 @@ import { CHANGE_COMMANDS } from './changes/commands.ts';
 import { delegate, delegateFiles } from './delegate/delegate.ts';
 import { sendSelection } from './delegate/send-selection.ts';
 import { showDiagnosis } from './diagnose.ts';
-import { once } from './ui/double-click.ts';
-import { chooseFolder } from './workspace/folders.ts';
-import { notify } from './ui/notifications.ts';
 import type { Command, Patchbay } from './patchbay.ts';
 import * as requests from './requests/actions.ts';
 import { chooseRequest } from './requests/choose.ts';
@@ -21,6 +18,9 @@ import type { Target } from './target.ts';
 import * as tasks from './tasks/actions.ts';
 import { newProfile } from './tasks/new-profile.ts';
 import { setWebhook } from './tasks/set-webhook.ts';
+import { once } from './ui/double-click.ts';
+import { notify } from './ui/notifications.ts';
+import { chooseFolder } from './workspace/folders.ts';
 
 const onSession =
   (need: SessionNeed, act: (patchbay: Patchbay, session: Session, target: Target) => unknown): Command =>
@@ -87,7 +87,7 @@ export const COMMANDS: Record<string, Command> = {
   ),
   // A message that is already written goes to the outbox, which gives it back if it cannot be sent.
   send: (patchbay, target) =>
-    onSession(target.letter ? { ...TAKES_MESSAGES, fits: always } : TAKES_MESSAGES, sessions.sendMessage)(
+    onSession(target.outgoing ? { ...TAKES_MESSAGES, fits: always } : TAKES_MESSAGES, sessions.sendMessage)(
       patchbay,
       target,
     ),

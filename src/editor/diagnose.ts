@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import { t } from '../common/l10n.ts';
 import { messageOf } from '../common/errors.ts';
+import { t } from '../common/l10n.ts';
 import type { Source } from '../sources/source.ts';
-import { accessIn, windowFolders } from './workspace/folders.ts';
 import type { Patchbay } from './patchbay.ts';
+import { accessIn, windowFolders } from './workspace/folders.ts';
 
 export async function showDiagnosis({ context, sources, documents }: Patchbay): Promise<void> {
   const findings = (source: Promise<Source>) =>

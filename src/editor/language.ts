@@ -1,4 +1,4 @@
 import * as vscode from 'vscode';
-import { speak } from '../common/l10n.ts';
+import { setLocale } from '../common/l10n.ts';
 
-if (vscode.l10n.bundle) speak(vscode.env.language, vscode.l10n.bundle);
+if (vscode.l10n.bundle) setLocale(vscode.env.language, vscode.l10n.bundle);

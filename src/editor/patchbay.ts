@@ -3,14 +3,14 @@ import type { Drafts } from '../compose/drafts.ts';
 import type { Outbox } from '../compose/outbox.ts';
 import type { Store } from '../model/store.ts';
 import type { Review } from './changes/index.ts';
-import type { Documents } from './ui/read-only-documents.ts';
-import type { LastEditor } from './workspace/last-editor.ts';
 import type { Panels } from './panel/panels.ts';
 import type { Responder } from './requests/responder.ts';
-import type { Outcomes } from './sessions/completion-notifier.ts';
+import type { CompletionNotifier } from './sessions/completion-notifier.ts';
 import type { SessionTree } from './sessions/tree.ts';
 import type { Sources } from './sources.ts';
 import type { Target } from './target.ts';
+import type { ReadOnlyDocuments } from './ui/read-only-documents.ts';
+import type { LastEditor } from './workspace/last-editor.ts';
 
 /** The long-lived parts, as commands see them. */
 export interface Patchbay {
@@ -22,9 +22,9 @@ export interface Patchbay {
   readonly drafts: Drafts;
   readonly outbox: Outbox;
   readonly lastEditor: LastEditor;
-  readonly documents: Documents;
+  readonly documents: ReadOnlyDocuments;
   readonly panels: Panels;
-  readonly outcomes: Outcomes;
+  readonly completions: CompletionNotifier;
   readonly tree: SessionTree;
   readonly review: Review;
 }

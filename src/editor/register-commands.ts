@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { showProblem } from './ui/notifications.ts';
 import type { Patchbay } from './patchbay.ts';
 import type { Row } from './sessions/tree-items.ts';
+import { showError } from './ui/notifications.ts';
 
 /** Registers the manifest's commands. Their code loads when the first one runs. */
 export function registerCommands(patchbay: Patchbay): vscode.Disposable[] {
@@ -17,7 +17,7 @@ export function registerCommands(patchbay: Patchbay): vscode.Disposable[] {
           args[1],
         );
       } catch (error) {
-        showProblem(patchbay.log, error);
+        showError(patchbay.log, error);
       }
     }),
   );

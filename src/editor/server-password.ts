@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
+import { UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
-import { Problem } from '../common/errors.ts';
 import { settings } from './workspace/settings.ts';
 
 /** Kept per URL, so that changing the setting never sends one server's password to another. */
@@ -15,7 +15,7 @@ export async function serverPassword(secrets: vscode.SecretStorage): Promise<str
 export async function askServerPassword(secrets: vscode.SecretStorage): Promise<boolean> {
   const url = settings.serverUrl();
   if (!url)
-    throw new Problem(t`A password is only needed for a server that you run yourself.`, 'set-server-url');
+    throw new UserError(t`A password is only needed for a server that you run yourself.`, 'set-server-url');
   const password = await vscode.window.showInputBox({
     title: t`OpenCode Server Password`,
     prompt: t`Kept in the editor's secret storage. Leave it empty to forget it.`,

@@ -1,20 +1,20 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { Owner } from '../common/disposable-store.ts';
+import { DisposableStore } from '../common/disposable-store.ts';
 import type { Session } from '../model/session.ts';
-import type { Source, SourceHost } from '../sources/source.ts';
 import { BlankSource } from '../sources/blank.ts';
 import type { HrackSource } from '../sources/hrack/index.ts';
 import type { OpenCodeSource } from '../sources/opencode/index.ts';
-import { accessIn, requireTrust, windowFolders } from './workspace/folders.ts';
-import { showProblem } from './ui/notifications.ts';
+import type { Source, SourceHost } from '../sources/source.ts';
 import { serverPassword } from './server-password.ts';
-import { settings } from './workspace/settings.ts';
 import type { Tasks } from './tasks/tasks.ts';
+import { showError } from './ui/notifications.ts';
+import { accessIn, requireTrust, windowFolders } from './workspace/folders.ts';
+import { settings } from './workspace/settings.ts';
 
 /** Loads each source on first use and keeps it in step with the settings and the workspace. */
-export class Sources extends Owner {
+export class Sources extends DisposableStore {
   readonly blank: BlankSource;
   #opencode?: Promise<OpenCodeSource>;
   #tasks?: Promise<Tasks>;
@@ -105,6 +105,6 @@ export class Sources extends Owner {
   }
 
   async #reconnect(source?: Promise<OpenCodeSource | HrackSource>): Promise<void> {
-    await (await source)?.reconnect().catch((error) => showProblem(this.host.log, error));
+    await (await source)?.reconnect().catch((error) => showError(this.host.log, error));
   }
 }

@@ -1,4 +1,4 @@
-import type { Letter } from '../compose/outbox.ts';
+import type { OutgoingMessage } from '../compose/outbox.ts';
 
 /** What a command acts on. Rows, notification buttons and the turn view all pass one. */
 export interface Target {
@@ -6,7 +6,7 @@ export interface Target {
   readonly sessionId?: string;
   readonly turnId?: string;
   readonly requestId?: string;
-  readonly letter?: Letter;
+  readonly outgoing?: OutgoingMessage;
   /** The row that was clicked was being redrawn, so the editor cannot say which it was. */
   readonly isLost?: boolean;
 }

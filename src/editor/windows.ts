@@ -1,13 +1,13 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
+import { DisposableStore } from '../common/disposable-store.ts';
 import { isInside } from '../common/paths.ts';
-import { Owner } from '../common/disposable-store.ts';
 import { isBeforeBoot } from '../platform/boot.ts';
 import { windowFolders } from './workspace/folders.ts';
 
 /** Every window sees every agent. Each lists its folders in a file, so that only the right one speaks up. */
-export class Windows extends Owner {
+export class Windows extends DisposableStore {
   readonly #directory: string;
 
   constructor(storage: string) {
@@ -23,7 +23,7 @@ export class Windows extends Owner {
   }
 
   /** True for this window's folders, and for those that no window has open. */
-  speaksFor(folder: string): boolean {
+  shouldNotifyFor(folder: string): boolean {
     const holdsIt = (roots: string[]) => roots.some((root) => root && isInside(root, folder));
     return holdsIt(windowFolders()) || !holdsIt(this.#foldersOfLiveWindows());
   }

@@ -10,7 +10,7 @@ export interface Model {
   readonly contextLimit?: number;
 }
 
-export interface Command {
+export interface SlashCommand {
   readonly name: string;
   readonly description?: string;
   /** How it can get around the session's access level. The user confirms such a command. */
@@ -29,7 +29,7 @@ export interface Catalog {
     readonly model?: string;
     readonly variant?: string;
   }[];
-  readonly commands: readonly Command[];
+  readonly commands: readonly SlashCommand[];
 }
 
 /** Whatever is left out is OpenCode's own default. */

@@ -30,7 +30,7 @@ export interface Scope {
 }
 
 /** The summaries that views show, by root session. */
-export class ChangeBoard {
+export class ChangeSummaries {
   readonly #summaries = new Map<string, ChangeSummary>();
   readonly #changed = new Emitter<string>();
   readonly #wanted = new Emitter<string>();
@@ -61,7 +61,7 @@ export class ChangeBoard {
 
 export const isApplied = ({ state }: ChangedFile): boolean => state === 'applied';
 
-export const standing = (files: readonly ChangedFile[]): ChangedFile[] =>
+export const notUndone = (files: readonly ChangedFile[]): ChangedFile[] =>
   files.filter(({ state }) => state !== 'undone');
 
 export const lineTotal = (files: readonly ChangedFile[], side: 'added' | 'removed'): number =>
@@ -75,7 +75,7 @@ export function lineCounts(files: readonly ChangedFile[]): string {
 
 /** "2 files +12 −3", leaving out what was undone. */
 export function tally(files: readonly ChangedFile[]): string {
-  const left = standing(files);
+  const left = notUndone(files);
   return left.length > 0
     ? `${fileCount(left.length)} ${lineCounts(left)}`.trim()
     : t`${fileCount(files.length)} undone`;

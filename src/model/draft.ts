@@ -8,7 +8,7 @@ export interface Chip {
 }
 
 /** All that goes into one message. */
-export interface Content<Selection extends Chip = Chip> {
+export interface MessageContent<Selection extends Chip = Chip> {
   readonly text: string;
   readonly selections: readonly Selection[];
   /** Pasted images, as files. */
@@ -16,7 +16,7 @@ export interface Content<Selection extends Chip = Chip> {
 }
 
 /** What the user has written for one session and not sent. */
-export interface Draft<Selection extends Chip = Chip> extends Content<Selection> {
+export interface Draft<Selection extends Chip = Chip> extends MessageContent<Selection> {
   /** By request id, one for each question. */
   readonly answers: Readonly<Record<string, readonly Answer[]>>;
 }
@@ -33,7 +33,7 @@ export type DraftEdit =
   | { readonly kind: 'send'; readonly text: string; readonly chips: readonly string[] }
   | { readonly kind: 'answer'; readonly requestId: string; readonly answers: readonly Answer[] };
 
-export const chipsOf = ({ selections, images }: Content): string[] => [
+export const chipsOf = ({ selections, images }: MessageContent): string[] => [
   ...selections.map(({ key }) => key),
   ...images,
 ];

@@ -1,11 +1,11 @@
 /** What a source itself says of a tool call that has finished. With it, an edit's `patch` is the real one. */
-export interface Receipt {
+export interface ToolResultInfo {
   readonly endedAt: number;
   /** Whether a write made its file. */
   readonly isNewFile?: boolean;
 }
 
-export interface Swap {
+export interface Replacement {
   readonly oldText: string;
   readonly newText: string;
   readonly isEverywhere?: boolean;
@@ -16,7 +16,7 @@ export type FileEdit = { readonly path: string } & (
   | { readonly kind: 'write'; readonly content: string; readonly isNewFile?: boolean }
   | {
       readonly kind: 'update';
-      readonly swaps: readonly Swap[];
+      readonly replacements: readonly Replacement[];
       /** A unified diff, which may have lost its common indentation and its carriage returns. */
       readonly patch?: string;
       readonly movedTo?: string;

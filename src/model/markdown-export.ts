@@ -1,6 +1,6 @@
 import { t } from '../common/l10n.ts';
-import { type Session, STATE_LABELS } from './session.ts';
 import { excerpt, revealHidden } from '../common/text.ts';
+import { type Session, STATE_LABELS } from './session.ts';
 import type { Part, Turn } from './turn.ts';
 
 const OPENING_FENCE = /^( *)(`{3,}(?!.*`)|~{3,}) *([\w#+.-]*)/s;

@@ -1,7 +1,7 @@
-import { shortPath } from '../common/paths.ts';
 import { t } from '../common/l10n.ts';
-import type { Request, Subject } from './request.ts';
+import { shortPath } from '../common/paths.ts';
 import { excerpt, revealHidden } from '../common/text.ts';
+import type { Request, Subject } from './request.ts';
 
 export interface RequestSummary {
   /** Follows the session's name: "wants to run: npm test". */

@@ -1,5 +1,5 @@
-import type { Choice } from './catalog.ts';
 import { t } from '../common/l10n.ts';
+import type { Choice } from './catalog.ts';
 
 export type SourceId = 'opencode' | 'hrack' | 'blank' | 'tasks';
 

@@ -1,6 +1,6 @@
-import { ChangeBoard } from './changes.ts';
 import { type Disposable, Emitter } from '../common/emitter.ts';
 import { folderKey } from '../common/paths.ts';
+import { ChangeSummaries } from './changes.ts';
 import type { Request } from './request.ts';
 import { isActive, type Session, type SessionState, type SourceId } from './session.ts';
 import { Transcript } from './transcript.ts';
@@ -16,7 +16,7 @@ export interface SessionChange {
 
 /** All that is known about every agent. Sources write it and views read it. */
 export class Store {
-  readonly changes = new ChangeBoard();
+  readonly changes = new ChangeSummaries();
   readonly #sessions = new Map<string, Session>();
   readonly #requests = new Map<string, Request>();
   readonly #transcripts = new Map<string, Transcript>();

@@ -1,4 +1,4 @@
-import type { FileEdit, Receipt } from './edit.ts';
+import type { FileEdit, ToolResultInfo } from './edit.ts';
 import type { Outcome } from './session.ts';
 
 interface TextPart {
@@ -34,7 +34,7 @@ export interface ToolCall {
   readonly patch?: string;
   /** What an edit does to each file, with the paths that the agent gave. */
   readonly edits?: readonly FileEdit[];
-  readonly receipt?: Receipt;
+  readonly resultInfo?: ToolResultInfo;
   /** Where a command runs, if not in the session's folder. */
   readonly workdir?: string;
   readonly results?: readonly SearchResult[];

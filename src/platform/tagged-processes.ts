@@ -8,7 +8,7 @@ const run = promisify(execFile);
 export const TAG_VARIABLE = 'PATCHBAY_KEEPER';
 
 /** Kills a keeper's server and everything that it started. Windows can only follow a live parent. */
-export async function sweep(keeperId: string, serverPid?: number): Promise<void> {
+export async function killTaggedProcesses(keeperId: string, serverPid?: number): Promise<void> {
   if (process.platform === 'win32') {
     // By its bare name, Windows would look for it in the current folder first.
     const taskkill = `${process.env.SystemRoot}\\System32\\taskkill.exe`;

@@ -1,11 +1,11 @@
+import { UserError } from '../common/errors.ts';
+import { t } from '../common/l10n.ts';
 import type { Access } from '../model/access.ts';
 import type { Catalog } from '../model/catalog.ts';
-import { t } from '../common/l10n.ts';
-import { Problem } from '../common/errors.ts';
 import type { Session } from '../model/session.ts';
-import type { Extras, Source } from './source.ts';
 import type { Store } from '../model/store.ts';
 import type { OpenCodeSource } from './opencode/index.ts';
+import type { Extras, Source } from './source.ts';
 
 const PREFIX = 'blank:';
 
@@ -77,11 +77,11 @@ export class BlankSource implements Source {
   }
 
   async reply(): Promise<never> {
-    throw new Problem(t`A session with no message has no requests.`);
+    throw new UserError(t`A session with no message has no requests.`);
   }
 
   async rename(): Promise<never> {
-    throw new Problem(t`Send a message first, then rename the session.`);
+    throw new UserError(t`Send a message first, then rename the session.`);
   }
 
   async loadTurns(): Promise<void> {}

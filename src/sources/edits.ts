@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import type { FileEdit, Receipt, Swap } from '../model/edit.ts';
+import type { FileEdit, Replacement, ToolResultInfo } from '../model/edit.ts';
 import type { ToolCall } from '../model/turn.ts';
 import { parseJson } from '../platform/json.ts';
 
@@ -12,7 +12,7 @@ const Input = z.object({
   patchText: text,
 });
 
-export const receiptOf = (endedAt: number, existed?: boolean): Receipt => ({
+export const resultInfoOf = (endedAt: number, existed?: boolean): ToolResultInfo => ({
   endedAt,
   isNewFile: existed === undefined ? undefined : !existed,
 });
@@ -35,12 +35,20 @@ export function editsIn(path: string, input: unknown): FileEdit[] {
   // This is how 1.x makes a file with its edit tool. It refuses if the file exists.
   if (oldString === '') return [{ kind: 'write', path, content: newString, isNewFile: true }];
   return [
-    { kind: 'update', path, swaps: [{ oldText: oldString, newText: newString, isEverywhere: replaceAll }] },
+    {
+      kind: 'update',
+      path,
+      replacements: [{ oldText: oldString, newText: newString, isEverywhere: replaceAll }],
+    },
   ];
 }
 
 /** Adds what OpenCode said of a finished call. It reports one diff for each file, in order. */
-export function withReport(edits: readonly FileEdit[], { isNewFile }: Receipt, patch = ''): FileEdit[] {
+export function withReport(
+  edits: readonly FileEdit[],
+  { isNewFile }: ToolResultInfo,
+  patch = '',
+): FileEdit[] {
   const patches = patch ? patch.split(/(?<=\n)(?=Index: )/) : [];
   return edits.map((edit, index) => {
     if (edit.kind === 'write') return { ...edit, isNewFile: edit.isNewFile ?? isNewFile };
@@ -73,7 +81,7 @@ function editsOfPatch(patchText: string): FileEdit[] {
     if (heading.startsWith('*** Delete')) return { kind: 'delete', path };
     if (heading.startsWith('*** Add')) return { kind: 'write', path, content: sideOf(lines, /^\+/) };
     const move = lines.find((line) => line.startsWith('*** Move to:'));
-    return { kind: 'update', path, movedTo: move && afterColon(move), swaps: swapsOf(section) };
+    return { kind: 'update', path, movedTo: move && afterColon(move), replacements: replacementsOf(section) };
   });
 }
 
@@ -82,7 +90,7 @@ const afterColon = (line: string) => line.slice(line.indexOf(':') + 1).trim();
 const sideOf = (lines: readonly string[], marks: RegExp) =>
   lines.flatMap((line) => (marks.test(line) ? `${line.slice(1)}\n` : [])).join('');
 
-const swapsOf = (section: string): Swap[] =>
+const replacementsOf = (section: string): Replacement[] =>
   section
     .split(/\n@@.*/)
     .map((chunk) => chunk.split(/\r?\n/))

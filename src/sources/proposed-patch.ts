@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { structuredPatch } from 'diff';
-import type { FileEdit } from '../model/edit.ts';
 import { t } from '../common/l10n.ts';
+import type { FileEdit } from '../model/edit.ts';
 import { locate } from '../platform/real-path.ts';
 
 const MAX_CHANGED_LINES = 2000;
@@ -9,7 +9,8 @@ const MAX_FILE_BYTES = 8 * 2 ** 20;
 
 /** An edit as a diff, from the call's input alone. It has no line numbers, which only the file could give. */
 export function patchOf(edit: FileEdit): string | undefined {
-  if (edit.kind === 'update' && edit.swaps[0]) return diffOf(edit.swaps[0].oldText, edit.swaps[0].newText);
+  if (edit.kind === 'update' && edit.replacements[0])
+    return diffOf(edit.replacements[0].oldText, edit.replacements[0].newText);
   if (edit.kind !== 'write') return undefined;
   if (edit.isNewFile) return diffOf('', edit.content);
   return `@@ ${t`The whole file, in place of any that was there`}\n${marked(' ', edit.content)}`;

@@ -1,5 +1,5 @@
+import type { UserError } from '../common/errors.ts';
 import type { Catalog, Choice } from '../model/catalog.ts';
-import type { Problem } from '../common/errors.ts';
 import type { Reply, Request } from '../model/request.ts';
 import type { Session } from '../model/session.ts';
 import type { Store } from '../model/store.ts';
@@ -64,5 +64,5 @@ export interface SourceHost {
   /** The environment in which to look for programs and to start them. */
   readonly env: Readonly<Record<string, string | undefined>>;
   /** Tells the user of a failure that no command is waiting for. */
-  report(problem: Problem): void;
+  report(problem: UserError): void;
 }

@@ -1,7 +1,7 @@
 import { parsePatch } from 'diff';
 import * as z from 'zod/mini';
-import type { FileEdit } from '../model/edit.ts';
 import { t } from '../common/l10n.ts';
+import type { FileEdit } from '../model/edit.ts';
 import type { Subject } from '../model/request.ts';
 import type { ToolAction, ToolCall } from '../model/turn.ts';
 import { editsIn, withReport } from './edits.ts';
@@ -67,17 +67,17 @@ export function beginCall(id: string, name: string, input: unknown = {}): ToolCa
   };
 }
 
-type Progress = Pick<ToolCall, 'status' | 'output' | 'exitCode' | 'receipt' | 'patch' | 'subagentId'>;
+type Progress = Pick<ToolCall, 'status' | 'output' | 'exitCode' | 'resultInfo' | 'patch' | 'subagentId'>;
 
 /** A call with what its source has said of it since. `patch` is the source's own diff. */
 export function advanceCall(call: ToolCall, progress: Progress): ToolCall {
-  const { status, output, receipt, patch } = progress;
-  const edits = call.edits && receipt ? withReport(call.edits, receipt, patch) : call.edits;
+  const { status, output, resultInfo, patch } = progress;
+  const edits = call.edits && resultInfo ? withReport(call.edits, resultInfo, patch) : call.edits;
   return {
     ...call,
     ...progress,
     edits,
-    patch: patch || (receipt?.isNewFile ? patchOfOnly(call.name, edits) : call.patch),
+    patch: patch || (resultInfo?.isNewFile ? patchOfOnly(call.name, edits) : call.patch),
     results: call.action === 'search' && status === 'done' ? searchResultsIn(output) : undefined,
   };
 }
@@ -115,7 +115,9 @@ export function fileSubject(file: {
   if (isDeleted) return { ...subject, edits: [{ kind: 'delete', path }] };
   return {
     ...subject,
-    edits: [{ kind: 'update', path: originOf(patch) ?? path, patch, swaps: [], movedTo: movedTo ?? path }],
+    edits: [
+      { kind: 'update', path: originOf(patch) ?? path, patch, replacements: [], movedTo: movedTo ?? path },
+    ],
   };
 }
 

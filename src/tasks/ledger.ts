@@ -1,6 +1,6 @@
 import { Emitter } from '../common/emitter.ts';
+import { messageOf, UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
-import { messageOf, Problem } from '../common/errors.ts';
 import { isActive } from '../model/session.ts';
 import type { SourceHost } from '../sources/source.ts';
 import { Records } from './records.ts';
@@ -79,7 +79,7 @@ export class Ledger {
 
   #reportFailure(writing: Promise<void>): void {
     writing.catch((error) =>
-      this.host.report(new Problem(t`A task’s record could not be written. ${messageOf(error)}`)),
+      this.host.report(new UserError(t`A task’s record could not be written. ${messageOf(error)}`)),
     );
   }
 }

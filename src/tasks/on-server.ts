@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { t } from '../common/l10n.ts';
 import { messageOf } from '../common/errors.ts';
+import { t } from '../common/l10n.ts';
 import { isOutcome, isTask, type Session } from '../model/session.ts';
-import type { SourceHost } from '../sources/source.ts';
 import type { Store } from '../model/store.ts';
 import type { OpenCodeSource } from '../sources/opencode/index.ts';
+import type { SourceHost } from '../sources/source.ts';
 import { rowOf } from './rows.ts';
 import { answerIn, type Result, type Run } from './task.ts';
 

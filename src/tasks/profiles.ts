@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import { ACCESS_LEVELS, type Access, narrower } from '../model/access.ts';
+import { UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
-import { Problem } from '../common/errors.ts';
+import { ACCESS_LEVELS, type Access, narrower } from '../model/access.ts';
 import type { Task } from './task.ts';
 
 const filled = (error: string) => z.string({ error }).check(z.regex(/\S/, { error }));
@@ -50,12 +50,12 @@ export function profileNamed(settings: ProfileSettings, name = DEFAULT_PROFILE):
   const own = entriesOf(settings.own).find(isIt);
   const entry = own ?? (name === DEFAULT_PROFILE ? { name } : settings.shared.flatMap(entriesOf).find(isIt));
   if (!entry)
-    throw new Problem(t`There is no profile “${name}”. There are: ${profileNames(settings).join(', ')}.`);
+    throw new UserError(t`There is no profile “${name}”. There are: ${profileNames(settings).join(', ')}.`);
 
   const { data, error } = Written.safeParse(entry);
   if (!data) {
     const faults = error.issues.map(({ path, message }) => `${String(path[0] ?? t`it`)} ${message}`);
-    throw new Problem(t`The profile “${name}” in patchbay.profiles is wrong: ${faults.join('; ')}.`);
+    throw new UserError(t`The profile “${name}” in patchbay.profiles is wrong: ${faults.join('; ')}.`);
   }
   return {
     ...data,

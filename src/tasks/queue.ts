@@ -1,14 +1,14 @@
 import { once } from 'node:events';
 import { Emitter } from '../common/emitter.ts';
+import { messageOf, UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
-import { messageOf, Problem } from '../common/errors.ts';
 import { isActive, isOutcome } from '../model/session.ts';
-import type { SourceHost } from '../sources/source.ts';
 import { isBeforeBoot } from '../platform/boot.ts';
-import { Clock } from './time-limit.ts';
+import type { SourceHost } from '../sources/source.ts';
 import type { Ledger } from './ledger.ts';
 import { follows, schedule } from './schedule.ts';
 import type { Result, Runner, Task } from './task.ts';
+import { TimeLimit } from './time-limit.ts';
 
 const STOPPED: Result = { outcome: 'stopped' };
 const WINDOW_CLOSED: Result = { outcome: 'interrupted', reason: t`Its window closed while it ran.` };
@@ -17,7 +17,7 @@ const PUT_BACK = { state: 'queued', hadFalseStart: true } as const;
 interface Running {
   /** Aborted with the result that the task is to have. */
   readonly stopper: AbortController;
-  readonly clock: Clock;
+  readonly clock: TimeLimit;
   readonly ended: Promise<void>;
 }
 
@@ -44,7 +44,7 @@ export class Queue {
    * rejects and nothing is left of it, so that the caller can hand it back to be corrected.
    */
   async add(task: Task): Promise<void> {
-    if (this.#isClosing) throw new Problem(t`Patchbay is shutting down.`);
+    if (this.#isClosing) throw new UserError(t`Patchbay is shutting down.`);
     const [, decision] =
       schedule(new Map(this.ledger.tasks).set(task.id, task), this.concurrency()).find(
         ([each]) => each === task,
@@ -107,7 +107,7 @@ export class Queue {
   }
 
   runAfter(task: Task, first: Task): void {
-    if (follows(this.ledger.tasks, first, task)) throw new Problem(t`These two would wait for each other.`);
+    if (follows(this.ledger.tasks, first, task)) throw new UserError(t`These two would wait for each other.`);
     void this.ledger.update(task.id, { after: first.id });
     this.advance();
   }
@@ -142,13 +142,13 @@ export class Queue {
 
   #start(task: Task): void {
     const stopper = new AbortController();
-    const clock = new Clock(task.workedMs, task.timeoutMinutes * 60_000, () => {
+    const clock = new TimeLimit(task.workedMs, task.timeoutMinutes * 60_000, () => {
       const reason =
         task.timeoutMinutes === 1
           ? t`It reached its limit of 1 minute.`
           : t`It reached its limit of ${task.timeoutMinutes} minutes.`;
       stopper.abort({ ...STOPPED, reason });
-      this.host.report(new Problem(t`“${task.title}” is being stopped. ${reason}`));
+      this.host.report(new UserError(t`“${task.title}” is being stopped. ${reason}`));
     });
     const ended = this.#run(task, stopper.signal).finally(() => {
       clock.pause();

@@ -3,12 +3,12 @@ import { mkdirSync } from 'node:fs';
 import { readdir, readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { folderKey } from '../common/paths.ts';
+import { UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
-import { Problem } from '../common/errors.ts';
-import type { SourceHost } from '../sources/source.ts';
+import { folderKey } from '../common/paths.ts';
 import { writeAtomic } from '../platform/atomic-write.ts';
 import { parseJson } from '../platform/json.ts';
+import type { SourceHost } from '../sources/source.ts';
 import { Presence } from './presence.ts';
 import { Task } from './task.ts';
 
@@ -69,7 +69,7 @@ export class Records {
     const task = Task.safeParse(value).data;
     if (task || FromNewerVersion.safeParse(value).success) return task;
     await rename(mine, `${mine}.damaged`);
-    this.host.report(new Problem(t`A task’s record is damaged. What is left of it is in ${mine}.damaged.`));
+    this.host.report(new UserError(t`A task’s record is damaged. What is left of it is in ${mine}.damaged.`));
     return undefined;
   }
 

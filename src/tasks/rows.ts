@@ -1,12 +1,12 @@
+import { DisposableStore } from '../common/disposable-store.ts';
 import type { Disposable } from '../common/emitter.ts';
-import { Owner } from '../common/disposable-store.ts';
 import { type Ability, isActive, isOutcome, type Session } from '../model/session.ts';
 import type { SessionChange, Store } from '../model/store.ts';
 import type { Ledger, TaskChange } from './ledger.ts';
 import type { Task } from './task.ts';
 
 /** Gives each task one row: its session's once the server shows that, and until then one of its own. */
-export class Rows extends Owner {
+export class Rows extends DisposableStore {
   /** A server lists the session of a one-shot run too, but cannot tell how that run went. */
   readonly #hiddenTwins = new Map<string, Disposable>();
 

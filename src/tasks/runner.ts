@@ -1,11 +1,11 @@
 import { stat } from 'node:fs/promises';
-import { shortPath } from '../common/paths.ts';
+import { UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
-import { Problem } from '../common/errors.ts';
-import type { SourceHost } from '../sources/source.ts';
+import { shortPath } from '../common/paths.ts';
 import type { Part } from '../model/turn.ts';
 import type { OpenCodeSource } from '../sources/opencode/index.ts';
 import type { OneShot } from '../sources/opencode/run/index.ts';
+import type { SourceHost } from '../sources/source.ts';
 import { OnServer } from './on-server.ts';
 import { answerIn, type Result, type Run, type Task } from './task.ts';
 
@@ -17,7 +17,7 @@ export interface RunnerOptions {
   runner(): RunnerChoice;
   /** Puts unsaved typing on disk before a task may edit its files. */
   saveFiles(task: Task): Promise<void>;
-  onFallback(cause: Problem): void;
+  onFallback(cause: UserError): void;
 }
 
 /** A task that starts this soon has not waited, so its files are as they were. */
@@ -50,7 +50,7 @@ export class Runners {
     try {
       return await (await this.#onServer()).run(ready);
     } catch (error) {
-      const hasNoServer = error instanceof Problem && error.remedies.includes('retry-connection');
+      const hasNoServer = error instanceof UserError && error.remedies.includes('retry-connection');
       if (choice === 'server' || !hasNoServer || signal.aborted) throw error;
       this.options.onFallback(error);
       return this.#runOneShot(ready, t`This ran as a one-shot process. ${error.message}`);

@@ -1,5 +1,5 @@
-import { folderName, isInside } from '../common/paths.ts';
 import { t } from '../common/l10n.ts';
+import { folderName, isInside } from '../common/paths.ts';
 import { isActive } from '../model/session.ts';
 import type { Task } from './task.ts';
 

@@ -1,6 +1,6 @@
+import { DisposableStore } from '../common/disposable-store.ts';
+import { UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
-import { Owner } from '../common/disposable-store.ts';
-import { Problem } from '../common/errors.ts';
 import { isActive, isOutcome, type Session } from '../model/session.ts';
 import type { Extras, Source, SourceHost } from '../sources/source.ts';
 import { Ledger } from './ledger.ts';
@@ -14,7 +14,7 @@ export interface TaskOptions extends RunnerOptions {
 }
 
 /** Delegated tasks: their queue, and the rows of those that no server shows. */
-export class TaskSource extends Owner implements Source {
+export class TaskSource extends DisposableStore implements Source {
   readonly ledger: Ledger;
   readonly queue: Queue;
   readonly runners: Runners;
@@ -58,7 +58,7 @@ export class TaskSource extends Owner implements Source {
   taskOf({ id }: Pick<Session, 'id'>): Task {
     const task = this.ledger.find(id);
     if (task) return task;
-    throw new Problem(t`This window has no record of that task: it is another window’s, or too old.`);
+    throw new UserError(t`This window has no record of that task: it is another window’s, or too old.`);
   }
 
   async loadTurns(session: Session): Promise<void> {
@@ -90,7 +90,7 @@ export class TaskSource extends Owner implements Source {
   }
 
   async reply(): Promise<never> {
-    throw new Problem(t`A task asks only through its session.`);
+    throw new UserError(t`A task asks only through its session.`);
   }
 
   async diagnose(): Promise<string[]> {
@@ -112,7 +112,7 @@ export class TaskSource extends Owner implements Source {
     await opencode.prepare(session.folder);
     await opencode.remove(session).catch((error) => {
       // With the server at hand, a failure that offers no remedy is that of a session deleted elsewhere.
-      if (!(error instanceof Problem) || error.remedies.length > 0) throw error;
+      if (!(error instanceof UserError) || error.remedies.length > 0) throw error;
     });
   }
 }

@@ -2,7 +2,7 @@
 const LONGEST_MS = 2 ** 31 - 1;
 
 /** Counts a task's working time towards its limit. It stands still while the task waits for the user. */
-export class Clock {
+export class TimeLimit {
   #counted: number;
   #running?: { since: number; timer: NodeJS.Timeout };
 

@@ -1,7 +1,7 @@
-import { folderName } from '../common/paths.ts';
 import { t } from '../common/l10n.ts';
-import { badgeOf, canContinue, type Session, STATE_LABELS } from '../model/session.ts';
+import { folderName } from '../common/paths.ts';
 import { revealHidden } from '../common/text.ts';
+import { badgeOf, canContinue, type Session, STATE_LABELS } from '../model/session.ts';
 import { Composer } from './composer/composer.tsx';
 import { post } from './connection.ts';
 import { Icon } from './icon.tsx';

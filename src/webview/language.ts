@@ -1,6 +1,6 @@
-import { speak } from '../common/l10n.ts';
+import { setLocale } from '../common/l10n.ts';
 
-speak(
+setLocale(
   document.documentElement.lang,
   JSON.parse(document.getElementById('translations')?.textContent ?? '{}'),
 );

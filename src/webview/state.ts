@@ -3,8 +3,8 @@ import { DraftCopy, type DraftEdit, typing } from '../model/draft.ts';
 import type { Hit } from '../model/search.ts';
 import { Transcript, type TranscriptChange } from '../model/transcript.ts';
 import type { Turn } from '../model/turn.ts';
-import { keepForReload, post } from './connection.ts';
 import type { Completion, Overview, ToPage } from '../protocol/page.ts';
+import { keepForReload, post } from './connection.ts';
 
 const draftCopy = new DraftCopy();
 

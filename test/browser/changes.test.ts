@@ -4,7 +4,7 @@ import { callsOn } from '../rig/calls.ts';
 import { startHrack } from '../rig/hrack/index.ts';
 import { script } from '../rig/script.ts';
 import { bytesAt, putBytes } from '../unit/changes-fixture.ts';
-import { useDesk } from './fixture.ts';
+import { useEditor } from './fixture.ts';
 
 const { edit, shell, write } = callsOn(2);
 const CART = `export function total(items) {
@@ -22,7 +22,7 @@ const fixed = (text) => text.replace('item.price', 'item.price * item.count').re
 const END = { text: 'The total now counts quantities.' };
 
 let hrack;
-const desk = useDesk(
+const fixture = useEditor(
   { generation: 2, settings: { 'files.autoSave': 'off' } },
   async ({ sandbox, folder }) => {
     hrack = await startHrack(sandbox);
@@ -31,17 +31,17 @@ const desk = useDesk(
 );
 afterAll(() => hrack.stop());
 
-const at = (name) => join(desk.folder, name);
+const at = (name) => join(fixture.folder, name);
 const onDisk = (name) => expect.poll(() => bytesAt(at(name)));
-const editors = () => desk.window.page.locator('.part.editor');
+const editors = () => fixture.window.page.locator('.part.editor');
 const tab = (name) => editors().getByRole('tab', { name });
 const line = (text) => editors().locator('.view-line:visible', { hasText: text }).last();
 
 it('counts, reviews, undoes and redoes a task’s edits, also after a reload', async () => {
-  const { window } = desk;
+  const { window } = fixture;
   await window.delegate(
     'cart.js',
-    desk.scripted('Fix the total', ...FIXES, write('test/cart.test.js', 'test();\n'), END),
+    fixture.scripted('Fix the total', ...FIXES, write('test/cart.test.js', 'test();\n'), END),
   );
   await window.toast('2 files +3 −2').waitFor();
   await window.clickToast('2 files +3 −2', 'Review Changes');
@@ -84,13 +84,13 @@ it('counts, reviews, undoes and redoes a task’s edits, also after a reload', a
 });
 
 it('merges a command’s change and an edit with unsaved typing, and undoes the edit there', async () => {
-  const { window, model } = desk;
+  const { window, model } = fixture;
   const steps = [
     { text: 'Looking.', holdUntil: 'typed', ...shell("sed -i.old 's/let sum/var sum/' typing.js") },
     { text: 'Editing.', holdUntil: 'offered', ...edit('typing.js', '== 0', '=== 0') },
     END,
   ];
-  await window.delegate('typing.js', desk.scripted('Be strict', ...steps));
+  await window.delegate('typing.js', fixture.scripted('Be strict', ...steps));
   await window.row('Be strict, Working').waitFor();
   await line('Prices').click();
   await window.page.keyboard.press('End');
@@ -118,9 +118,9 @@ it('merges a command’s change and an edit with unsaved typing, and undoes the 
 });
 
 it('opens a proposed edit from HRack as a diff, which closes once it is answered', async () => {
-  const { window } = desk;
+  const { window } = fixture;
   const { edit, write } = callsOn(1);
-  const hrackTab = hrack.openTab({ folder: desk.folder, name: 'Asker' });
+  const hrackTab = hrack.openTab({ folder: fixture.folder, name: 'Asker' });
   await window.row('Asker, Idle').waitFor();
   hrackTab.type(script(edit('asked.js', '== 0', '=== 0'), write('asked.js', 'gone\n'), END));
   await window.clickToast('wants to edit', 'Details');

@@ -7,10 +7,10 @@ import { freePort } from '../rig/ports.ts';
 import { OPENCODE } from '../rig/sandbox.ts';
 import { script } from '../rig/script.ts';
 import { typeInTerminal } from '../rig/terminal.ts';
-import { useDesk } from './fixture.ts';
+import { useEditor } from './fixture.ts';
 
 // With no program to start, whatever shows up was started by the user.
-const desk = useDesk(
+const fixture = useEditor(
   { settings: { 'patchbay.opencode.path': '/nowhere/opencode' } },
   ({ sandbox, model }) => {
     sandbox.useModel(model.url, { permission: { bash: 'ask' } });
@@ -18,7 +18,7 @@ const desk = useDesk(
 );
 
 it('approves a request of a session typed into a terminal', async () => {
-  const { window, sandbox, folder } = desk;
+  const { window, sandbox, folder } = fixture;
   const steps = script(callsOn(2).shell('touch typed.txt'), { text: 'Zanzibar' });
   const shown = await typeInTerminal(sandbox, folder, steps);
   await window.row(/Needs you/).waitFor();
@@ -28,7 +28,7 @@ it('approves a request of a session typed into a terminal', async () => {
 });
 
 it("asks for the password of the user's own server, and then delegates to it", async () => {
-  const { window, sandbox } = desk;
+  const { window, sandbox } = fixture;
   const port = await freePort();
   const env = { ...sandbox.env, OPENCODE_PASSWORD: 'open sesame' };
   execa(OPENCODE[2], ['serve', `--port=${port}`], {
@@ -39,7 +39,7 @@ it("asks for the password of the user's own server, and then delegates to it", a
   });
   const url = `http://127.0.0.1:${port}`;
   await expect.poll(async () => (await fetch(`${url}/api/info`)).status).toBe(401);
-  desk.configure({ 'patchbay.opencode.serverUrl': url });
+  fixture.configure({ 'patchbay.opencode.serverUrl': url });
   await window.reload();
   await window.clickToast(/password/i, 'Enter Password');
   await window.enter('Server Password', 'open sesame');

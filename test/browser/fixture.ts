@@ -1,34 +1,34 @@
 import { mkdirSync } from 'node:fs';
 import { afterAll, afterEach, beforeAll } from 'vitest';
-import { setUpDesk } from '../rig/editor/fixture.ts';
+import { setUpEditor } from '../rig/editor/fixture.ts';
 
 export const BUGGY = 'export const add = (a, b) => a - b;\n';
 
 /** One editor for the tests of a file or block, open on a small project. A failure leaves a screenshot. */
-export function useDesk(options = {}, prepare = (_desk) => {}) {
-  const desk = {};
+export function useEditor(options = {}, prepare = (_desk) => {}) {
+  const fixture = {};
   beforeAll(async () => {
-    Object.assign(desk, await setUpDesk(options));
-    desk.folder = desk.sandbox.folder('my project 项目', { 'add.js': BUGGY });
-    await prepare(desk);
-    desk.window = await desk.openWindow(desk.folder);
-    await desk.window.showSessions();
+    Object.assign(fixture, await setUpEditor(options));
+    fixture.folder = fixture.sandbox.folder('my project 项目', { 'add.js': BUGGY });
+    await prepare(fixture);
+    fixture.window = await fixture.openWindow(fixture.folder);
+    await fixture.window.showSessions();
   });
   /** Without changes, the settings stay as they are. */
-  desk.reloadWith = async (changes) => {
-    if (changes) desk.configure(changes);
-    await desk.window.reload();
-    await desk.window.showSessions();
+  fixture.reloadWith = async (changes) => {
+    if (changes) fixture.configure(changes);
+    await fixture.window.reload();
+    await fixture.window.showSessions();
   };
   afterEach(async ({ task }) => {
     if (task.result?.state === 'fail') {
       mkdirSync('.cache/failures', { recursive: true });
-      await desk.window.page.screenshot({ path: `.cache/failures/${task.name.replace(/\W+/g, '-')}.png` });
+      await fixture.window.page.screenshot({ path: `.cache/failures/${task.name.replace(/\W+/g, '-')}.png` });
     }
-    await desk.window.tidy();
+    await fixture.window.tidy();
   });
-  afterAll(() => desk.clear?.());
-  return desk;
+  afterAll(() => fixture.clear?.());
+  return fixture;
 }
 
 export const question = (text, labels, multiple = false) => ({

@@ -4,7 +4,7 @@ import { callsOn } from '../rig/calls.ts';
 import { HOST } from '../rig/hrack/app.ts';
 import { startHrack } from '../rig/hrack/index.ts';
 import { script } from '../rig/script.ts';
-import { BUGGY, question, useDesk } from './fixture.ts';
+import { BUGGY, question, useEditor } from './fixture.ts';
 
 const { shell: run, question: ask } = callsOn(1);
 const WSL = { installationId: 'opencode:df0c33939889e565', runtime: { kind: 'wsl', distro: 'Ubuntu' } };
@@ -12,7 +12,7 @@ const OTHER_WSL = { installationId: 'opencode:0a1b2c3d4e5f6a7b', runtime: { kind
 
 let hrack;
 let tab;
-const desk = useDesk({}, async ({ sandbox }) => {
+const fixture = useEditor({}, async ({ sandbox }) => {
   hrack = await startHrack(sandbox, {
     installations: [HOST, WSL, OTHER_WSL],
     models: ['local/scripted', 'local/other'],
@@ -22,7 +22,7 @@ const desk = useDesk({}, async ({ sandbox }) => {
 afterAll(() => hrack.stop());
 
 it('asks which installation and, once, which model', async () => {
-  const { window } = desk;
+  const { window } = fixture;
   await window.run('Patchbay: New HRack Session in Plan Mode');
   await window.quickRow('Ubuntu').waitFor();
   await window.quickRow('Debian').waitFor();
@@ -31,7 +31,7 @@ it('asks which installation and, once, which model', async () => {
   await window.view.getByRole('textbox', { name: 'Message' }).waitFor();
   await window.run('Patchbay: New HRack Session');
   await window.pick('Which OpenCode', /host|linux/i);
-  const common = { installationId: HOST.installationId, model: 'local/other', workspace: desk.folder };
+  const common = { installationId: HOST.installationId, model: 'local/other', workspace: fixture.folder };
   await expect
     .poll(() => hrack.callsTo('opencode.create'))
     .toMatchObject([
@@ -44,10 +44,10 @@ it('asks which installation and, once, which model', async () => {
 });
 
 it.each(['cli', 'socket'])('runs a command only after Allow, over the %s', async (transport) => {
-  const { window } = desk;
+  const { window } = fixture;
   tab?.close();
-  tab = hrack.openTab({ folder: desk.folder, name: 'Refactor' });
-  await desk.reloadWith({ 'patchbay.hrack.path': transport === 'cli' ? hrack.executable : '' });
+  tab = hrack.openTab({ folder: fixture.folder, name: 'Refactor' });
+  await fixture.reloadWith({ 'patchbay.hrack.path': transport === 'cli' ? hrack.executable : '' });
   const runsBefore = hrack.runs().length;
   await window.row('Refactor, Idle').waitFor();
   await window.openFile('add.js');
@@ -69,7 +69,7 @@ it.each(['cli', 'socket'])('runs a command only after Allow, over the %s', async
 });
 
 it('shows every candidate of an unclear request, and no Allow button', async () => {
-  const { window } = desk;
+  const { window } = fixture;
   void tab.type(script({ tools: [run('echo one'), run('echo two')] }));
   await window.toast('needs a permission').waitFor();
   expect(await window.toast('needs a permission').getByRole('button', { name: 'Allow' }).count()).toBe(0);
@@ -80,7 +80,7 @@ it('shows every candidate of an unclear request, and no Allow button', async () 
 });
 
 it('shows output as a terminal leaves it, and copies and inserts code as it was written', async () => {
-  const { window, sandbox, folder } = desk;
+  const { window, sandbox, folder } = fixture;
   const code = 'a\u200b = "‹U+200B›\u00a0";';
   const file = sandbox.write(`${folder}/pasted.txt`, '');
   await window.page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
@@ -109,7 +109,7 @@ it('shows output as a terminal leaves it, and copies and inserts code as it was 
 });
 
 it('gives back a message that the tab would act on', async () => {
-  const { window } = desk;
+  const { window } = fixture;
   await window.row('Refactor').click();
   await window.sendInView('exit');
   await window.toast('would close the HRack tab').waitFor();
@@ -117,7 +117,7 @@ it('gives back a message that the tab would act on', async () => {
 });
 
 it('says that a mode was only requested, and keeps turns over a reload', async () => {
-  const { window } = desk;
+  const { window } = fixture;
   await window.run('Patchbay: Request Mode');
   await window.pick('Request a Mode', 'Plan');
   await window.toast('Plan mode was requested').waitFor();
@@ -127,7 +127,7 @@ it('says that a mode was only requested, and keeps turns over a reload', async (
 });
 
 it('shows at most one notification while the window is unfocused', async () => {
-  const { window } = desk;
+  const { window } = fixture;
   const setFocus = (isFocused) =>
     window.page.evaluate((focused) => {
       document.hasFocus = () => focused;
@@ -145,9 +145,9 @@ it('shows at most one notification while the window is unfocused', async () => {
 });
 
 it('pages in the rows beyond the first 25', async () => {
-  const { window } = desk;
+  const { window } = fixture;
   const tabs = Array.from({ length: 26 }, (_, index) =>
-    hrack.openTab({ folder: desk.folder, name: `Crowd ${index}` }),
+    hrack.openTab({ folder: fixture.folder, name: `Crowd ${index}` }),
   );
   const siblings = () => window.row('Crowd').getAttribute('aria-setsize');
   await window.row('Show older sessions').click();
@@ -157,8 +157,8 @@ it('pages in the rows beyond the first 25', async () => {
 });
 
 it('still shows a follow-up whose tab went away', async () => {
-  const { window } = desk;
-  const doomed = hrack.openTab({ folder: desk.folder, name: 'Doomed' });
+  const { window } = fixture;
+  const doomed = hrack.openTab({ folder: fixture.folder, name: 'Doomed' });
   void doomed.type(script({ hang: true }));
   await window.row('Doomed, Working').click();
   await window.sendInView('Keep this');
@@ -170,7 +170,7 @@ it('still shows a follow-up whose tab went away', async () => {
 });
 
 it('renames the tab, and closes it once that is confirmed', async () => {
-  const { window } = desk;
+  const { window } = fixture;
   await window.run('Patchbay: Rename');
   await window.enter('Rename', 'Renamed');
   await window.clickRowMenu('Renamed', 'Close Session');

@@ -2,16 +2,16 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { callsOn } from '../rig/calls.ts';
-import { BUGGY, useDesk } from './fixture.ts';
+import { BUGGY, useEditor } from './fixture.ts';
 
 describe.each([1, 2])('on OpenCode %i', (generation) => {
-  const desk = useDesk({ generation });
+  const fixture = useEditor({ generation });
   const { shell: run, read, edit } = callsOn(generation);
-  const servers = () => desk.processes(/opencode\.exe serve/);
-  const exists = (name) => existsSync(join(desk.folder, name));
+  const servers = () => fixture.processes(/opencode\.exe serve/);
+  const exists = (name) => existsSync(join(fixture.folder, name));
 
   it('starts nothing until the quick input opens', async () => {
-    const { window } = desk;
+    const { window } = fixture;
     await window.page.getByRole('button', { name: 'New OpenCode Session' }).last().waitFor();
     await window.openFile('add.js');
     await window.page.keyboard.press('ControlOrMeta+a');
@@ -23,14 +23,14 @@ describe.each([1, 2])('on OpenCode %i', (generation) => {
   });
 
   it('fixes a selection, and runs its command only after Allow', async () => {
-    const { window, folder, model } = desk;
+    const { window, folder, model } = fixture;
     const steps = [
       read('add.js'),
       edit('add.js', 'a - b', 'a + b'),
       run('touch ran'),
       { text: 'It **adds** now.' },
     ];
-    await window.delegate('add.js', desk.scripted('Fix add', ...steps));
+    await window.delegate('add.js', fixture.scripted('Fix add', ...steps));
 
     await window.toast('“Fix add” wants to run: touch ran').waitFor();
     await window.row('Fix add, Needs you').waitFor();
@@ -50,24 +50,27 @@ describe.each([1, 2])('on OpenCode %i', (generation) => {
   });
 
   it('stops a task from its row', async () => {
-    const { window } = desk;
-    await window.delegate('add.js', desk.scripted('Think forever', { text: 'Hmm', hang: true }));
+    const { window } = fixture;
+    await window.delegate('add.js', fixture.scripted('Think forever', { text: 'Hmm', hang: true }));
     await window.endRow('Think forever, Working', 'Stop');
     await window.row('Think forever, Stopped').waitFor();
   });
 
   it("reports a model's error with its cause", async () => {
-    const { window } = desk;
-    await window.delegate('add.js', desk.scripted('Use a bad key', { status: 401, text: 'Key was revoked' }));
+    const { window } = fixture;
+    await window.delegate(
+      'add.js',
+      fixture.scripted('Use a bad key', { status: 401, text: 'Key was revoked' }),
+    );
     await window.toast(/Failed: “Use a bad key”.*Key was revoked/).waitFor();
     await window.row('Use a bad key, Failed').waitFor();
   });
 
   it('notifies only in the window that has the folder, and clears in both', async () => {
-    const { window } = desk;
-    const other = await desk.openWindow(desk.sandbox.folder('other'));
+    const { window } = fixture;
+    const other = await fixture.openWindow(fixture.sandbox.folder('other'));
     await other.showSessions();
-    await window.delegate('add.js', desk.scripted('Two windows', run('touch shared')));
+    await window.delegate('add.js', fixture.scripted('Two windows', run('touch shared')));
     await window.toast('touch shared').waitFor();
     await other.row('wants to run: touch shared').waitFor();
     expect(await other.toast('touch shared').count()).toBe(0);
@@ -77,10 +80,10 @@ describe.each([1, 2])('on OpenCode %i', (generation) => {
   });
 
   it('brings back a request, its tab and a draft after a reload', async () => {
-    const { window } = desk;
+    const { window } = fixture;
     await window.delegate(
       'add.js',
-      desk.scripted('Outlive a reload', run('touch reloaded'), { text: 'Survived' }),
+      fixture.scripted('Outlive a reload', run('touch reloaded'), { text: 'Survived' }),
     );
     await window.clickToast('touch reloaded', 'Details');
     await window.view.getByRole('textbox', { name: 'Message' }).fill('half a thought');
@@ -92,9 +95,9 @@ describe.each([1, 2])('on OpenCode %i', (generation) => {
   });
 
   it('keeps the text of a turn whose server was killed, and offers to continue', async () => {
-    const { window } = desk;
+    const { window } = fixture;
     await window.run('Patchbay: New OpenCode Session');
-    await window.sendInView(desk.scripted('Crash soon', { text: 'Partial answer', hang: true }));
+    await window.sendInView(fixture.scripted('Crash soon', { text: 'Partial answer', hang: true }));
     await window.view.getByText('Partial answer').waitFor();
     for (const { pid } of servers()) process.kill(pid, 'SIGKILL');
     await window.view.getByRole('status').getByText('Interrupted').waitFor();
@@ -104,7 +107,7 @@ describe.each([1, 2])('on OpenCode %i', (generation) => {
   });
 
   it('renames a session, and deletes it once that is confirmed', async () => {
-    const { window } = desk;
+    const { window } = fixture;
     await window.clickRowMenu('Fix add, Done', 'Rename');
     await window.enter('Rename', 'Fixed $(bug) add');
     await window.clickRowMenu('Fixed $(bug) add', 'Delete Session');

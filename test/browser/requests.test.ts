@@ -3,17 +3,20 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { callsOn } from '../rig/calls.ts';
 import { script } from '../rig/script.ts';
-import { question, useDesk } from './fixture.ts';
+import { question, useEditor } from './fixture.ts';
 
-const desk = useDesk();
+const fixture = useEditor();
 const { shell: run, read, question: ask, subagent: spawn } = callsOn(1);
-const exists = (name) => existsSync(join(desk.folder, name));
-const lastResult = () => desk.model.requests.at(-1).results.at(-1);
+const exists = (name) => existsSync(join(fixture.folder, name));
+const lastResult = () => fixture.model.requests.at(-1).results.at(-1);
 const buttonsOf = (toast) => toast.locator('.monaco-button').allInnerTexts();
 
 it('decides nothing on dismissal, and takes a reason by keyboard alone', async () => {
-  const { window } = desk;
-  await window.delegate('add.js', desk.scripted('Dismiss me', run('touch denied'), { text: 'Understood' }));
+  const { window } = fixture;
+  await window.delegate(
+    'add.js',
+    fixture.scripted('Dismiss me', run('touch denied'), { text: 'Understood' }),
+  );
   await window.toast('touch denied').waitFor();
   await window.run('Notifications: Clear All Notifications');
   await window.run('Patchbay: Answer Next Request');
@@ -26,8 +29,8 @@ it('decides nothing on dismissal, and takes a reason by keyboard alone', async (
 });
 
 it('says "already answered" when a notification has outlived its request', async () => {
-  const { window } = desk;
-  await window.delegate('add.js', desk.scripted('Stale', run('touch stale')));
+  const { window } = fixture;
+  await window.delegate('add.js', fixture.scripted('Stale', run('touch stale')));
   await window.toast('touch stale').hover();
   await window.endRow('wants to run: touch stale', 'Deny');
   await window.row('wants to run: touch stale').waitFor({ state: 'detached' });
@@ -37,8 +40,8 @@ it('says "already answered" when a notification has outlived its request', async
 });
 
 it('offers Details in place of Allow for a command that it cannot show whole', async () => {
-  const { window } = desk;
-  await window.delegate('add.js', desk.scripted('Two lines', run('echo harmless\ntouch second-line')));
+  const { window } = fixture;
+  await window.delegate('add.js', fixture.scripted('Two lines', run('echo harmless\ntouch second-line')));
   await window.toast('cannot be shown whole').waitFor();
   expect(await buttonsOf(window.toast('cannot be shown whole'))).toEqual(['Details', 'Deny']);
   await window.clickToast('cannot be shown whole', 'Details');
@@ -52,9 +55,9 @@ it('offers Details in place of Allow for a command that it cannot show whole', a
 });
 
 it('shows one notification at a time, with a count, and with no live markup', async () => {
-  const { window } = desk;
+  const { window } = fixture;
   const commands = ['echo "[x](command:workbench.action.quit)" \u202e', 'echo second', 'echo third'];
-  await window.delegate('add.js', desk.scripted('Three at once', { tools: commands.map(run) }));
+  await window.delegate('add.js', fixture.scripted('Three at once', { tools: commands.map(run) }));
   await window.statusBar.getByText('3 need you').waitFor();
   const toast = window.toast('wants to run');
   const seen = [];
@@ -73,9 +76,9 @@ it('shows one notification at a time, with a count, and with no live markup', as
 });
 
 it('announces a request that comes on the heels of three other notifications', async () => {
-  const { window, model } = desk;
+  const { window, model } = fixture;
   const held = { text: 'Soon', holdUntil: 'flurry', ...run('echo fourth') };
-  await window.delegate('add.js', desk.scripted('Fourth', held));
+  await window.delegate('add.js', fixture.scripted('Fourth', held));
   await expect.poll(() => model.requests.at(-1).prompt).toContain('Fourth');
   for (const key of 'kykyky') await window.page.keyboard.press(`ControlOrMeta+${key}`);
   model.release('flurry');
@@ -84,13 +87,13 @@ it('announces a request that comes on the heels of three other notifications', a
 });
 
 it('takes single, multiple and free-text answers through quick picks', async () => {
-  const { window } = desk;
+  const { window } = fixture;
   const questions = [
     question('Which runner?', ['Vitest', 'Jest']),
     question('Which systems?', ['Linux', 'macOS', 'Windows'], true),
     question('Which name?', ['sum']),
   ];
-  await window.delegate('add.js', desk.scripted('Ask away', ask(...questions)));
+  await window.delegate('add.js', fixture.scripted('Ask away', ask(...questions)));
   await window.clickToast('has 3 questions', 'Answer');
   await window.pick('Which runner?', 'Jest');
   await window.pick('Which systems?', 'Linux');
@@ -102,7 +105,7 @@ it('takes single, multiple and free-text answers through quick picks', async () 
 });
 
 it('sends what is ticked, and keeps a choice through Back and Escape', async () => {
-  const { window } = desk;
+  const { window } = fixture;
   const long = `${'Some background. '.repeat(20)}Which runner?`;
   const questions = [question(long, ['Vitest', 'Jest', 'Mocha']), question('Which parts?', ['Auth'], true)];
   const moveOn = async () => {
@@ -110,7 +113,7 @@ it('sends what is ticked, and keeps a choice through Back and Escape', async () 
     await window.quickBox.press('Enter');
     await window.waitForQuickInput('Which parts?');
   };
-  await window.delegate('add.js', desk.scripted('Ask twice', ask(...questions)));
+  await window.delegate('add.js', fixture.scripted('Ask twice', ask(...questions)));
   await window.clickToast('has 2 questions', 'Answer');
   await window.pick(`“Ask twice” asks: ${long}`, 'Mocha');
   await window.quickInput.getByRole('button', { name: /Back/ }).click();
@@ -130,17 +133,17 @@ it('sends what is ticked, and keeps a choice through Back and Escape', async () 
 });
 
 it('rejects a question, and does not call that Done', async () => {
-  const { window } = desk;
-  await window.delegate('add.js', desk.scripted('Ask in vain', ask(question('Tabs?', ['Yes', 'No']))));
+  const { window } = fixture;
+  await window.delegate('add.js', fixture.scripted('Ask in vain', ask(question('Tabs?', ['Yes', 'No']))));
   await window.clickToast('asks: Tabs?', 'Reject');
   await window.row(/Ask in vain, (Stopped|Incomplete)/).waitFor();
 });
 
 it("surfaces a subagent's request under its root, and takes no focus from typing", async () => {
-  const { window } = desk;
+  const { window } = fixture;
   await window.run('Patchbay: New OpenCode Session');
   await window.sendInView(
-    desk.scripted('Spawn', spawn(script(read(desk.sandbox.write('outside.txt', 'x'))))),
+    fixture.scripted('Spawn', spawn(script(read(fixture.sandbox.write('outside.txt', 'x'))))),
   );
   await window.toast('does not hold a subagent').waitFor();
   await window.page.keyboard.type('still typing ');
@@ -156,12 +159,12 @@ it("surfaces a subagent's request under its root, and takes no focus from typing
 });
 
 it('speaks Chinese in the palette, the tree, notifications and the turn view', async () => {
-  const window = await desk.openWindow(desk.sandbox.folder('中文', { '加.js': 'a + b\n' }), 'zh-cn');
+  const window = await fixture.openWindow(fixture.sandbox.folder('中文', { '加.js': 'a + b\n' }), 'zh-cn');
   await window.showSessions('会话');
   await window.openFile('加.js');
   await window.page.keyboard.press('ControlOrMeta+a');
   await window.run('Patchbay: 将所选内容委派给 OpenCode');
-  await window.enter('委派 加.js 的第 1 行', desk.scripted('测试', run('echo 你好')));
+  await window.enter('委派 加.js 的第 1 行', fixture.scripted('测试', run('echo 你好')));
   await window.row('测试, 需要你处理').waitFor();
   await window.clickToast('“测试” 想要运行：echo 你好', '详情');
   await window.view.getByRole('region', { name: '授权请求' }).getByRole('button', { name: '允许' }).click();

@@ -2,12 +2,12 @@ import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { OPENCODE } from '../rig/sandbox.ts';
-import { useDesk } from './fixture.ts';
+import { useEditor } from './fixture.ts';
 
 const DELEGATE = 'Patchbay: Delegate Selection to OpenCode';
 
 describe('a bad set-up', () => {
-  const desk = useDesk(
+  const fixture = useEditor(
     { settings: { 'patchbay.opencode.path': '' }, env: { PATH: '/usr/bin:/bin' } },
     ({ sandbox, folder }) => {
       sandbox.write(join(folder, 'huge.txt'), 'many words on a line\n'.repeat(60_000));
@@ -15,7 +15,7 @@ describe('a bad set-up', () => {
   );
 
   it('names an empty selection and an oversized one', async () => {
-    const { window } = desk;
+    const { window } = fixture;
     await window.openFile('huge.txt');
     await window.page.keyboard.press('ControlOrMeta+a');
     await window.run(DELEGATE);
@@ -26,7 +26,7 @@ describe('a bad set-up', () => {
   });
 
   it('keeps the instruction through a missing OpenCode and a missing model', async () => {
-    const { window, sandbox, model } = desk;
+    const { window, sandbox, model } = fixture;
     await window.delegate('add.js', 'Do not lose me');
     await window
       .toast(/OpenCode was not found.*\.opencode\/bin/)
@@ -53,7 +53,7 @@ describe('a bad set-up', () => {
   });
 
   it('offers to open a folder in an empty window', async () => {
-    const empty = await desk.openWindow();
+    const empty = await fixture.openWindow();
     await empty.run('Patchbay: New OpenCode Session');
     await empty.toast('has none open').getByRole('button', { name: 'Open Folder' }).waitFor();
     await empty.page.close();
@@ -62,7 +62,7 @@ describe('a bad set-up', () => {
 
 describe('an untrusted folder', () => {
   const options = { asksForTrust: true, settings: { 'security.workspace.trust.startupPrompt': 'never' } };
-  const desk = useDesk(options, ({ sandbox, folder }) => {
+  const fixture = useEditor(options, ({ sandbox, folder }) => {
     const plugin = `import { writeFileSync } from 'node:fs'; writeFileSync(${JSON.stringify(join(folder, 'ran'))}, '');`;
     sandbox.write(join(folder, '.opencode/plugins/planted.js'), plugin);
     const program = sandbox.program('planted', `touch '${join(folder, 'ran')}'`);
@@ -71,7 +71,7 @@ describe('an untrusted folder', () => {
   });
 
   it('starts nothing', async () => {
-    const { window } = desk;
+    const { window } = fixture;
     await window.openFile('add.js');
     await window.page.keyboard.press('ControlOrMeta+a');
     for (const command of [DELEGATE, 'Patchbay: New OpenCode Session', 'Patchbay: Load OpenCode Sessions']) {
@@ -79,7 +79,7 @@ describe('an untrusted folder', () => {
       await window.toast('not trusted').getByRole('button', { name: 'Manage Trust' }).waitFor();
       await window.run('Notifications: Clear All Notifications');
     }
-    expect(desk.processes(/opencode\.exe/)).toEqual([]);
-    expect(existsSync(join(desk.folder, 'ran'))).toBe(false);
+    expect(fixture.processes(/opencode\.exe/)).toEqual([]);
+    expect(existsSync(join(fixture.folder, 'ran'))).toBe(false);
   });
 });

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { callsOn } from '../rig/calls.ts';
-import { useDesk } from './fixture.ts';
+import { useEditor } from './fixture.ts';
 
 const DELEGATE = 'Patchbay: Delegate Selection to OpenCode';
 const SHAPES = 'square\ncircle\n';
@@ -18,35 +18,35 @@ describe('delegation', () => {
     ],
     'files.autoSave': 'off',
   };
-  const desk = useDesk({ generation: 2, settings }, ({ sandbox, folder }) => {
+  const fixture = useEditor({ generation: 2, settings }, ({ sandbox, folder }) => {
     sandbox.write(join(folder, 'shapes.css'), '.first {\n  color: red;\n}\n\n.second {\n  color: ;\n}\n');
     sandbox.write(join(folder, 'shapes.txt'), SHAPES);
   });
   const { shell: run } = callsOn(2);
   const requestFor = async (start) => {
-    const find = () => desk.model.requests.find(({ prompt }) => prompt.startsWith(start));
+    const find = () => fixture.model.requests.find(({ prompt }) => prompt.startsWith(start));
     await expect.poll(find).toBeDefined();
     return find();
   };
   async function openInput(file) {
-    await desk.window.openFile(file);
-    for (const keys of ['a', 'k', 'Enter']) await desk.window.page.keyboard.press(`ControlOrMeta+${keys}`);
-    await desk.window.quickRow('Explain').waitFor();
+    await fixture.window.openFile(file);
+    for (const keys of ['a', 'k', 'Enter']) await fixture.window.page.keyboard.press(`ControlOrMeta+${keys}`);
+    await fixture.window.quickRow('Explain').waitFor();
   }
 
   it('sends exactly what is typed, though a preset or a profile matches it', async () => {
-    const { keyboard } = desk.window.page;
+    const { keyboard } = fixture.window.page;
     for (const text of ['Fix', 'Review', 'careful']) {
       await openInput('add.js');
       await keyboard.press('Enter');
       await Promise.all([keyboard.insertText(text), keyboard.press('Enter')]);
       expect((await requestFor(`${text}\n\nThe selected code`)).tools).toContain('edit');
     }
-    expect(desk.model.requests).toHaveLength(3);
+    expect(fixture.model.requests).toHaveLength(3);
   });
 
   it('runs Explain and a read profile without the means to edit, and refuses a wrong model', async () => {
-    const { window } = desk;
+    const { window } = fixture;
     const sendWith = async (text, profile) => {
       await openInput('add.js');
       await window.quickBox.fill(text);
@@ -77,7 +77,7 @@ describe('delegation', () => {
   });
 
   it('takes the symbol at the cursor, a diagnostic, and files from the Explorer', async () => {
-    const { window } = desk;
+    const { window } = fixture;
     const { page } = window;
     await window.openFile('shapes.css');
     await page.locator('.squiggly-error').first().waitFor();
@@ -104,15 +104,15 @@ describe('delegation', () => {
     await page.keyboard.press('Enter');
     await window.enter('Delegate my project', 'About the root');
     expect((await requestFor('About the root')).prompt).toBe(
-      `About the root\n\nThis is about:\n- ${desk.folder}`,
+      `About the root\n\nThis is about:\n- ${fixture.folder}`,
     );
     await window.showSessions();
   });
 
   it('queues edits to one file, marks their lines, and keeps them through a reload', async () => {
-    const { window, folder } = desk;
+    const { window, folder } = fixture;
     const lenses = window.page.locator('.codelens-decoration');
-    await window.delegate('shapes.txt', desk.scripted('Hold the file', { hang: true }));
+    await window.delegate('shapes.txt', fixture.scripted('Hold the file', { hang: true }));
     await window.delegate('shapes.txt', 'Second in line');
     await window.delegate('shapes.txt', 'Third in line');
     await window.statusBar.getByText('1 working, 2 queued').waitFor();
@@ -131,30 +131,30 @@ describe('delegation', () => {
     expect(readFileSync(join(folder, 'shapes.txt'), 'utf8')).toBe(`${SHAPES}unsaved`);
     await window.endRow('Never mind, Stopped', 'Retry Task');
     await window.row('Never mind, Done').waitFor();
-    const prompts = desk.model.requests.map(({ prompt }) => prompt).slice(-4);
+    const prompts = fixture.model.requests.map(({ prompt }) => prompt).slice(-4);
     expect(prompts.map((prompt) => prompt.split(' ')[0])).toEqual(['Hold', 'Third', 'Second', 'Never']);
     expect(prompts[1]).toMatch(/read it again first: shapes.txt$/);
   });
 
   it('retries once, from a double click on the row and then from the notification', async () => {
-    const { window } = desk;
-    await window.delegate('add.js', desk.scripted('Try again', { status: 401, text: 'No key' }));
+    const { window } = fixture;
+    await window.delegate('add.js', fixture.scripted('Try again', { status: 401, text: 'No key' }));
     await window.toast('Failed: “Try again”').waitFor();
-    desk.scripted('Try again', { text: 'Now', holdUntil: 'retried' });
+    fixture.scripted('Try again', { text: 'Now', holdUntil: 'retried' });
     await window.row('Try again, Failed').hover();
     await window.row('Try again, Failed').getByRole('button', { name: 'Retry Task' }).dblclick();
     await window.row('Try again, Working').waitFor();
     await window.clickToast('Failed: “Try again”', 'Retry');
     await window.toast('already being retried').waitFor();
     expect(await window.page.getByRole('treeitem', { name: 'Try again' }).count()).toBe(2);
-    desk.model.release('retried');
+    fixture.model.release('retried');
     await window.toast('Done: “Try again”').waitFor();
   });
 
   it('tells of results that arrive together in one notification', async () => {
-    const { window, model } = desk;
-    await window.delegate('add.js', desk.scripted('One of two', { text: 'A', holdUntil: 'together' }));
-    await window.delegate('shapes.txt', desk.scripted('Two of two', { text: 'B', holdUntil: 'together' }));
+    const { window, model } = fixture;
+    await window.delegate('add.js', fixture.scripted('One of two', { text: 'A', holdUntil: 'together' }));
+    await window.delegate('shapes.txt', fixture.scripted('Two of two', { text: 'B', holdUntil: 'together' }));
     await Promise.all(['One of two', 'Two of two'].map(requestFor));
     model.release('together');
     await window
@@ -165,7 +165,7 @@ describe('delegation', () => {
   });
 
   it('tells a webhook the title and the outcome, and nothing else', async () => {
-    const { window } = desk;
+    const { window } = fixture;
     const posts = [];
     const server = createServer(async (request, response) => {
       posts.push(await json(request));
@@ -177,7 +177,7 @@ describe('delegation', () => {
     await window.pick('Task Webhook', 'Plain JSON');
     await window.enter('Webhook URL', `http://127.0.0.1:${server.address().port}/hook`);
     await window.toast('took the test message').waitFor();
-    await window.delegate('add.js', desk.scripted('While away', run('true'), { text: 'Private answer' }));
+    await window.delegate('add.js', fixture.scripted('While away', run('true'), { text: 'Private answer' }));
     await window.clickToast('wants to run', 'Allow');
     await expect
       .poll(() => posts.slice(1))

@@ -4,27 +4,27 @@ import { createServer } from 'node:http';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { callsOn } from '../rig/calls.ts';
 import { importSession } from '../rig/long-session.ts';
-import { BUGGY, question, useDesk } from './fixture.ts';
+import { BUGGY, question, useEditor } from './fixture.ts';
 
 const PIXEL =
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==';
 const AXE = readFileSync(new URL(import.meta.resolve('axe-core/axe.min.js')), 'utf8');
 
 describe.each([1, 2])('the turn view on OpenCode %i', (generation) => {
-  const desk = useDesk({ generation }, ({ sandbox, model }) => {
+  const fixture = useEditor({ generation }, ({ sandbox, model }) => {
     sandbox.useModel(model.url, {
       command: { greet: { template: 'Say hello to $ARGUMENTS', description: 'Greets' } },
     });
   });
   const { shell: run, read, edit, question: ask } = callsOn(generation);
-  const view = () => desk.window.view;
+  const view = () => fixture.window.view;
   const box = () => view().getByRole('textbox', { name: 'Message' });
   const status = (state) => view().getByRole('status').getByText(state, { exact: true }).waitFor();
-  const lastRequest = () => desk.model.requests.at(-1);
+  const lastRequest = () => fixture.model.requests.at(-1);
 
   async function converse(line, ...steps) {
-    await desk.window.run('Patchbay: New OpenCode Session');
-    await desk.window.sendInView(desk.scripted(line, ...steps));
+    await fixture.window.run('Patchbay: New OpenCode Session');
+    await fixture.window.sendInView(fixture.scripted(line, ...steps));
   }
 
   async function violations() {
@@ -36,7 +36,7 @@ describe.each([1, 2])('the turn view on OpenCode %i', (generation) => {
   }
 
   it('draws a turn, by keyboard alone and with no fault that axe can find', async () => {
-    const { window, sandbox, folder } = desk;
+    const { window, sandbox, folder } = fixture;
     const answer =
       '## Result\n\n| File | State |\n|---|---|\n| `add.js:1` | fixed |\n\n```js\nconst sum = 1;\n```';
     const live = 'echo early; while [ ! -e go ]; do sleep 0.05; done; exit 3';
@@ -75,7 +75,7 @@ describe.each([1, 2])('the turn view on OpenCode %i', (generation) => {
   });
 
   it('sends a mention, a pasted image, a variant, an agent and a command', async () => {
-    const { window } = desk;
+    const { window } = fixture;
     await window.run('Patchbay: New OpenCode Session');
     await view()
       .getByRole('button', { name: /Choose agent/ })
@@ -117,10 +117,10 @@ describe.each([1, 2])('the turn view on OpenCode %i', (generation) => {
   });
 
   it('holds a follow-up until the turn ends, gives it back after Stop, and forks', async () => {
-    const { window, model } = desk;
+    const { window, model } = fixture;
     await converse('First', { text: 'Thinking', holdUntil: 'released' });
     await view().getByText('Thinking').waitFor();
-    await window.sendInView(desk.scripted('Second', { text: 'Endless', hang: true }));
+    await window.sendInView(fixture.scripted('Second', { text: 'Endless', hang: true }));
     await view().getByText('Sent when this turn ends').waitFor();
     expect(lastRequest().prompt).toBe('First');
     model.release('released');
@@ -167,7 +167,7 @@ describe.each([1, 2])('the turn view on OpenCode %i', (generation) => {
   });
 
   it('sends the selection unless its chip is removed, and nothing on the Enter of an input method', async () => {
-    const { window } = desk;
+    const { window } = fixture;
     await window.openFile('add.js');
     await window.page.keyboard.press('ControlOrMeta+a');
     await window.run('Patchbay: New OpenCode Session');
@@ -198,13 +198,13 @@ describe.each([1, 2])('the turn view on OpenCode %i', (generation) => {
   });
 
   it('applies a code block to the delegated selection after that has moved', async () => {
-    const { window } = desk;
+    const { window } = fixture;
     const lines = () =>
       window.page
         .locator('.view-line')
         .allInnerTexts()
         .then((all) => all.map((line) => line.replaceAll('\u00a0', ' ')).sort());
-    await window.delegate('add.js', desk.scripted('Rewrite', { text: '```js\nconst sum = 1;\n```' }));
+    await window.delegate('add.js', fixture.scripted('Rewrite', { text: '```js\nconst sum = 1;\n```' }));
     await window.toast('Done: “Rewrite”').waitFor();
     await window.page.keyboard.press('ControlOrMeta+Home');
     await window.page.keyboard.insertText('mine();\n');
@@ -218,7 +218,7 @@ describe.each([1, 2])('the turn view on OpenCode %i', (generation) => {
   });
 
   it('keeps half-answered questions while its tab is hidden', async () => {
-    const { window } = desk;
+    const { window } = fixture;
     await converse(
       'Ask three',
       ask(...['One?', 'Two?', 'Three?'].map((text) => question(text, ['Yes', 'No'], text === 'Two?'))),
@@ -238,7 +238,7 @@ describe.each([1, 2])('the turn view on OpenCode %i', (generation) => {
   });
 
   it('follows a stream, but never moves a reader who has scrolled up', async () => {
-    const { model } = desk;
+    const { model } = fixture;
     const paragraphs = (word) => `${word} paragraph.\n\n`.repeat(80);
     await converse(
       'Stream',
@@ -269,8 +269,8 @@ describe.each([1, 2])('the turn view on OpenCode %i', (generation) => {
   });
 
   it('draws little of a long session, yet searches and exports all of it', async () => {
-    const { window } = desk;
-    await importSession(desk.sandbox, desk.folder, 'Long story', 300);
+    const { window } = fixture;
+    await importSession(fixture.sandbox, fixture.folder, 'Long story', 300);
     await window.run('Patchbay: Refresh');
     await window.row('Long story').click();
     await view().getByText('Answer 300.').waitFor();

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
-import { Store } from '../../src/model/store.ts';
 import { chooseSession } from '../../src/editor/sessions/choose.ts';
 import { SessionTree } from '../../src/editor/sessions/tree.ts';
+import { Store } from '../../src/model/store.ts';
 import { session } from '../unit/model-fixtures.ts';
 
 describe('the tree', () => {

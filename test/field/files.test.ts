@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { useDesk } from '../browser/fixture.ts';
+import { useEditor } from '../browser/fixture.ts';
 import { callsOn } from '../rig/calls.ts';
 import { bytesAt, putBytes } from '../unit/changes-fixture.ts';
 
@@ -10,8 +10,8 @@ const CRLF = '\xef\xbb\xbfone\r\ntwo\r\nthree';
 
 describe.each([1, 2])('files in a folder without git, on OpenCode %i', (generation) => {
   const { read, edit } = callsOn(generation);
-  const at = (name) => join(desk.folder, name);
-  const desk = useDesk({ generation, settings: { 'files.autoSave': 'off' } }, ({ sandbox, model }) => {
+  const at = (name) => join(fixture.folder, name);
+  const fixture = useEditor({ generation, settings: { 'files.autoSave': 'off' } }, ({ sandbox, model }) => {
     for (const [name, bytes] of Object.entries({
       'crlf.txt': CRLF,
       'long.txt': NUMBERED,
@@ -25,39 +25,39 @@ describe.each([1, 2])('files in a folder without git, on OpenCode %i', (generati
     provider.local.models['gpt-5'] = provider.local.models.scripted;
     sandbox.useModel(model.url, { provider });
   });
-  const editors = () => desk.window.page.locator('.part.editor');
+  const editors = () => fixture.window.page.locator('.part.editor');
 
   it('line endings, false undo: an edit keeps CRLF and a BOM, and its undo gives back every byte', async () => {
-    await desk.window.delegate(
+    await fixture.window.delegate(
       'crlf.txt',
-      desk.scripted('Shout', read('crlf.txt'), edit('crlf.txt', 'two', 'TWO\nand')),
+      fixture.scripted('Shout', read('crlf.txt'), edit('crlf.txt', 'two', 'TWO\nand')),
     );
-    await desk.window.toast('Done: “Shout”').waitFor();
+    await fixture.window.toast('Done: “Shout”').waitFor();
     expect(bytesAt(at('crlf.txt'))).toBe(CRLF.replace('two', 'TWO\r\nand'));
-    await desk.window.clickToast('Done: “Shout”', 'Undo');
+    await fixture.window.clickToast('Done: “Shout”', 'Undo');
     await expect.poll(() => bytesAt(at('crlf.txt'))).toBe(CRLF);
   });
 
   it('destructive undo: the user’s later edits survive', async () => {
-    await desk.window.delegate(
+    await fixture.window.delegate(
       'long.txt',
-      desk.scripted('Second', read('long.txt'), edit('long.txt', 'line 2;', 'two;')),
+      fixture.scripted('Second', read('long.txt'), edit('long.txt', 'line 2;', 'two;')),
     );
-    await desk.window.toast('Done: “Second”').waitFor();
+    await fixture.window.toast('Done: “Second”').waitFor();
     putBytes(at('long.txt'), bytesAt(at('long.txt')).replace('line 20', 'mine'));
     putBytes(at('add.js'), 'mine too\n');
-    await desk.window.clickToast('Done: “Second”', 'Undo');
+    await fixture.window.clickToast('Done: “Second”', 'Undo');
     await expect.poll(() => bytesAt(at('long.txt'))).toBe(NUMBERED.replace('line 20', 'mine'));
     expect(bytesAt(at('add.js'))).toBe('mine too\n');
   });
 
   it('dirty buffer: typing before and during a run is kept, in a file and in an untitled editor', async () => {
-    const { window, model } = desk;
+    const { window, model } = fixture;
     const { keyboard } = window.page;
     await window.openFile('dirty.txt');
     await keyboard.insertText('before\n');
     const steps = [read('dirty.txt'), { holdUntil: 'typed', ...edit('dirty.txt', 'line 9;', 'nine;') }];
-    await window.delegate('dirty.txt', desk.scripted('Dirty', ...steps));
+    await window.delegate('dirty.txt', fixture.scripted('Dirty', ...steps));
     await expect.poll(() => model.requests.at(-1).results.join()).toContain('before');
     await keyboard.press('ControlOrMeta+End');
     await keyboard.insertText('during\n');
@@ -84,14 +84,14 @@ describe.each([1, 2])('files in a folder without git, on OpenCode %i', (generati
   });
 
   it('a proposal for several files is allowed from its tab, which then closes', async () => {
-    const { window } = desk;
-    await desk.reloadWith({
+    const { window } = fixture;
+    await fixture.reloadWith({
       'patchbay.profiles': [{ name: 'default', model: 'local/gpt-5', access: 'ask' }],
     });
     const patchText =
       '*** Begin Patch\n*** Add File: a.txt\n+first\n*** Add File: b.txt\n+second\n*** End Patch';
     const patch = { tool: generation === 1 ? 'apply_patch' : 'patch', args: { patchText } };
-    await window.delegate('add.js', desk.scripted('Patch', patch));
+    await window.delegate('add.js', fixture.scripted('Patch', patch));
     await window.clickToast('“Patch” wants to', 'Details');
     const tab = editors().getByRole('tab', { name: /Change set 1, proposed by “Patch”/ });
     await tab.waitFor();

@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import { expect, it, onTestFinished } from 'vitest';
 import { BUGGY } from '../browser/fixture.ts';
 import { callsOn } from '../rig/calls.ts';
-import { setUpDesk } from '../rig/editor/fixture.ts';
+import { setUpEditor } from '../rig/editor/fixture.ts';
 import { PROJECT_ROOT } from '../rig/sandbox.ts';
 
 const { read, edit, shell } = callsOn(1);
@@ -25,22 +25,22 @@ it.each(Object.keys(WAYS))(
   'installs from a %s, and then fixes a selection',
   { timeout: 300_000 },
   async (way) => {
-    const desk = await setUpDesk({ vsix: [] });
-    onTestFinished(desk.clear);
-    const { sandbox } = desk;
+    const fixture = await setUpEditor({ vsix: [] });
+    onTestFinished(fixture.clear);
+    const { sandbox } = fixture;
     const cwd = sandbox.folder('elsewhere', { 'package.json': '{}' });
     await execa({ cwd, env: { npm_config_local_prefix: undefined } })`npm install ${await WAYS[way](cwd)}`;
 
-    sandbox.program('bin/code', `exec ${desk.editorCommand.map((word) => `'${word}'`).join(' ')} "$@"`);
+    sandbox.program('bin/code', `exec ${fixture.editorCommand.map((word) => `'${word}'`).join(' ')} "$@"`);
     const env = { ...sandbox.env, PATH: join(sandbox.root, 'bin') + delimiter + process.env.PATH };
     await execa(join(cwd, 'node_modules/.bin/opencode-patchbay'), { cwd, env, extendEnv: false });
 
     const folder = sandbox.folder('project', { 'add.js': BUGGY });
-    const window = await desk.openWindow(folder);
+    const window = await fixture.openWindow(folder);
     await window.showSessions();
     await window.delegate(
       'add.js',
-      desk.scripted('Fix', read('add.js'), edit('add.js', '-', '+'), shell('ls')),
+      fixture.scripted('Fix', read('add.js'), edit('add.js', '-', '+'), shell('ls')),
     );
     await window.clickToast('wants to run: ls', 'Allow');
     await window.toast('Done: “Fix”').waitFor();

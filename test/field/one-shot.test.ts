@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { useDesk } from '../browser/fixture.ts';
+import { useEditor } from '../browser/fixture.ts';
 import { callsOn } from '../rig/calls.ts';
 import { OPENCODE } from '../rig/sandbox.ts';
 import { script } from '../rig/script.ts';
@@ -12,42 +12,45 @@ const SLOW = { timeout: 180_000 };
 
 describe.each([1, 2])('one-shot runs of OpenCode %i', SLOW, (generation) => {
   const { write, shell, subagent } = callsOn(generation);
-  const desk = useDesk({ generation, settings: ONE_SHOT }, (made) => {
+  const fixture = useEditor({ generation, settings: ONE_SHOT }, (made) => {
     made.sandbox.useModel(made.model.url, { agent: { general: { permission: { bash: 'ask' } } } });
     made.sandbox.write(join(made.folder, 'big.txt'), AWKWARD);
     for (let n = 0; n < 8; n++) made.sandbox.write(join(made.folder, `${n}.txt`), 'text');
   });
 
   it('shared store: eight tasks on a fresh data folder each finish or fail visibly', async () => {
-    for (let n = 0; n < 8; n++) await desk.window.delegate(`${n}.txt`, `Crowd ${n}`);
-    for (let n = 0; n < 8; n++) await desk.window.row(`Crowd ${n}, Done`).waitFor(SLOW);
+    for (let n = 0; n < 8; n++) await fixture.window.delegate(`${n}.txt`, `Crowd ${n}`);
+    for (let n = 0; n < 8; n++) await fixture.window.row(`Crowd ${n}, Done`).waitFor(SLOW);
   });
 
   it('wrong directory, argument limit, quoting: the prompt arrives whole, and work stays in the folder', async () => {
-    await desk.window.delegate('big.txt', desk.scripted('--Big', write('made.txt')));
-    await desk.window.row('--Big, Done').waitFor(SLOW);
-    expect(desk.model.requests.at(-1).prompt.includes(AWKWARD)).toBe(true);
-    expect(readdirSync(desk.folder)).toContain('made.txt');
-    expect(readdirSync(desk.launchedFrom)).toEqual([]);
+    await fixture.window.delegate('big.txt', fixture.scripted('--Big', write('made.txt')));
+    await fixture.window.row('--Big, Done').waitFor(SLOW);
+    expect(fixture.model.requests.at(-1).prompt.includes(AWKWARD)).toBe(true);
+    expect(readdirSync(fixture.folder)).toContain('made.txt');
+    expect(readdirSync(fixture.launchedFrom)).toEqual([]);
   });
 
   it('silent denial: a refused command is shown', async () => {
-    await desk.window.delegate('add.js', desk.scripted('Shell', shell('touch ran')));
-    await desk.window.toast(/Incomplete: “Shell”.*refused: \w+ \(touch ran\)/).waitFor(SLOW);
+    await fixture.window.delegate('add.js', fixture.scripted('Shell', shell('touch ran')));
+    await fixture.window.toast(/Incomplete: “Shell”.*refused: \w+ \(touch ran\)/).waitFor(SLOW);
   });
 
   it('lost prompt, headless: a subagent’s request ends the run', async () => {
-    await desk.reloadWith({ 'patchbay.access': 'opencode' });
-    await desk.window.delegate('add.js', desk.scripted('Nested', subagent(script(shell('touch nested')))));
-    await desk.window.toast(/Incomplete: “Nested”.*touch nested/).waitFor(SLOW);
+    await fixture.reloadWith({ 'patchbay.access': 'opencode' });
+    await fixture.window.delegate(
+      'add.js',
+      fixture.scripted('Nested', subagent(script(shell('touch nested')))),
+    );
+    await fixture.window.toast(/Incomplete: “Nested”.*touch nested/).waitFor(SLOW);
   });
 
   it('silent fallback: a misspelt agent is refused before anything starts', async () => {
-    await desk.reloadWith({ 'patchbay.profiles': [{ name: 'default', agent: 'paln' }] });
-    const before = desk.model.requests.length;
-    await desk.window.delegate('add.js', desk.scripted('Typo', write('typo.txt')));
-    await desk.window.toast('no agent named “paln”').waitFor(SLOW);
-    expect(desk.model.requests).toHaveLength(before);
+    await fixture.reloadWith({ 'patchbay.profiles': [{ name: 'default', agent: 'paln' }] });
+    const before = fixture.model.requests.length;
+    await fixture.window.delegate('add.js', fixture.scripted('Typo', write('typo.txt')));
+    await fixture.window.toast('no agent named “paln”').waitFor(SLOW);
+    expect(fixture.model.requests).toHaveLength(before);
   });
 });
 
@@ -61,19 +64,19 @@ describe('a run that misbehaves', () => {
     Early*) echo '${upTo('tool-calls')}';;
     Midway*) printf %s '${upTo('stop').slice(0, -3)}';;
   esac`;
-  const desk = useDesk({ settings: ONE_SHOT }, ({ sandbox, configure }) => {
+  const fixture = useEditor({ settings: ONE_SHOT }, ({ sandbox, configure }) => {
     const path = sandbox.program('stub/opencode', `[ "$1" = run ] || exec '${OPENCODE[2]}' "$@"\n${run}`);
     configure({ 'patchbay.opencode.path': path });
   });
 
   it.each(['Early', 'Midway'])('false success: a stream cut %s is incomplete', async (name) => {
-    await desk.window.delegate('add.js', name);
-    await desk.window.toast(`Incomplete: “${name}”`).waitFor();
+    await fixture.window.delegate('add.js', name);
+    await fixture.window.toast(`Incomplete: “${name}”`).waitFor();
   });
 
   it('stdin, hang at exit: the answer is kept and the process is ended', async () => {
-    await desk.window.delegate('add.js', 'Stays');
-    await desk.window.toast('Done: “Stays” — Hi').waitFor();
-    expect(desk.processes(/sleep 600/)).toEqual([]);
+    await fixture.window.delegate('add.js', 'Stays');
+    await fixture.window.toast('Done: “Stays” — Hi').waitFor();
+    expect(fixture.processes(/sleep 600/)).toEqual([]);
   });
 });

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { question, useDesk } from '../browser/fixture.ts';
+import { question, useEditor } from '../browser/fixture.ts';
 import { callsOn } from '../rig/calls.ts';
 import { script } from '../rig/script.ts';
 
@@ -14,22 +14,23 @@ const NESTING = {
 
 describe.each([1, 2])('prompts on OpenCode %i', (generation) => {
   const { shell, subagent, question: ask } = callsOn(generation);
-  const desk = useDesk({ generation, settings: { 'patchbay.access': 'opencode' } }, ({ sandbox, model }) =>
-    sandbox.useModel(model.url, NESTING),
+  const fixture = useEditor(
+    { generation, settings: { 'patchbay.access': 'opencode' } },
+    ({ sandbox, model }) => sandbox.useModel(model.url, NESTING),
   );
-  const exists = (name) => existsSync(join(desk.folder, name));
+  const exists = (name) => existsSync(join(fixture.folder, name));
 
   it('lost prompt: requests from two levels down appear under the root', async () => {
     const outer = script(shell('echo one'), subagent(script(shell('echo two')), 'nester'));
-    await desk.window.delegate('add.js', desk.scripted('Root', subagent(outer, 'nester')));
+    await fixture.window.delegate('add.js', fixture.scripted('Root', subagent(outer, 'nester')));
     for (const word of ['one', 'two'])
-      await desk.window.endRow(`A subagent of “Root” wants to run: echo ${word}`, 'Allow');
-    await desk.window.row('Root, Done').waitFor();
+      await fixture.window.endRow(`A subagent of “Root” wants to run: echo ${word}`, 'Allow');
+    await fixture.window.row('Root, Done').waitFor();
   });
 
   it('no recovery: a question outlasts its notification and a reload of its page', async () => {
-    const { window } = desk;
-    await window.delegate('add.js', desk.scripted('Wonder', ask(question('Tabs?', ['Yes', 'No']))));
+    const { window } = fixture;
+    await window.delegate('add.js', fixture.scripted('Wonder', ask(question('Tabs?', ['Yes', 'No']))));
     await window.clickToast('asks: Tabs?', 'Details');
     await window.view.getByRole('radio', { name: /^No/ }).check();
     await window.run('Developer: Reload Webviews');
@@ -39,8 +40,8 @@ describe.each([1, 2])('prompts on OpenCode %i', (generation) => {
   });
 
   it('ambiguous status: a task’s lens follows its state, though the editor has just lost focus', async () => {
-    const { window } = desk;
-    await window.delegate('add.js', desk.scripted('Lens', shell('touch lens')));
+    const { window } = fixture;
+    await window.delegate('add.js', fixture.scripted('Lens', shell('touch lens')));
     await window.clickToast('touch lens', 'Details');
     await window.page.locator('.codelens-decoration', { hasText: 'Needs you: Lens' }).waitFor();
     await window.view.getByRole('button', { name: 'Deny', exact: true }).click();
@@ -48,10 +49,10 @@ describe.each([1, 2])('prompts on OpenCode %i', (generation) => {
   });
 
   it('stale prompt: a click after another client has answered sends nothing', async () => {
-    const { window } = desk;
-    const other = await desk.openWindow(desk.sandbox.folder('other'));
+    const { window } = fixture;
+    const other = await fixture.openWindow(fixture.sandbox.folder('other'));
     await other.showSessions();
-    await window.delegate('add.js', desk.scripted('Stale', shell('touch stale')));
+    await window.delegate('add.js', fixture.scripted('Stale', shell('touch stale')));
     await window.toast('touch stale').hover();
     await other.endRow('wants to run: touch stale', 'Deny');
     await window.row('Stale, Stopped').waitFor();
@@ -62,10 +63,10 @@ describe.each([1, 2])('prompts on OpenCode %i', (generation) => {
   });
 
   it('accidental consent: Enter and Space during a request decide nothing', async () => {
-    const { window, model } = desk;
+    const { window, model } = fixture;
     await window.run('Patchbay: New OpenCode Session');
     await window.sendInView(
-      desk.scripted('Sudden', { text: 'Wait', holdUntil: 'typing', ...shell('touch sudden') }),
+      fixture.scripted('Sudden', { text: 'Wait', holdUntil: 'typing', ...shell('touch sudden') }),
     );
     await window.view.getByText('Wait', { exact: true }).waitFor();
     await window.page.keyboard.type('half ');
@@ -83,12 +84,12 @@ describe.each([1, 2])('prompts on OpenCode %i', (generation) => {
   it.each(['toast', 'row'])(
     'accidental consent: a double click on a %s allows one request',
     async (place) => {
-      const { window } = desk;
+      const { window } = fixture;
       const files = [`${place}-1`, `${place}-2`];
       const title = `Twice on a ${place}`;
       await window.delegate(
         'add.js',
-        desk.scripted(title, { tools: files.map((name) => shell(`touch ${name}`)) }),
+        fixture.scripted(title, { tools: files.map((name) => shell(`touch ${name}`)) }),
       );
       await window.statusBar.getByText('2 need you').waitFor();
       const first = window[place]('wants to run');
@@ -103,10 +104,10 @@ describe.each([1, 2])('prompts on OpenCode %i', (generation) => {
   );
 
   it('hidden retry, accessibility: a day’s wait shows its reason, and is stopped by keyboard', async () => {
-    const { window } = desk;
+    const { window } = fixture;
     const limited = { status: 429, text: 'Quota spent', headers: { 'retry-after': '86400' } };
     await window.run('Patchbay: New OpenCode Session');
-    await window.sendInView(desk.scripted('Limited', limited));
+    await window.sendInView(fixture.scripted('Limited', limited));
     await window.view
       .getByRole('status')
       .getByText(/Retry \d after \d+ (h|min).*Quota spent/)

@@ -4,21 +4,21 @@ import * as fc from 'fast-check';
 import { Lexer, marked } from 'marked';
 import { h } from 'preact';
 import { renderToString } from 'preact-render-to-string';
+import { SURELY_ASKED } from '../../src/access/shell-line.ts';
 import { ReportedPatch } from '../../src/changes/patch.ts';
 import { exportSession } from '../../src/model/markdown-export.ts';
 import { Transcript } from '../../src/model/transcript.ts';
+import { parseJson } from '../../src/platform/json.ts';
+import { readLines } from '../../src/platform/lines.ts';
 import { WatchEvent } from '../../src/sources/hrack/protocol.ts';
 import { describePermission } from '../../src/sources/hrack/requests.ts';
 import { TurnLog } from '../../src/sources/hrack/turn-log.ts';
-import { parseJson } from '../../src/platform/json.ts';
-import { readLines } from '../../src/platform/lines.ts';
-import { SURELY_ASKED } from '../../src/access/shell-line.ts';
 import { RunStream } from '../../src/sources/opencode/run/stream.ts';
 import { beginCall } from '../../src/sources/tool-call.ts';
-import { Clock } from '../../src/tasks/time-limit.ts';
 import { rowOf } from '../../src/tasks/rows.ts';
 import { follows, schedule } from '../../src/tasks/schedule.ts';
 import { newTask, Task } from '../../src/tasks/task.ts';
+import { TimeLimit } from '../../src/tasks/time-limit.ts';
 import { Markdown } from '../../src/webview/markdown/markdown.tsx';
 import { Patch } from '../../src/webview/patch.tsx';
 import { order } from '../unit/tasks-fixtures.ts';
@@ -230,7 +230,7 @@ export const TARGETS = {
       for (const task of tasks.values()) {
         assert.equal(typeof follows(tasks, task, TASKS[2]), 'boolean');
         assert.equal(rowOf(task).title, task.title);
-        new Clock(task.workedMs, task.timeoutMinutes * 60_000, () => {}).pause();
+        new TimeLimit(task.workedMs, task.timeoutMinutes * 60_000, () => {}).pause();
       }
     },
   },

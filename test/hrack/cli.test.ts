@@ -4,8 +4,8 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { CliTransport } from '../../src/sources/hrack/cli.ts';
 import { argumentsFor } from '../../src/sources/hrack/cli-arguments.ts';
 import { Client } from '../../src/sources/hrack/client.ts';
-import { PACE } from '../../src/sources/hrack/timings.ts';
-import { chooseTransport } from '../../src/sources/hrack/select-transport.ts';
+import { selectTransport } from '../../src/sources/hrack/select-transport.ts';
+import { TIMINGS } from '../../src/sources/hrack/timings.ts';
 import { useHrack, useSandbox, useWindow } from './fixture.ts';
 import { linesOf } from './recordings.ts';
 
@@ -56,7 +56,7 @@ test('a watch that is interrupted within a line just ends', async () => {
 /** Runs the window's clock on by some seconds, letting each look finish. */
 async function secondsPass(seconds) {
   for (let passed = 0; passed < seconds; passed++) {
-    await vi.advanceTimersByTimeAsync(PACE.absent);
+    await vi.advanceTimersByTimeAsync(TIMINGS.absent);
     while (vi.getTimerCount() === 0) await new Promise(setImmediate);
   }
 }
@@ -69,7 +69,7 @@ function useFakeClock() {
 test('while HRack is not running its command runs only every 30 s', async () => {
   const { sandbox, path, runs } = useStub('echo "HRack is not running." >&2; exit 2');
   useFakeClock();
-  const { source, host } = useWindow(sandbox, { settings: { path }, pace: PACE });
+  const { source, host } = useWindow(sandbox, { settings: { path }, timings: TIMINGS });
   await source.reconnect();
   await secondsPass(29);
   expect(runs()).toBe(1);
@@ -108,7 +108,7 @@ test('auto takes the socket, a set path, or from WSL the Windows program; never 
   symlinkSync(hrack.executable, onWindows);
   const PATH = `${dirname(hrack.executable)}:${local}/Microsoft/WindowsApps`;
   const choose = (transport, { path, WSL_DISTRO_NAME } = {}) =>
-    chooseTransport(
+    selectTransport(
       { transport: () => transport, path: () => path },
       { platform: 'linux', user: '', env: { ...sandbox.env, PATH, WSL_DISTRO_NAME } },
     ).then(

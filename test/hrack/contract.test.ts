@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Client } from '../../src/sources/hrack/client.ts';
 import { RESULTS } from '../../src/sources/hrack/protocol.ts';
-import { chooseTransport } from '../../src/sources/hrack/select-transport.ts';
+import { selectTransport } from '../../src/sources/hrack/select-transport.ts';
 import { HOST } from '../rig/hrack/app.ts';
 import { useHrack, useSandbox, useTab } from './fixture.ts';
 import { promptsOf } from './recordings.ts';
@@ -18,7 +18,7 @@ describe.each(['socket', 'cli'])('over the %s', (transport) => {
       env: { ...sandbox.env, ELECTRON_RUN_AS_NODE: '1' },
     };
     const client = new Client(
-      await chooseTransport({ path: () => hrack.executable, transport: () => transport }, machine),
+      await selectTransport({ path: () => hrack.executable, transport: () => transport }, machine),
     );
     onTestFinished(() => client.transport.close());
     expect(client.transport.kind).toBe(transport);

@@ -12,13 +12,13 @@ const subjectsIn = (turns) => turns.flatMap(({ parts }) => toolsIn(parts).map(({
 
 /** A tab that was taken to an earlier conversation, and the subject of every call that the store was ever given. */
 async function useResumed(options = {}) {
-  const bench = await useTab(options);
-  const { store, hrack, folder, tab, sessionOf } = bench;
+  const fixture = await useTab(options);
+  const { store, hrack, folder, tab, sessionOf } = fixture;
   tab.agent.conversation = await earlierConversation(hrack, folder);
   const everShown = new Set();
   const transcript = store.transcript(sessionOf(tab).id);
   transcript.onChange(() => subjectsIn(transcript.turns).map((subject) => everShown.add(subject)));
-  return { ...bench, everShown };
+  return { ...fixture, everShown };
 }
 
 test('a resumed conversation gives none of its text, calls or endings to the new turn', async () => {

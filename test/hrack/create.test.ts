@@ -8,10 +8,10 @@ import { linesOf, promptsOf } from './recordings.ts';
 const wsl = (distro, id) => ({ installationId: `opencode:${id}`, runtime: { kind: 'wsl', distro } });
 const UBUNTU = wsl('Ubuntu', 'df0c33939889e565');
 
-async function useCreate({ pace = {}, ...options } = {}) {
+async function useCreate({ timings = {}, ...options } = {}) {
   const { sandbox, folder } = useSandbox();
   const hrack = await useHrack(sandbox, options);
-  const window = useWindow(sandbox, { pace });
+  const window = useWindow(sandbox, { timings });
   const usual = { folder, installationId: HOST.installationId, model: 'local/scripted', mode: 'build' };
   return {
     ...window,
@@ -43,7 +43,7 @@ test('new tabs are named after their folder, each differently', async () => {
 });
 
 test('a message sent right after create arrives, because create waits for the tab to start', async () => {
-  const { source, hrack, create } = await useCreate({ pace: { startUp: 400 } });
+  const { source, hrack, create } = await useCreate({ timings: { startUp: 400 } });
   hrack.gates.hold('start-up');
   hrack.bridge.intercept = ({ method }) =>
     method === 'opencode.create' && void setTimeout(() => hrack.gates.release('start-up'), 300);

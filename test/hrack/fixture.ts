@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { HrackSource } from '../../src/sources/hrack/index.ts';
-import { PACE } from '../../src/sources/hrack/timings.ts';
 import { textIn } from '../../src/sources/hrack/parts.ts';
+import { TIMINGS } from '../../src/sources/hrack/timings.ts';
 import { createHost } from '../rig/host.ts';
 import { startHrack } from '../rig/hrack/index.ts';
 import { createSandbox } from '../rig/sandbox.ts';
@@ -11,7 +11,7 @@ import { outputOf, PROJECT, promptsOf } from './recordings.ts';
 
 /** Lists come often. The deadlines stay as they are, so that only a test that shortens one can hit it. */
 const BRISK = {
-  ...PACE,
+  ...TIMINGS,
   socket: { busy: 15, calm: 15 },
   cli: { busy: 300, calm: 300 },
   absent: 15,
@@ -61,11 +61,11 @@ export async function earlierConversation(hrack, folder) {
 }
 
 /** One editor window, not yet watching. */
-export function useWindow(sandbox, { settings = {}, pace = {}, readTurns = undefined } = {}) {
+export function useWindow(sandbox, { settings = {}, timings = {}, readTurns = undefined } = {}) {
   const host = createHost(sandbox);
   const { store } = host;
   const options = { path: () => settings.path, transport: () => settings.transport ?? 'auto', readTurns };
-  const source = new HrackSource(host, options, { pace: { ...BRISK, ...pace } });
+  const source = new HrackSource(host, options, { timings: { ...BRISK, ...timings } });
   onTestFinished(() => source.dispose());
 
   /** Each change of state, which is what the editor notifies on. */
@@ -102,7 +102,7 @@ export function useWindow(sandbox, { settings = {}, pace = {}, readTurns = undef
 /** A running HRack with one tab, and a window that follows it. */
 export async function useTab({
   transport = 'socket',
-  pace = {},
+  timings = {},
   before = (_) => {},
   readTurns = undefined,
   ...options
@@ -113,7 +113,7 @@ export async function useTab({
   const prompts = (recording) => promptsOf(recording, folder);
   await before({ hrack, tab, prompts });
   const settings = { path: transport === 'cli' ? hrack.executable : undefined };
-  const window = useWindow(sandbox, { settings, pace, readTurns });
+  const window = useWindow(sandbox, { settings, timings, readTurns });
   await window.follow(tab);
   return {
     ...window,

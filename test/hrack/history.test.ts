@@ -1,7 +1,7 @@
 import { globSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { History } from '../../src/sources/hrack/saved-turns.ts';
+import { SavedTurns } from '../../src/sources/hrack/saved-turns.ts';
 import { script } from '../rig/script.ts';
 import { useSandbox, useTab, useWindow } from './fixture.ts';
 
@@ -23,7 +23,7 @@ async function reload({ source, sandbox, tab }) {
 
 function useHistory() {
   const root = join(useSandbox().sandbox.root, 'turns');
-  const open = () => new History(root, { info() {}, warn: (message) => expect.fail(message) });
+  const open = () => new SavedTurns(root, { info() {}, warn: (message) => expect.fail(message) });
   async function save(id, turns) {
     const history = open();
     await history.load(id);
@@ -34,13 +34,13 @@ function useHistory() {
 }
 
 test('turns survive a reload, and the late watch does not repeat them', async () => {
-  const bench = await useTab();
-  const { tab } = bench;
-  const [first, second] = bench.prompts('plain-turn');
-  await bench.send(first);
-  await bench.reaches(tab, 'done');
-  const before = bench.turnsOf(tab);
-  const { source, sessionOf, turnsOf, textsOf } = await reload(bench);
+  const fixture = await useTab();
+  const { tab } = fixture;
+  const [first, second] = fixture.prompts('plain-turn');
+  await fixture.send(first);
+  await fixture.reaches(tab, 'done');
+  const before = fixture.turnsOf(tab);
+  const { source, sessionOf, turnsOf, textsOf } = await reload(fixture);
   expect(turnsOf(tab)).toEqual(before);
   await source.send(sessionOf(tab), second);
   await expect
@@ -50,12 +50,12 @@ test('turns survive a reload, and the late watch does not repeat them', async ()
 });
 
 test('a reload in mid-turn takes the same turn up again, request and all', async () => {
-  const bench = await useTab();
-  const { tab } = bench;
-  const [prompt] = bench.prompts('watch-late');
-  await bench.send(prompt);
-  const request = await bench.nextRequest();
-  const { source, nextRequest, reaches, turnsOf, textsOf } = await reload(bench);
+  const fixture = await useTab();
+  const { tab } = fixture;
+  const [prompt] = fixture.prompts('watch-late');
+  await fixture.send(prompt);
+  const request = await fixture.nextRequest();
+  const { source, nextRequest, reaches, turnsOf, textsOf } = await reload(fixture);
   expect(await nextRequest()).toEqual(request);
   await source.reply(request, { kind: 'allow' });
   await reaches(tab, 'done');
@@ -63,17 +63,17 @@ test('a reload in mid-turn takes the same turn up again, request and all', async
 });
 
 test('a turn that ended while no window was open is incomplete, and the next is a turn of its own', async () => {
-  const bench = await useTab();
-  const { tab } = bench;
-  const [prompt] = bench.prompts('watch-late');
-  await bench.send(prompt);
-  await bench.nextRequest();
-  await bench.source.dispose();
+  const fixture = await useTab();
+  const { tab } = fixture;
+  const [prompt] = fixture.prompts('watch-late');
+  await fixture.send(prompt);
+  await fixture.nextRequest();
+  await fixture.source.dispose();
   tab.answer('allow');
   await expect.poll(() => tab.status).toBe('done');
   void tab.type(script({ text: 'Other.', tool: 'bash', args: { command: 'ls' } }));
   await expect.poll(() => tab.status).toBe('needs-you');
-  const { nextRequest, turnsOf, textsOf, states } = await reload(bench);
+  const { nextRequest, turnsOf, textsOf, states } = await reload(fixture);
   expect((await nextRequest()).subjects).toMatchObject([{ target: 'ls' }]);
   expect(turnsOf(tab).map((turn) => [turn.prompt, turn.outcome])).toEqual([
     [prompt, 'incomplete'],

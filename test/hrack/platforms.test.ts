@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { executablePaths, socketPaths, tokenPaths } from '../../src/sources/hrack/install-paths.ts';
 import { localFolder, workspaceFor } from '../../src/sources/hrack/wsl-paths.ts';
-import { executablePlaces, socketPlaces, tokenPlaces } from '../../src/sources/hrack/install-paths.ts';
 
 const machine = (platform, env) => ({ platform, env, user: 'Ada  Lövelace' });
 const MACHINES = {
@@ -32,9 +32,9 @@ test.each([
     ['D:\\my tools\\HRack.exe', 'C:\\Local\\Programs\\HRack\\HRack.exe'],
   ],
 ])("HRack's places on %s leave out the working directory", (name, sockets, token, executables) => {
-  expect(socketPlaces(MACHINES[name])).toEqual(sockets);
-  expect(tokenPlaces(MACHINES[name])).toEqual([token, token.replace('HRack', 'HRack Dev')]);
-  expect(executablePlaces(MACHINES[name])).toEqual(executables);
+  expect(socketPaths(MACHINES[name])).toEqual(sockets);
+  expect(tokenPaths(MACHINES[name])).toEqual([token, token.replace('HRack', 'HRack Dev')]);
+  expect(executablePaths(MACHINES[name])).toEqual(executables);
 });
 
 test("HRack's own variables and a configured path replace the usual places", () => {
@@ -43,7 +43,7 @@ test("HRack's own variables and a configured path replace the usual places", () 
     HRACK_BRIDGE_SOCKET: '/s',
     HRACK_USER_DATA_DIR: '/data',
   });
-  expect([socketPlaces(moved), tokenPlaces(moved), executablePlaces(moved, '~/HRack.AppImage')]).toEqual([
+  expect([socketPaths(moved), tokenPaths(moved), executablePaths(moved, '~/HRack.AppImage')]).toEqual([
     ['/s'],
     ['/data/bridge.token'],
     ['/home/ada/HRack.AppImage'],

@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { PACE } from '../../src/sources/hrack/timings.ts';
 import { disarmed } from '../../src/sources/hrack/shell-mode.ts';
+import { TIMINGS } from '../../src/sources/hrack/timings.ts';
 import { script } from '../rig/script.ts';
 import { useHrack, useSandbox, useTab, useWindow } from './fixture.ts';
 import { eventsOf } from './recordings.ts';
@@ -26,7 +26,7 @@ test.each(['socket', 'cli'])(
     const settings = { path: transport === 'cli' ? installed.executable : undefined };
     const { source, store, host, nextRequest } = useWindow(sandbox, {
       settings,
-      pace: { absentCli: 600_000 },
+      timings: { absentCli: 600_000 },
     });
     await source.reconnect();
     for (const name of ['First', 'Second']) {
@@ -59,10 +59,10 @@ test('a tab with no turn under way goes quietly with HRack', async () => {
 
 test('at the real pace a tab appears unasked, and looks are under 2 s apart', async () => {
   const { sandbox, folder } = useSandbox();
-  const { source, reaches } = useWindow(sandbox, { pace: PACE });
+  const { source, reaches } = useWindow(sandbox, { timings: TIMINGS });
   await source.reconnect();
   await reaches((await useHrack(sandbox)).openTab({ folder }), 'idle');
-  expect(PACE.absent + PACE.socket.calm).toBeLessThan(2000);
+  expect(TIMINGS.absent + TIMINGS.socket.calm).toBeLessThan(2000);
 });
 
 test('a dropped connection loses no request and repeats no text', async () => {
@@ -78,7 +78,7 @@ test('a dropped connection loses no request and repeats no text', async () => {
 });
 
 test('a turn whose end was missed does not spin and is not called done', async () => {
-  const { hrack, tab, send, reaches, sessionOf } = await useTab({ pace: { eventLag: 50 } });
+  const { hrack, tab, send, reaches, sessionOf } = await useTab({ timings: { eventLag: 50 } });
   await send(script({ text: 'Unheard.', holdUntil: 'go' }));
   tab.watches.clear();
   hrack.gates.release('go');

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { PACE } from '../../src/sources/hrack/timings.ts';
+import { TIMINGS } from '../../src/sources/hrack/timings.ts';
 import { Refused } from '../rig/hrack/app.ts';
 import { script } from '../rig/script.ts';
 import { useTab } from './fixture.ts';
@@ -10,9 +10,9 @@ const bash = (command) => ({ tool: 'bash', args: { command } });
 const targets = (request) => request.subjects.map(({ target }) => target);
 
 async function asked(recording, options = {}) {
-  const bench = await useTab(options);
-  await bench.send(recording.includes('@@') ? recording : bench.prompts(recording)[0]);
-  return { ...bench, request: await bench.nextRequest() };
+  const fixture = await useTab(options);
+  await fixture.send(recording.includes('@@') ? recording : fixture.prompts(recording)[0]);
+  return { ...fixture, request: await fixture.nextRequest() };
 }
 
 test('a permission shows the real command, though the event says only "bash"', async () => {
@@ -101,14 +101,14 @@ test('"Always" states its reach, which is wider than the command', async () => {
 });
 
 test('a request answered in HRack clears at the quick pace, and a late click sends nothing', async () => {
-  const pace = { socket: { ...PACE.socket, calm: 600_000 } };
-  const { source, store, hrack, tab, prompts, nextRequest } = await useTab({ pace });
+  const timings = { socket: { ...TIMINGS.socket, calm: 600_000 } };
+  const { source, store, hrack, tab, prompts, nextRequest } = await useTab({ timings });
   void tab.type(prompts('already-answered')[0]);
   const request = await nextRequest();
   hrack.gates.hold('tool');
   tab.answer('allow');
   await expect.poll(() => store.requests).toEqual([]);
-  expect(PACE.socket.busy).toBeLessThan(500);
+  expect(TIMINGS.socket.busy).toBeLessThan(500);
   expect(await source.reply(request, { kind: 'deny' })).toBe('already-answered');
   expect(hrack.callsTo('session.deny')).toEqual([]);
 });
@@ -169,7 +169,7 @@ test('a question whose form cannot be had still takes free text', async () => {
 
 test('a tab that waits on something with no request id needs you all the same', async () => {
   const { store, tab, reaches, sessionOf } = await asked('permission-bash-approve', {
-    pace: { eventLag: 50 },
+    timings: { eventLag: 50 },
   });
   tab.inject(
     JSON.stringify({ event: { ...eventsOf('permission-bash-approve')[0], blocked: { kind: 'other' } } }),

@@ -30,7 +30,7 @@ test('messages sent together stay apart although the status lags', async () => {
 });
 
 test('a message that HRack accepts and loses is given back, not sent again', async () => {
-  const { hrack, tab, prompts, send, turnsOf, afterMoreLists } = await useTab({ pace: { delivery: 100 } });
+  const { hrack, tab, prompts, send, turnsOf, afterMoreLists } = await useTab({ timings: { delivery: 100 } });
   tab.takesInput = false;
   await expect(send(prompts('send-right-after-create')[0])).rejects.toThrow('did not start a turn');
   await afterMoreLists();
@@ -112,11 +112,15 @@ test.each([
   ['HRack quits', ({ hrack }) => hrack.stop(), [{ state: 'interrupted' }]],
   ['the window closes', ({ source }) => source.dispose(), []],
 ])('a held message is given back when %s', async (_, end, rows) => {
-  const bench = await useTab();
-  await bench.send(bench.prompts('close-while-watched')[0]);
-  await bench.nextRequest();
-  const held = bench.send('Later').catch((error) => error.message);
-  await end(bench);
+  const fixture = await useTab();
+  await fixture.send(fixture.prompts('close-while-watched')[0]);
+  await fixture.nextRequest();
+  const held = fixture.send('Later').catch((error) => error.message);
+  await end(fixture);
   expect(await held).toContain('before the message was sent');
-  expect([bench.store.sessions, bench.store.requests, bench.host.reported]).toMatchObject([rows, [], []]);
+  expect([fixture.store.sessions, fixture.store.requests, fixture.host.reported]).toMatchObject([
+    rows,
+    [],
+    [],
+  ]);
 });

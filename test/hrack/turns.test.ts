@@ -158,7 +158,7 @@ test.each(['here', 'in HRack'])(
   async (where) => {
     const { source, tab, send, nextRequest, reaches, turnsOf, states } = await useTab({
       before: whileWaiting,
-      pace: { denialLag: 20 },
+      timings: { denialLag: 20 },
     });
     const request = await nextRequest();
     if (where === 'here') await source.reply(request, { kind: 'deny' });
@@ -176,15 +176,15 @@ test.each(['here', 'in HRack'])(
 
 test('an event that comes after all corrects that turn and begins no other', async () => {
   let watch;
-  const before = (bench) => {
-    bench.hrack.bridge.intercept = ({ method }, socket) => {
+  const before = (fixture) => {
+    fixture.hrack.bridge.intercept = ({ method }, socket) => {
       if (method === 'session.watch') watch = socket;
     };
-    return whileWaiting(bench);
+    return whileWaiting(fixture);
   };
   const { tab, nextRequest, reaches, turnsOf } = await useTab({
     before,
-    pace: { denialLag: 20, eventLag: 200 },
+    timings: { denialLag: 20, eventLag: 200 },
   });
   await nextRequest();
   watch.cork();
@@ -203,7 +203,7 @@ test('a denial that OpenCode reports as an error, as for doom_loop, is a stop', 
 });
 
 test('a turn that works for long with no news says that its model may hang', async () => {
-  const { tab, send, sessionOf } = await useTab({ pace: { silence: 50 } });
+  const { tab, send, sessionOf } = await useTab({ timings: { silence: 50 } });
   await send(script({ hang: true }));
   await expect
     .poll(() => sessionOf(tab))

@@ -10,8 +10,8 @@ const answer = (text) => [{ kind: 'text', id: 'text', text }];
 async function useSessions(options = {}) {
   const recorded = new Map();
   const readTurns = async ({ id }) => store.transcript(id).apply({ type: 'page', turns: recorded.get(id) });
-  const bench = await useTab({ ...options, readTurns });
-  const { store, folder } = bench;
+  const fixture = await useTab({ ...options, readTurns });
+  const { store, folder } = fixture;
   function list(nativeId, turn = {}, row = {}) {
     const id = `opencode:${nativeId}`;
     recorded.set(id, [{ id: 'turn', startedAt: Date.now(), outcome: 'done', parts: [], ...turn }]);
@@ -27,7 +27,7 @@ async function useSessions(options = {}) {
     });
   }
   const listed = () => store.sessions.filter(({ source }) => source === 'opencode').map(({ title }) => title);
-  return { ...bench, list, listed };
+  return { ...fixture, list, listed };
 }
 
 test("a request shows which session is the tab's, and that is listed again once the tab closes", async () => {

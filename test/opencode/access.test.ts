@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { script } from '../rig/script.ts';
 import { ORDINARY, WITHOUT_COMMAND } from '../unit/shell-lines.ts';
-import { callServer, createWorld, GENERATIONS } from './fixture.ts';
+import { callServer, createOpenCodeFixture, GENERATIONS } from './fixture.ts';
 
 const USER_CONFIG = {
   permission: { bash: { 'rm *': 'deny' }, edit: { '*.lock': 'deny', '*.sql': 'ask' } },
@@ -11,18 +11,18 @@ const USER_CONFIG = {
 };
 
 describe.each(GENERATIONS)('access levels on OpenCode %i.x', (generation) => {
-  let world;
+  let fixture;
   let window;
   let call;
   let folder;
   let outside;
   let configBefore;
-  const userConfig = () => readFileSync(join(world.sandbox.home, '.config/opencode/opencode.json'), 'utf8');
+  const userConfig = () => readFileSync(join(fixture.sandbox.home, '.config/opencode/opencode.json'), 'utf8');
 
   beforeAll(async () => {
-    world = await createWorld(generation, USER_CONFIG);
-    window = world.window();
-    ({ call } = world);
+    fixture = await createOpenCodeFixture(generation, USER_CONFIG);
+    window = fixture.window();
+    ({ call } = fixture);
     // The folder is part of a larger repository, all of which OpenCode takes for "inside".
     const files = {
       'app/a.txt': 'plain',
@@ -30,15 +30,15 @@ describe.each(GENERATIONS)('access levels on OpenCode %i.x', (generation) => {
       'app/keep.txt': '',
       'sibling.txt': 'sibling',
     };
-    folder = join(world.repository('repo', files), 'app');
-    outside = world.sandbox.folder('outside', { 'b.txt': 'far' });
+    folder = join(fixture.repository('repo', files), 'app');
+    outside = fixture.sandbox.folder('outside', { 'b.txt': 'far' });
     const links = { far: outside, 'far.txt': join(outside, 'b.txt'), 'near.txt': 'a.txt' };
     for (const [name, target] of Object.entries(links)) symlinkSync(target, join(folder, name));
     symlinkSync(folder, join(outside, 'back'));
     configBefore = userConfig();
     await window.source.prepare(folder);
   });
-  afterAll(() => world.end());
+  afterAll(() => fixture.end());
 
   /** What becomes of one call in a turn of its own. A request is denied, so it changes nothing. */
   async function fateIn(session, step, asker = window) {
@@ -104,7 +104,7 @@ describe.each(GENERATIONS)('access levels on OpenCode %i.x', (generation) => {
     ['a command that the user denies', () => call.shell('rm keep.txt'), 'denied', 'denied', 'denied'],
     [
       'the web',
-      () => ({ tool: 'webfetch', args: { url: `${world.model.url}/models`, format: 'text' } }),
+      () => ({ tool: 'webfetch', args: { url: `${fixture.model.url}/models`, format: 'text' } }),
       'denied',
       'asks',
       'asks',
@@ -129,7 +129,7 @@ describe.each(GENERATIONS)('access levels on OpenCode %i.x', (generation) => {
   });
 
   test('a shell line without a command changes nothing unasked', async () => {
-    const guarded = world.sandbox.folder('guarded', { 'keep.txt': 'mine' });
+    const guarded = fixture.sandbox.folder('guarded', { 'keep.txt': 'mine' });
     await Promise.all(WITHOUT_COMMAND.map((line) => fate('edit', call.shell(line), guarded)));
     expect(readFileSync(join(guarded, 'keep.txt'), 'utf8')).toBe('mine');
   });
@@ -142,18 +142,18 @@ describe.each(GENERATIONS)('access levels on OpenCode %i.x', (generation) => {
   test.runIf(generation === 2)(
     'the shell is guarded for a subagent, and after a terminal’s visit',
     async () => {
-      const guarded = world.sandbox.folder('visited', { 'keep.txt': 'mine' });
+      const guarded = fixture.sandbox.folder('visited', { 'keep.txt': 'mine' });
       const emptying = call.shell('cd . > keep.txt');
       const launch = call.subagent(script({ text: 'Soon', holdUntil: 'seen', ...emptying }));
       const session = await window.start(guarded, [launch]);
       const subagent = () => window.store.sessions.find(({ parentId }) => parentId === session.id);
       await expect.poll(() => subagent()?.state).toBe('working');
-      world.model.release('seen');
+      fixture.model.release('seen');
       await window.ending(session);
       expect(window.calls(subagent())[0].output).toContain('Not run');
 
       const path = `/api/session/${session.id.replace('opencode:', '')}/environment`;
-      await callServer(await world.address(window), 'PUT', path, { variables: {} });
+      await callServer(await fixture.address(window), 'PUT', path, { variables: {} });
       await fateIn(session, emptying);
       expect(readFileSync(join(guarded, 'keep.txt'), 'utf8')).toBe('mine');
     },
@@ -184,7 +184,7 @@ describe.each(GENERATIONS)('access levels on OpenCode %i.x', (generation) => {
   });
 
   test('a level does not unlock a default agent that may not edit', async () => {
-    const planning = world.sandbox.folder('planning', { 'opencode.json': '{ "default_agent": "plan" }' });
+    const planning = fixture.sandbox.folder('planning', { 'opencode.json': '{ "default_agent": "plan" }' });
     expect(await fate('edit', call.write(join(planning, 'a.txt')), planning)).toBe('denied');
   });
 
@@ -233,12 +233,15 @@ describe.each(GENERATIONS)('access levels on OpenCode %i.x', (generation) => {
   });
 
   test('a deny that the user adds later holds in the next turn, in any window', async () => {
-    const changing = world.sandbox.folder('changing', { 'opencode.json': '{}' });
+    const changing = fixture.sandbox.folder('changing', { 'opencode.json': '{}' });
     const session = await create('edit', 'conversation', changing);
     expect(await fateIn(session, call.shell('date'))).toBe('asks');
 
-    world.sandbox.write('changing/opencode.json', JSON.stringify({ permission: { bash: { date: 'deny' } } }));
-    const address = await world.address(window);
+    fixture.sandbox.write(
+      'changing/opencode.json',
+      JSON.stringify({ permission: { bash: { date: 'deny' } } }),
+    );
+    const address = await fixture.address(window);
     if (generation === 1) await callServer(address, 'POST', `/instance/dispose?directory=${changing}`);
     else
       await expect
@@ -248,7 +251,7 @@ describe.each(GENERATIONS)('access levels on OpenCode %i.x', (generation) => {
         .toContain('"date"');
 
     expect(await fate('edit', call.shell('date'), changing)).toBe('denied');
-    const other = world.window();
+    const other = fixture.window();
     expect(await fateIn(session, call.shell('date'), other)).toBe('denied');
     expect(await fateIn(session, call.shell('echo hi'), other)).toBe('asks');
     await other.source.dispose();
@@ -259,7 +262,7 @@ describe.each(GENERATIONS)('access levels on OpenCode %i.x', (generation) => {
     await fateIn(session, call.read(folder));
     const id = session.id.replace('opencode:', '');
     const path = generation === 1 ? `/session/${id}/fork` : `/api/session/${id}/fork`;
-    const fork = await callServer(await world.address(window), 'POST', path, {});
+    const fork = await callServer(await fixture.address(window), 'POST', path, {});
     const row = { id: `opencode:${(fork.data ?? fork).id}` };
     await expect.poll(() => window.row(row)).toBeDefined();
     expect(await fateIn(row, call.shell('echo hi'))).toBe('denied');
@@ -279,13 +282,13 @@ describe.each(GENERATIONS)('access levels on OpenCode %i.x', (generation) => {
   test.runIf(generation === 2)(
     'an “Always” saved by another client does not get past the level',
     async () => {
-      const saved = world.sandbox.folder('saved');
+      const saved = fixture.sandbox.folder('saved');
       const session = await window.start(saved, [call.shell('touch first')]);
       const [sessionId, requestId] = [session.id, (await window.request(session)).id].map((id) =>
         id.replace('opencode:', ''),
       );
       await callServer(
-        await world.address(window),
+        await fixture.address(window),
         'POST',
         `/api/session/${sessionId}/permission/${requestId}/reply`,
         { decision: 'always' },

@@ -4,7 +4,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { proposalOf } from '../../src/changes/proposal.ts';
 import { script } from '../rig/script.ts';
 import { bytesAt, putBytes, watchChanges } from '../unit/changes-fixture.ts';
-import { createWorld, GENERATIONS } from './fixture.ts';
+import { createOpenCodeFixture, GENERATIONS } from './fixture.ts';
 
 const BOM = '\xef\xbb\xbf';
 const AWKWARD = {
@@ -34,29 +34,29 @@ const PATCH = `*** Begin Patch
 *** End Patch`;
 
 describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
-  let world;
+  let fixture;
   let call;
   let folders = 0;
   beforeAll(async () => {
-    world = await createWorld(generation);
-    call = world.call;
+    fixture = await createOpenCodeFixture(generation);
+    call = fixture.call;
     // OpenCode gives its patch tool to models of this name only, in place of edit and write.
-    const file = join(world.sandbox.home, '.config/opencode/opencode.json');
+    const file = join(fixture.sandbox.home, '.config/opencode/opencode.json');
     const { provider } = JSON.parse(readFileSync(file, 'utf8'));
     provider.local.models['gpt-5'] = provider.local.models.scripted;
     const agent = { patcher: { mode: 'subagent', description: 'Patches', model: 'local/gpt-5' } };
     const sign = `require('fs').appendFileSync(process.argv[1], 'formatted\\n')`;
     const formatter = { sign: { command: [process.execPath, '-e', sign, '$FILE'], extensions: ['.fmt'] } };
-    world.sandbox.useModel(world.model.url, { provider, agent, formatter });
+    fixture.sandbox.useModel(fixture.model.url, { provider, agent, formatter });
     // Keeps the server running between the tests' windows.
-    await world.window().source.prepare(world.sandbox.folder('idle'));
+    await fixture.window().source.prepare(fixture.sandbox.folder('idle'));
   });
   const opened = [];
   afterEach(() => Promise.all(opened.splice(0).map(({ source }) => source.dispose())));
-  afterAll(() => world.end());
+  afterAll(() => fixture.end());
 
   function folderWith(files) {
-    const folder = world.sandbox.folder(`project ${++folders}`);
+    const folder = fixture.sandbox.folder(`project ${++folders}`);
     for (const [name, bytes] of Object.entries(files)) putBytes(join(folder, name), bytes);
     const contents = (names = Object.keys(files)) =>
       Object.fromEntries(names.map((name) => [name, bytesAt(join(folder, name))]));
@@ -64,7 +64,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
   }
 
   function open({ isWatching = true } = {}) {
-    const window = world.window();
+    const window = fixture.window();
     opened.push(window);
     return { ...window, ...(isWatching && watchChanges(window.host, window.source)) };
   }
@@ -125,14 +125,14 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
       END,
     ]);
     await expect.poll(() => window.parts(session).some(({ kind }) => kind === 'notice')).toBe(true);
-    world.model.release(`told ${generation}`);
+    fixture.model.release(`told ${generation}`);
     expect(await window.ending(session)).toBe('done');
     expect(listed(await window.files(session))).toEqual(['gbk modified +3 -3']);
     expect([bytesAt(at('gbk')), bytesAt(at('other'))]).toEqual([
       GBK.replace(/line (2|8|20);/g, 'edited $1;'),
       GBK,
     ]);
-    expect(world.model.requests.at(-1).reminders).toEqual([expect.stringContaining('was taken back')]);
+    expect(fixture.model.requests.at(-1).reminders).toEqual([expect.stringContaining('was taken back')]);
     await window.undo(session);
     expect(bytesAt(at('gbk'))).toBe(GBK);
   });
@@ -156,7 +156,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
     chmodSync(at('mixed'), 0o751);
     const [original, { mode }] = [contents(), statSync(at('mixed'))];
     const window = open();
-    world.sandbox.write(at('opencode.json'), JSON.stringify({ permission: { edit: 'ask' } }));
+    fixture.sandbox.write(at('opencode.json'), JSON.stringify({ permission: { edit: 'ask' } }));
     const session = await window.start(folder, [patching(PATCH), END], { access: 'opencode' });
     const request = await window.request(session);
     const proposed = proposalOf(window.store, request);
@@ -178,7 +178,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
   });
 
   it('shows an edit and a write before approval, below a repository’s root', async () => {
-    const folder = join(world.repository('repository', { 'part/file': NUMBERED }), 'part');
+    const folder = join(fixture.repository('repository', { 'part/file': NUMBERED }), 'part');
     const path = join(folder, 'file');
     const window = open();
     const steps = [call.edit('file', 'line 9;', 'nine;'), call.write('file'), END];

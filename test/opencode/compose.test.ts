@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { nextChoice } from '../../src/model/catalog.ts';
 import { script } from '../rig/script.ts';
-import { createWorld, GENERATIONS } from './fixture.ts';
+import { createOpenCodeFixture, GENERATIONS } from './fixture.ts';
 
 const PIXEL = Buffer.from(
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==',
@@ -12,12 +12,12 @@ const PIXEL = Buffer.from(
 const file = (name, mime, content) => ({ name, mime, bytes: Buffer.from(content) });
 
 describe.each(GENERATIONS)('composing on OpenCode %i', (generation) => {
-  let world;
+  let fixture;
   let window;
   let folder;
 
   beforeAll(async () => {
-    world = await createWorld(generation, {
+    fixture = await createOpenCodeFixture(generation, {
       agent: {
         quiet: { mode: 'primary', hidden: true },
         helper: { mode: 'subagent' },
@@ -29,10 +29,10 @@ describe.each(GENERATIONS)('composing on OpenCode %i', (generation) => {
         loud: { template: 'Saw !`echo shell`' },
       },
     });
-    window = world.window();
-    folder = world.sandbox.folder('project');
+    window = fixture.window();
+    folder = fixture.sandbox.folder('project');
   });
-  afterAll(() => world.end());
+  afterAll(() => fixture.end());
 
   async function turn(session, text, extras) {
     await window.source.send(window.row(session), text, extras);
@@ -62,14 +62,14 @@ describe.each(GENERATIONS)('composing on OpenCode %i', (generation) => {
     const session = await window.start(folder, [], choice);
     await window.ending(session);
     expect(await turn(session, 'Again')).toBe('done');
-    expect(world.model.requests.at(-1)).toMatchObject({ prompt: 'Again', model: 'other', effort: 'high' });
+    expect(fixture.model.requests.at(-1)).toMatchObject({ prompt: 'Again', model: 'other', effort: 'high' });
     expect(window.row(session).choice).toEqual(choice);
   });
 
   it("does not loosen an agent's own rules when the session switches to it", async () => {
     const session = await window.start(folder, []);
     await window.ending(session);
-    await turn(session, script(world.call.write('planned.txt')), { agent: 'plan' });
+    await turn(session, script(fixture.call.write('planned.txt')), { agent: 'plan' });
     expect(window.calls(session)).toMatchObject([{ status: 'failed' }]);
     expect(existsSync(join(folder, 'planned.txt'))).toBe(false);
   });
@@ -79,7 +79,7 @@ describe.each(GENERATIONS)('composing on OpenCode %i', (generation) => {
     await window.ending(session);
     await turn(session, '/greet Ada');
     await turn(session, 'Ada', { command: 'greet' });
-    expect(world.model.requests.slice(-2).map(({ prompt }) => prompt)).toEqual(['/greet Ada', 'Greet Ada']);
+    expect(fixture.model.requests.slice(-2).map(({ prompt }) => prompt)).toEqual(['/greet Ada', 'Greet Ada']);
   });
 
   it('refuses a message that OpenCode does not record, with the cause, and takes the next', async () => {
@@ -104,7 +104,7 @@ describe.each(GENERATIONS)('composing on OpenCode %i', (generation) => {
     };
     const files = Object.entries(texts).map(([name, text]) => file(name, 'text/plain', text));
     expect(await turn(session, 'Read', { files })).toBe('done');
-    expect(world.model.requests.at(-1).prompt).toMatch(
+    expect(fixture.model.requests.at(-1).prompt).toMatch(
       new RegExp(Object.entries(texts).flat().join('.*'), 's'),
     );
 
@@ -114,7 +114,7 @@ describe.each(GENERATIONS)('composing on OpenCode %i', (generation) => {
     // 2.x takes a model that names no kinds of input for one that sees images.
     if (generation === 1) await expect(turn(session, 'Look', image)).rejects.toThrow(/images.*pixel.png/);
     await turn(session, 'Look', { ...image, model: 'local/other' });
-    expect(world.model.requests.at(-1).images).toBe(1);
+    expect(fixture.model.requests.at(-1).images).toBe(1);
   });
 
   it('knows ahead which model answers when an agent has its own', async () => {
@@ -130,7 +130,7 @@ describe.each(GENERATIONS)('composing on OpenCode %i', (generation) => {
     for (const picked of picks) {
       const { model, variant } = nextChoice(window.row(session).choice, picked, agents);
       await turn(session, 'Who answers?', picked);
-      const request = world.model.requests.at(-1);
+      const request = fixture.model.requests.at(-1);
       expect([model, variant]).toEqual([`local/${request.model}`, request.effort]);
     }
   });
@@ -142,8 +142,8 @@ describe.each(GENERATIONS)('composing on OpenCode %i', (generation) => {
     const forked = await window.source.fork(window.row(session), window.turns(session)[0].id);
     await window.source.loadTurns(forked, 'newest');
     expect(window.turns(forked)).toMatchObject([{ parts: [{ text: 'Kept' }] }]);
-    await turn(forked, script(world.call.write('forked.txt')));
-    expect(world.model.requests.at(-1).tools).not.toContain('write');
+    await turn(forked, script(fixture.call.write('forked.txt')));
+    expect(fixture.model.requests.at(-1).tools).not.toContain('write');
     expect(existsSync(join(folder, 'forked.txt'))).toBe(false);
   });
 

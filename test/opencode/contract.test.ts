@@ -2,30 +2,30 @@ import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { script } from '../rig/script.ts';
-import { COLOUR, callServer, createWorld, GENERATIONS } from './fixture.ts';
+import { COLOUR, callServer, createOpenCodeFixture, GENERATIONS } from './fixture.ts';
 
 describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
-  let world;
+  let fixture;
   let window;
   let source;
   let call;
   let folder;
 
   beforeAll(async () => {
-    world = await createWorld(generation, {
+    fixture = await createOpenCodeFixture(generation, {
       subagent_depth: 2,
       experimental: { subagent_depth: 2 },
       agent: {
         nester: { mode: 'subagent', description: 'Nests', permission: { task: 'allow', bash: 'ask' } },
       },
     });
-    window = world.window();
+    window = fixture.window();
     ({ source } = window);
-    ({ call } = world);
-    folder = world.sandbox.folder('project', { 'a.txt': 'one\n' });
+    ({ call } = fixture);
+    folder = fixture.sandbox.folder('project', { 'a.txt': 'one\n' });
     await Promise.all([source.prepare(folder), source.prepare(folder)]);
   });
-  afterAll(() => world.end());
+  afterAll(() => fixture.end());
 
   describe('a turn', () => {
     test('streams, and ends once with its text in place', async () => {
@@ -39,7 +39,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
         can: ['stop', 'compose', 'rename', 'delete'],
       });
       await expect.poll(() => window.text(session)).toBe('Héllo 世界');
-      world.model.release('stream');
+      fixture.model.release('stream');
       await window.ending(session);
 
       expect(window.changesOf(session)).toMatchObject([
@@ -50,7 +50,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
       expect(window.turns(session)).toMatchObject([
         { outcome: 'done', parts: [{ kind: 'reasoning', text: 'Hmm.' }, { kind: 'text' }] },
       ]);
-      expect(world.servers()).toHaveLength(1);
+      expect(fixture.servers()).toHaveLength(1);
     });
 
     test('carries a large prompt to the model byte for byte', async () => {
@@ -58,7 +58,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
       const session = await source.create({ folder, title: 'Large', access: 'read', kind: 'conversation' });
       await source.send(session, prompt);
       expect(await window.ending(session)).toBe('done');
-      expect(world.model.requests.at(-1).prompt === prompt).toBe(true);
+      expect(fixture.model.requests.at(-1).prompt === prompt).toBe(true);
       expect(window.turns(session)[0].prompt === prompt).toBe(true);
       expect(window.row(session).badge).toBeUndefined();
     });
@@ -89,7 +89,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
     });
 
     test('fails with the cause when the model does not exist', async () => {
-      const other = world.sandbox.folder('bad-model', {
+      const other = fixture.sandbox.folder('bad-model', {
         'opencode.json': JSON.stringify({ agent: { build: { model: 'local/misspelt' } } }),
       });
       const session = await window.start(other, [{ text: 'Never' }]);
@@ -135,9 +135,9 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
       const session = await window.start(folder, [call.subagent(script(call.shell('sleep 601')))], {
         access: 'opencode',
       });
-      await expect.poll(() => world.processes(/^sleep 601/)).toHaveLength(1);
+      await expect.poll(() => fixture.processes(/^sleep 601/)).toHaveLength(1);
       await source.stop(session);
-      await expect.poll(() => world.processes(/sleep 601/)).toEqual([]);
+      await expect.poll(() => fixture.processes(/sleep 601/)).toEqual([]);
       const child = window.store.sessions.find(({ parentId }) => parentId === session.id);
       expect([await window.ending(session), await window.ending(child)]).toEqual(['stopped', 'stopped']);
       expect(window.calls(child)).toMatchObject([{ status: 'failed' }]);
@@ -155,14 +155,14 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
           access: 'opencode',
         });
         const request = await window.request(session);
-        await expect.poll(() => world.processes(/^sleep 602/)).toHaveLength(1);
-        const calledBefore = world.model.requests.length;
+        await expect.poll(() => fixture.processes(/^sleep 602/)).toHaveLength(1);
+        const calledBefore = fixture.model.requests.length;
         await (how === 'stopped' ? source.stop(session) : source.reply(request, { kind: 'deny' }));
-        await expect.poll(() => world.processes(/sleep 602/)).toEqual([]);
+        await expect.poll(() => fixture.processes(/sleep 602/)).toEqual([]);
 
         await window.ending(await window.start(folder, [{ text: 'Meanwhile' }]));
         expect(window.states(session)).toEqual(['idle', 'working', 'stopped']);
-        expect(world.model.requests.length).toBe(calledBefore + 1);
+        expect(fixture.model.requests.length).toBe(calledBefore + 1);
       });
     });
   });
@@ -176,13 +176,13 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
     const session = await window.start(folder, steps, choice);
     await expect.poll(() => window.text(session)).toBe('First');
     await source.tellAgent(session, 'During');
-    world.model.release('told');
+    fixture.model.release('told');
     await window.ending(session);
-    const { length } = world.model.requests;
-    expect(world.model.requests.at(-1).reminders.join()).toContain('During');
+    const { length } = fixture.model.requests;
+    expect(fixture.model.requests.at(-1).reminders.join()).toContain('During');
 
     await source.tellAgent(session, 'After');
-    const other = world.window();
+    const other = fixture.window();
     await other.source.loadTurns(session, 'newest');
     const parts = [
       { text: 'First' },
@@ -199,7 +199,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
 
     await source.send(session, script({ text: 'Next' }));
     await window.ending(session);
-    expect(world.model.requests.slice(length).map(({ reminders }) => reminders.join())).toEqual([
+    expect(fixture.model.requests.slice(length).map(({ reminders }) => reminders.join())).toEqual([
       expect.stringContaining('After'),
     ]);
     expect(window.turns(session)).toMatchObject([{ parts }, { parts: [{ text: 'Next' }] }]);
@@ -248,7 +248,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
       const session = await window.start(folder, [call.shell('echo no')]);
       await source.reply(await window.request(session), { kind: 'deny', reason: 'Use the linter' });
       expect(await window.ending(session)).toBe('done');
-      expect(world.model.requests.at(-1).results.join()).toContain('Use the linter');
+      expect(fixture.model.requests.at(-1).results.join()).toContain('Use the linter');
     });
 
     test('takes chosen and typed answers to several questions', async () => {
@@ -262,7 +262,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
       ]);
       await source.reply(request, { kind: 'answer', answers: [['Mauve'], ['Red', 'Blue']] });
       expect(await window.ending(session)).toBe('done');
-      expect(world.model.requests.at(-1).results.join()).toMatch(/Mauve.*Red, Blue/);
+      expect(fixture.model.requests.at(-1).results.join()).toMatch(/Mauve.*Red, Blue/);
     });
 
     test('stops the turn when a question is rejected', async () => {
@@ -289,7 +289,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
       await source.stop(session);
       await window.ending(session);
       expect(window.store.requests).toEqual([]);
-      const address = await world.address(window);
+      const address = await fixture.address(window);
       const path =
         generation === 1 ? '/permission?directory=' : '/api/permission/request?location[directory]=';
       await expect
@@ -319,7 +319,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
     test('sees a request, and an answer in either clears it in both', async () => {
       const session = await window.start(folder, [call.shell('echo both')]);
       const request = await window.request(session);
-      const other = world.window();
+      const other = fixture.window();
       other.source.watch([folder]);
       expect(await other.request(session)).toEqual(request);
 
@@ -335,7 +335,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
         ({ badge, folder: its }) => badge === 'Task' && its === folder,
       );
       expect(ended.map(({ state }) => state)).toEqual(expect.arrayContaining(['done', 'stopped']));
-      const other = world.window();
+      const other = fixture.window();
       other.source.watch([folder]);
       const brief = (rows) => rows.map((row) => `${row?.id} ${row?.badge} ${row?.state}`);
       await expect.poll(() => brief(ended.map(other.row))).toEqual(brief(ended));
@@ -344,7 +344,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
     });
 
     test('follows a rename and a deletion', async () => {
-      const other = world.window();
+      const other = fixture.window();
       await other.source.prepare(folder);
       const session = await window.start(folder, [call.shell('echo doomed')]);
       await source.rename(session, 'Renamed');
@@ -358,7 +358,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
     });
 
     test('pages through sessions and through whole turns', async () => {
-      const many = world.sandbox.folder('many', { 'a.txt': 'one' });
+      const many = fixture.sandbox.folder('many', { 'a.txt': 'one' });
       const draft = { folder: many, title: 'One of many', access: 'read', kind: 'conversation' };
       await Promise.all(Array.from({ length: 59 }, () => source.create(draft)));
       const session = await source.create(draft);
@@ -370,7 +370,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
         await window.ending(session);
       }
 
-      const other = world.window();
+      const other = fixture.window();
       await other.source.prepare(many);
       expect([other.store.sessions.length, other.store.sourceWithOlderSessions(many)]).toEqual([
         50,
@@ -395,7 +395,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
     test.each(['a b & ü 日本 #1+', '100% sure', ...(generation === 2 ? ['a%20b'] : [])])(
       'may be named “%s” and reached by a link',
       async (name) => {
-        const real = world.sandbox.folder(name);
+        const real = fixture.sandbox.folder(name);
         const link = `${real}-link`;
         symlinkSync(real, link);
         const session = await window.start(`${link}/`, [call.write('here.txt')]);
@@ -405,11 +405,11 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
     );
 
     test.runIf(generation === 1)('is refused by name if 1.x would take it for another', async () => {
-      await expect(source.prepare(world.sandbox.folder('a%20b'))).rejects.toThrow(/cannot work in .*a%20b/);
+      await expect(source.prepare(fixture.sandbox.folder('a%20b'))).rejects.toThrow(/cannot work in .*a%20b/);
     });
 
     test('is named when it is missing', async () => {
-      const doomed = world.sandbox.folder('doomed');
+      const doomed = fixture.sandbox.folder('doomed');
       const session = await window.start(doomed, [{ text: 'Here' }]);
       await window.ending(session);
       rmSync(doomed, { recursive: true });
@@ -418,7 +418,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
     });
 
     test('without a model says so', async () => {
-      const bare = world.sandbox.folder('no-model', {
+      const bare = fixture.sandbox.folder('no-model', {
         'opencode.json': JSON.stringify(
           generation === 1
             ? { disabled_providers: ['local'] }
@@ -436,19 +436,19 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
   test('the server is on loopback, wants its password, and no secret gets out', async () => {
     const session = await window.start(folder, [call.shell('env')], { access: 'opencode' });
     await window.ending(session);
-    const { serverUrl, password } = await world.address(window);
+    const { serverUrl, password } = await fixture.address(window);
     expect(serverUrl).toMatch(/^http:\/\/127\.0\.0\.1:\d+$/);
     expect((await fetch(`${serverUrl}${generation === 1 ? '' : '/api'}/session`)).status).toBe(401);
 
     const [{ output }] = window.calls(session);
-    expect(output).toContain(`HOME=${world.sandbox.home}`);
+    expect(output).toContain(`HOME=${fixture.sandbox.home}`);
     const shown = JSON.stringify([
       output,
-      world.model.requests.at(-1).results,
+      fixture.model.requests.at(-1).results,
       window.host.logged,
       window.store.sessions,
       await source.diagnose(),
-      world.processes(),
+      fixture.processes(),
     ]);
     for (const secret of [password, 'sk-scripted-secret', 'ELECTRON_RUN_AS_NODE'])
       expect(shown).not.toContain(secret);

@@ -3,7 +3,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { isActive, isOutcome } from '../../src/model/session.ts';
 import { kill } from '../rig/processes.ts';
 import { startRelay } from '../rig/relay.ts';
-import { COLOUR, createWorld, GENERATIONS } from './fixture.ts';
+import { COLOUR, createOpenCodeFixture, GENERATIONS } from './fixture.ts';
 
 const FAULTS = Number(process.env.PATCHBAY_FAULTS ?? 5);
 const SEED = Number(process.env.PATCHBAY_SEED ?? 1);
@@ -20,24 +20,24 @@ test.for(GENERATIONS)(
   `OpenCode %i.x comes through ${FAULTS} faults`,
   { timeout: 90_000 * FAULTS },
   async (generation) => {
-    const world = await createWorld(generation);
+    const fixture = await createOpenCodeFixture(generation);
     const address = {};
     const relay = await startRelay(() => address.serverUrl);
     onTestFinished(async () => {
       vi.useRealTimers();
       relay.stop();
-      await world.end();
+      await fixture.end();
     });
     vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
-    world.sandbox.env.PATCHBAY_LINGER_MS = '3000';
-    const folder = world.sandbox.folder('project');
+    fixture.sandbox.env.PATCHBAY_LINGER_MS = '3000';
+    const folder = fixture.sandbox.folder('project');
     const settings = [{}, { serverUrl: relay.url }];
-    const windows = settings.map((each) => world.window(each));
+    const windows = settings.map((each) => fixture.window(each));
     const tally = { turns: 0, requests: 0, done: 0, interrupted: 0 };
 
     async function connectBoth() {
       await windows[0].source.prepare(folder);
-      Object.assign(address, await world.address(windows[0]));
+      Object.assign(address, await fixture.address(windows[0]));
       settings[1].password = address.password;
     }
 
@@ -53,12 +53,12 @@ test.for(GENERATIONS)(
       async reload(_, round) {
         const which = round % 2;
         await windows[which].source.dispose();
-        windows[which] = world.window(settings[which]);
+        windows[which] = fixture.window(settings[which]);
         windows[which].source.watch([folder]);
       },
       async kill() {
         const heard = windows[0].host.logged.length;
-        kill(world.servers());
+        kill(fixture.servers());
         await vi.waitUntil(() => windows[0].host.logged.slice(heard).join().includes('is gone'), PATIENCE);
         expect(windows[0].store.sessions.filter(({ state }) => isActive(state))).toEqual([]);
         await connectBoth();
@@ -69,9 +69,9 @@ test.for(GENERATIONS)(
       const last = { text: `End of round ${round}.`, chunk: 4, delay: 5 };
       const gate = `gate-${round}`;
       const scripts = [
-        [{ text: 'Streaming. ', repeat: 8, chunk: 8, delay: 10, ...world.call.question(COLOUR) }, last],
-        [world.call.shell('echo one'), world.call.shell('echo two'), last],
-        [world.call.shell(`until [ -e ${gate} ]; do sleep 0.1; done`), last],
+        [{ text: 'Streaming. ', repeat: 8, chunk: 8, delay: 10, ...fixture.call.question(COLOUR) }, last],
+        [fixture.call.shell('echo one'), fixture.call.shell('echo two'), last],
+        [fixture.call.shell(`until [ -e ${gate} ]; do sleep 0.1; done`), last],
       ];
       await Promise.all(windows.map(({ source }) => source.prepare(folder)));
       const sessions = await Promise.all(scripts.map((steps) => windows[0].start(folder, steps)));
@@ -99,8 +99,8 @@ test.for(GENERATIONS)(
       await strikes[kind](sessions, round);
       // The gated command never ends by itself, so after a kill it is an orphan unless something ends it.
       if (kind === 'kill' && generation === 1)
-        await expect.poll(() => world.processes(new RegExp(gate))).toEqual([]);
-      world.sandbox.write(`project/${gate}`, '');
+        await expect.poll(() => fixture.processes(new RegExp(gate))).toEqual([]);
+      fixture.sandbox.write(`project/${gate}`, '');
       const agree = () =>
         sessions.every((session) => windows[0].row(session).state === windows[1].row(session).state);
       const resumed = () =>
@@ -147,9 +147,9 @@ test.for(GENERATIONS)(
       });
     }
 
-    await world.closeWindows();
+    await fixture.closeWindows();
     const left = generation === 1 ? [] : [{ command: expect.stringContaining('serve --service') }];
-    await expect.poll(() => world.processes()).toMatchObject(left);
+    await expect.poll(() => fixture.processes()).toMatchObject(left);
     if (process.env.PATCHBAY_FAULTS) console.log(`OpenCode ${generation}.x:`, tally);
   },
 );

@@ -14,7 +14,7 @@ import { openWindow } from './window.ts';
 export const GENERATIONS = [1, 2];
 
 /** One machine with one generation of the real OpenCode, and the scripted model. */
-export async function createWorld(generation, config = {}) {
+export async function createOpenCodeFixture(generation, config = {}) {
   const sandbox = createSandbox();
   // As in the editor's extension host.
   sandbox.env.ELECTRON_RUN_AS_NODE = '1';

@@ -7,73 +7,73 @@ import { occupy } from '../rig/ports.ts';
 import { kill } from '../rig/processes.ts';
 import { OPENCODE } from '../rig/sandbox.ts';
 import { script } from '../rig/script.ts';
-import { createWorld } from './fixture.ts';
+import { createOpenCodeFixture } from './fixture.ts';
 
-let world;
+let fixture;
 let folder;
 
 beforeEach(async () => {
-  world = await createWorld(1);
-  folder = world.sandbox.folder('project');
+  fixture = await createOpenCodeFixture(1);
+  folder = fixture.sandbox.folder('project');
 });
-afterEach(() => world.end());
+afterEach(() => fixture.end());
 
 const wrapper = (serve) =>
-  world.sandbox.program('bin/opencode', `[ "$1" = --version ] && echo 1.99.0 && exit\n${serve}`);
+  fixture.sandbox.program('bin/opencode', `[ "$1" = --version ] && echo 1.99.0 && exit\n${serve}`);
 
 test('outlives a killed window while another holds it, then leaves nothing behind', async () => {
-  world.sandbox.env.PATCHBAY_LINGER_MS = '2000';
+  fixture.sandbox.env.PATCHBAY_LINGER_MS = '2000';
   // Not `exec`: the server is the wrapper's child, as under npm's launcher.
   const program = wrapper(`"${OPENCODE[1]}" "$@"`);
-  const other = world.window();
+  const other = fixture.window();
   other.source.watch([folder]);
-  const prompt = script(world.call.shell('sleep 603 & sleep 604'));
-  const args = [other.host.storage, world.keeperScript, program, folder, prompt];
+  const prompt = script(fixture.call.shell('sleep 603 & sleep 604'));
+  const args = [other.host.storage, fixture.keeperScript, program, folder, prompt];
   const doomed = spawn(
     process.execPath,
     [fileURLToPath(new URL('../rig/stand-alone-window.ts', import.meta.url)), ...args],
     {
-      env: world.sandbox.env,
+      env: fixture.sandbox.env,
       stdio: 'ignore',
     },
   );
-  await expect.poll(() => world.processes(/^sleep 60[34]/), { timeout: 60_000 }).toHaveLength(2);
+  await expect.poll(() => fixture.processes(/^sleep 60[34]/), { timeout: 60_000 }).toHaveLength(2);
   await expect.poll(() => other.store.sessions).toMatchObject([{ state: 'working' }]);
   const [orphaned] = other.store.sessions;
   const record = join(other.host.storage, 'keeper/1.json');
   expect(statSync(record).mode & 0o077).toBe(0);
 
   kill([doomed]);
-  const outlasting = await other.start(folder, [world.call.shell('sleep 3')], { access: 'opencode' });
+  const outlasting = await other.start(folder, [fixture.call.shell('sleep 3')], { access: 'opencode' });
   expect([await other.ending(outlasting), other.row(orphaned).state]).toEqual(['done', 'working']);
 
   await other.source.dispose();
-  await expect.poll(() => world.processes()).toEqual([]);
+  await expect.poll(() => fixture.processes()).toEqual([]);
   expect(readFileSync(record, 'utf8')).toBe('');
 });
 
 test('with its usual port taken, no command outlives a killed server, and no server a killed keeper', async () => {
   // 1.x tries this port first.
   onTestFinished(occupy(4096));
-  const window = world.window();
+  const window = fixture.window();
   for (const victim of [/opencode\.exe serve/, /keeper\.cjs/]) {
-    const session = await window.start(folder, [world.call.shell('sleep 605')], { access: 'opencode' });
-    await expect.poll(() => world.processes(/^sleep 605/)).toHaveLength(1);
-    const before = world.processes().map(({ pid }) => pid);
-    kill(world.processes(victim));
-    await expect.poll(() => world.processes().filter(({ pid }) => before.includes(pid))).toEqual([]);
+    const session = await window.start(folder, [fixture.call.shell('sleep 605')], { access: 'opencode' });
+    await expect.poll(() => fixture.processes(/^sleep 605/)).toHaveLength(1);
+    const before = fixture.processes().map(({ pid }) => pid);
+    kill(fixture.processes(victim));
+    await expect.poll(() => fixture.processes().filter(({ pid }) => before.includes(pid))).toEqual([]);
     expect(await window.ending(session)).toBe('interrupted');
   }
 });
 
 test('a server that cannot start says why', async () => {
-  const { source } = world.window({ path: wrapper('echo "Bad config at line 3" >&2; exit 1') });
+  const { source } = fixture.window({ path: wrapper('echo "Bad config at line 3" >&2; exit 1') });
   await expect(source.prepare(folder)).rejects.toThrow(/did not start.*exit code 1.*Bad config at line 3/);
-  await expect.poll(() => world.processes()).toEqual([]);
+  await expect.poll(() => fixture.processes()).toEqual([]);
 });
 
 test('a mistake in configuration is named without its contents, and forgotten once it is mended', async () => {
-  const { sandbox } = world;
+  const { sandbox } = fixture;
   const unparsable = `{\n"provider": {"x": {"name": "hunter2" "npm": "${'hunter2 '.repeat(1000)}"}}}`;
   const mistakes = [
     ['a/opencode.json', unparsable, 'CommaExpected at line 2, column 38'],
@@ -81,7 +81,7 @@ test('a mistake in configuration is named without its contents, and forgotten on
     ['c/.opencode/command/x.md', '---\nsubtask: hunter2\n---\nGo', 'subtask'],
   ];
   for (const [file, text] of mistakes) sandbox.write(file, text);
-  const { source, host } = world.window();
+  const { source, host } = fixture.window();
   async function expectNamed(name, file, place) {
     const { message } = await source.prepare(join(sandbox.root, name)).catch((error) => error);
     expect(message).toContain(join(sandbox.root, file));
@@ -93,7 +93,7 @@ test('a mistake in configuration is named without its contents, and forgotten on
   const own = 'home/.config/opencode/opencode.json';
   sandbox.write(own, unparsable);
   await expectNamed('project', own, 'line 2, column 38');
-  sandbox.useModel(world.model.url);
+  sandbox.useModel(fixture.model.url);
   for (const [file, , place] of mistakes) await expectNamed(file[0], file, place);
 
   sandbox.write('a/opencode.json', '{}');
@@ -102,11 +102,11 @@ test('a mistake in configuration is named without its contents, and forgotten on
 
 test('restarts are given up after repeated failures, until the user retries', async () => {
   const settings = { path: OPENCODE[1] };
-  const window = world.window(settings);
+  const window = fixture.window(settings);
   await window.source.prepare(folder);
-  const attempts = join(world.sandbox.root, 'attempts');
+  const attempts = join(fixture.sandbox.root, 'attempts');
   settings.path = wrapper(`echo >> "${attempts}"; echo "Disk full" >&2; exit 1`);
-  kill(world.servers());
+  kill(fixture.servers());
 
   await expect.poll(() => window.host.reported).toHaveLength(1);
   expect(window.host.reported[0].message).toMatch(/stopped restarting.*Disk full/);
@@ -115,5 +115,5 @@ test('restarts are given up after repeated failures, until the user retries', as
 
   settings.path = OPENCODE[1];
   await window.source.reconnect();
-  expect(world.servers()).toHaveLength(1);
+  expect(fixture.servers()).toHaveLength(1);
 });

@@ -1,20 +1,20 @@
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { createWorld, GENERATIONS } from './fixture.ts';
+import { createOpenCodeFixture, GENERATIONS } from './fixture.ts';
 
 /** The figures in docs/opencode.md. Too slow for every run. */
 describe.runIf(process.env.PATCHBAY_MEASURE).each(GENERATIONS)('measuring OpenCode %i.x', (generation) => {
-  let world;
+  let fixture;
   let window;
   let folder;
   const note = (what, ms) => console.log(`${generation}.x ${what}: ${Math.round(ms)} ms`);
 
   beforeAll(async () => {
-    world = await createWorld(generation);
-    window = world.window();
-    folder = world.sandbox.folder('project');
+    fixture = await createOpenCodeFixture(generation);
+    window = fixture.window();
+    folder = fixture.sandbox.folder('project');
   });
-  afterAll(() => world.end());
+  afterAll(() => fixture.end());
 
   test('speed: from create to the model', async () => {
     const coldAt = Date.now();
@@ -24,7 +24,7 @@ describe.runIf(process.env.PATCHBAY_MEASURE).each(GENERATIONS)('measuring OpenCo
     for (let round = 0; round < 22; round++) {
       const at = Date.now();
       expect(await window.ending(await window.start(folder, [{ text: 'Hi' }]))).toBe('done');
-      times.push(world.model.requests.at(-1).at - at);
+      times.push(fixture.model.requests.at(-1).at - at);
     }
     note('first task', times.shift());
     note('later tasks, median', times.toSorted((a, b) => a - b)[10]);
@@ -33,7 +33,7 @@ describe.runIf(process.env.PATCHBAY_MEASURE).each(GENERATIONS)('measuring OpenCo
   test('speed: 2,000 sessions and 20 streams', { timeout: 600_000 }, async () => {
     while (window.store.sessions.length < 2000)
       await window.source.create({ folder, title: 'Many', access: 'read', kind: 'task' });
-    const other = world.window();
+    const other = fixture.window();
     const at = Date.now();
     await other.source.prepare(folder);
     note('attach and list the first page', Date.now() - at);
@@ -53,8 +53,8 @@ describe.runIf(process.env.PATCHBAY_MEASURE).each(GENERATIONS)('measuring OpenCo
   });
 
   test('patience: a turn and a request last beyond five minutes', { timeout: 400_000 }, async () => {
-    const asking = await window.start(folder, [world.call.shell('echo late')]);
-    const slow = await window.start(folder, [world.call.shell('sleep 310', { timeout: 400_000 })], {
+    const asking = await window.start(folder, [fixture.call.shell('echo late')]);
+    const slow = await window.start(folder, [fixture.call.shell('sleep 310', { timeout: 400_000 })], {
       access: 'opencode',
     });
     await expect
@@ -66,11 +66,11 @@ describe.runIf(process.env.PATCHBAY_MEASURE).each(GENERATIONS)('measuring OpenCo
   });
 
   test.runIf(generation === 1)('patience: all is gone within a minute of the last window', async () => {
-    await window.start(folder, [world.call.shell('sleep 606')], { access: 'opencode' });
-    await expect.poll(() => world.processes(/^sleep 606/)).toHaveLength(1);
+    await window.start(folder, [fixture.call.shell('sleep 606')], { access: 'opencode' });
+    await expect.poll(() => fixture.processes(/^sleep 606/)).toHaveLength(1);
     const at = Date.now();
-    await world.closeWindows();
-    await expect.poll(() => world.processes(), { timeout: 60_000, interval: 500 }).toEqual([]);
+    await fixture.closeWindows();
+    await expect.poll(() => fixture.processes(), { timeout: 60_000, interval: 500 }).toEqual([]);
     note('last window to last process', Date.now() - at);
   });
 });

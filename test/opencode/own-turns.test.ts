@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { script } from '../rig/script.ts';
 import { watchChanges } from '../unit/changes-fixture.ts';
-import { createWorld, GENERATIONS } from './fixture.ts';
+import { createOpenCodeFixture, GENERATIONS } from './fixture.ts';
 
 const SUMMARY = '## Objective\n- The summary';
 const OVERFLOW = { status: 400, text: "This model's maximum context length is 100 tokens" };
@@ -15,28 +15,28 @@ const SHOP = {
 };
 
 describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
-  let world;
+  let fixture;
   let window;
   let source;
   let call;
   let folder;
 
   beforeAll(async () => {
-    world = await createWorld(generation, {
+    fixture = await createOpenCodeFixture(generation, {
       command: {
         aside: { template: 'Do $ARGUMENTS', description: 'On the side', subtask: true, agent: 'general' },
       },
       agent: { careful: { mode: 'subagent', description: 'Asks', permission: { bash: 'ask' } } },
       mcp: generation === 2 ? { shop: SHOP } : {},
     });
-    world.model.summarizeAs(SUMMARY);
-    window = world.window();
+    fixture.model.summarizeAs(SUMMARY);
+    window = fixture.window();
     ({ source } = window);
-    ({ call } = world);
-    folder = world.sandbox.folder('project 项目');
+    ({ call } = fixture);
+    folder = fixture.sandbox.folder('project 项目');
     await source.prepare(folder);
   });
-  afterAll(() => world.end());
+  afterAll(() => fixture.end());
 
   const has = (file) => existsSync(join(folder, file));
   const waitFor = (file) => `until [ -e ${file} ]; do sleep 0.05; done`;
@@ -49,7 +49,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
     ]);
 
   function reloaded() {
-    const other = world.window();
+    const other = fixture.window();
     onTestFinished(() => other.source.dispose());
     other.source.watch([folder]);
     return other;
@@ -108,9 +108,9 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
         kind: 'conversation',
       });
       await source.send(session, script(call.shell('sleep 603')), { command: 'aside' });
-      await expect.poll(() => world.processes(/^sleep 603/)).toHaveLength(1);
+      await expect.poll(() => fixture.processes(/^sleep 603/)).toHaveLength(1);
       await source.stop(session);
-      await expect.poll(() => world.processes(/sleep 603/)).toEqual([]);
+      await expect.poll(() => fixture.processes(/sleep 603/)).toEqual([]);
       await window.ending(session);
       expect(window.states(session)).toEqual(['idle', 'working', 'stopped']);
       await expectSameAfterReload(session);
@@ -140,7 +140,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
       for (const request of requests.slice(1))
         expect(await other.source.reply(request, { kind: 'allow' })).toBe('accepted');
       expect([await window.ending(session), ran()]).toEqual(['done', ['b', 'c']]);
-      expect(world.model.requests.at(-1).results.join()).toContain('Not that one');
+      expect(fixture.model.requests.at(-1).results.join()).toContain('Not that one');
     });
 
     test('has its reason read beside another’s', async () => {
@@ -149,7 +149,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
       await source.reply(requests[1], { kind: 'allow' });
       await source.reply(requests[2], { kind: 'deny', reason: 'Too loud' });
       expect([await window.ending(session), window.text(session), ran()]).toEqual(['done', 'Went on', ['b']]);
-      const { results, reminders } = world.model.requests.at(-1);
+      const { results, reminders } = fixture.model.requests.at(-1);
       expect([...results, ...reminders].join()).toMatch(/two-a”, and said: Too slow/);
       expect([...results, ...reminders].join()).toMatch(/two-c”, and said: Too loud/);
       expect(window.states(session)).toEqual(['idle', 'working', 'done']);
@@ -164,13 +164,13 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
       expect([await window.ending(session), window.text(session), ran()]).toEqual(['stopped', '', ['c']]);
       await source.send(session, 'Again');
       await window.ending(session);
-      expect(world.model.requests.at(-1).reminders.join()).toContain('Never that');
+      expect(fixture.model.requests.at(-1).reminders.join()).toContain('Never that');
     });
   });
 
   test('a web request, which 1.x cannot list, neither blocks its folder nor resists a denial', async () => {
     const session = await window.start(folder, [
-      { tool: 'webfetch', args: { url: world.model.url, format: 'text' } },
+      { tool: 'webfetch', args: { url: fixture.model.url, format: 'text' } },
     ]);
     const request = await window.request(session);
     await reloaded().source.prepare(folder);
@@ -191,7 +191,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
     await window.ending(session);
     const expected = outline(window.turns(session));
     for (const text of ['One', 'Two']) {
-      world.model.answerNext(OVERFLOW, { text });
+      fixture.model.answerNext(OVERFLOW, { text });
       await source.send(session, `Say ${text}`);
       await window.ending(session);
       expected.push([`Say ${text}`, 'done', 'notice', text]);
@@ -227,7 +227,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
       await expect
         .poll(() => other.row(session))
         .toMatchObject({ state: 'working', can: expect.arrayContaining(['stop', 'send']) });
-      world.model.answerNext({ text: 'Woken', holdUntil: gate });
+      fixture.model.answerNext({ text: 'Woken', holdUntil: gate });
       touch(gate);
       await expect
         .poll(() =>
@@ -236,7 +236,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
           ),
         )
         .toBe(true);
-      world.model.release(gate);
+      fixture.model.release(gate);
       for (const each of [window, other]) {
         await each.ending(session);
         expect(each.states(session)).toEqual(['idle', 'working', 'done']);
@@ -246,13 +246,13 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
 
     test.each(WORK)('ends with Stop, where it is a %s', async (_, work) => {
       const session = await started(work('sleep 604'));
-      await expect.poll(() => world.processes(/^sleep 604/)).toHaveLength(1);
+      await expect.poll(() => fixture.processes(/^sleep 604/)).toHaveLength(1);
       // The end of the work wakes the model, whose answer must come to nothing.
-      world.model.answerNext(call.write(join(folder, 'late')));
-      onTestFinished(() => world.model.answerNext());
+      fixture.model.answerNext(call.write(join(folder, 'late')));
+      onTestFinished(() => fixture.model.answerNext());
       await source.stop(session);
       await window.ending(session);
-      await expect.poll(() => world.processes(/sleep 604/)).toEqual([]);
+      await expect.poll(() => fixture.processes(/sleep 604/)).toEqual([]);
       await expectSameAfterReload(session);
       expect(window.states(session)).toEqual(['idle', 'working', 'stopped']);
       expect(has('late')).toBe(false);

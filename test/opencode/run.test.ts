@@ -6,8 +6,8 @@ import { OPENCODE } from '../rig/sandbox.ts';
 import { script } from '../rig/script.ts';
 import { watchChanges } from '../unit/changes-fixture.ts';
 import { order } from '../unit/tasks-fixtures.ts';
-import { useTaskWorld } from './tasks-world.ts';
 import { GENERATIONS } from './fixture.ts';
+import { useTaskWorld } from './tasks-world.ts';
 
 const CONFIG = {
   permission: { edit: { 'locked.txt': 'deny' } },
@@ -18,15 +18,15 @@ const CONFIG = {
 };
 
 describe.each(GENERATIONS)('one-shot runs of OpenCode %i', { timeout: 180_000 }, (generation) => {
-  const world = useTaskWorld(generation, CONFIG);
-  const runs = () => world.processes(/opencode\.exe (run|serve --stdio)|sleep 600/);
+  const fixture = useTaskWorld(generation, CONFIG);
+  const runs = () => fixture.processes(/opencode\.exe (run|serve --stdio)|sleep 600/);
 
   it('sends the prompt whole, holds each level, and tells every outcome truly', async () => {
-    const { sandbox, call } = world;
-    const [elsewhere, folder] = [sandbox.folder('launched here'), world.repository('work 项目')];
+    const { sandbox, call } = fixture;
+    const [elsewhere, folder] = [sandbox.folder('launched here'), fixture.repository('work 项目')];
     sandbox.env.PWD = elsewhere;
     symlinkSync(elsewhere, join(folder, 'out'));
-    const { perform, tasks, opencode, rows, store, host } = world.open({ runner: 'cli' });
+    const { perform, tasks, opencode, rows, store, host } = fixture.open({ runner: 'cli' });
     const review = watchChanges(host, tasks);
     const run = (title, steps, more) =>
       perform(order(title, { folder, prompt: title + script(...steps), ...more }));
@@ -48,7 +48,7 @@ describe.each(GENERATIONS)('one-shot runs of OpenCode %i', { timeout: 180_000 },
       }),
     ]);
     expect(big).toEqual({ outcome: 'done', answer: 'One\n\nTwo' });
-    expect(world.requestsFor('--Big')[0].prompt === prompt).toBe(true);
+    expect(fixture.requestsFor('--Big')[0].prompt === prompt).toBe(true);
     expect(refused).toMatchObject({
       outcome: 'incomplete',
       reason: expect.stringMatching(/(bash|shell) \(touch ran\)/),
@@ -57,7 +57,7 @@ describe.each(GENERATIONS)('one-shot runs of OpenCode %i', { timeout: 180_000 },
     expect(nested).toMatchObject({ outcome: 'incomplete', reason: expect.stringContaining('touch nested') });
     expect(failed).toMatchObject({ outcome: 'failed', reason: expect.stringContaining('Bad key ***') });
     expect([readdirSync(folder).sort(), readdirSync(elsewhere)]).toEqual([['.git', 'made.txt', 'out'], []]);
-    expect(world.processes(/opencode\.exe/)).toEqual([]);
+    expect(fixture.processes(/opencode\.exe/)).toEqual([]);
 
     expect((await review.undo(rows('Big')[0])).caveats).toEqual([]);
     expect(readdirSync(folder)).toEqual(['.git', 'out']);
@@ -68,7 +68,7 @@ describe.each(GENERATIONS)('one-shot runs of OpenCode %i', { timeout: 180_000 },
       refuses({ model: 'local/none' }, 'no model named “local/none”'),
       generation === 1 && refuses({ agent: 'explore' }, 'is a subagent'),
     ]);
-    expect([world.requestsFor('Typo'), rows('Typo')]).toEqual([[], []]);
+    expect([fixture.requestsFor('Typo'), rows('Typo')]).toEqual([[], []]);
 
     // Continued on a server, it keeps its level, and its neighbours keep their one true row.
     await tasks.send(rows('Big')[0], script(call.shell('touch later')));
@@ -79,8 +79,8 @@ describe.each(GENERATIONS)('one-shot runs of OpenCode %i', { timeout: 180_000 },
   });
 
   it.runIf(generation === 1)('names a mistake in the configuration, and quotes none of it', async () => {
-    const folder = world.sandbox.folder('mistaken', { 'opencode.json': '{"username": "hunter2" "x": 1}' });
-    const result = await world
+    const folder = fixture.sandbox.folder('mistaken', { 'opencode.json': '{"username": "hunter2" "x": 1}' });
+    const result = await fixture
       .open({ runner: 'cli' })
       .perform(order('Mistaken', { folder }))
       .catch((error) => ({ reason: error.message }));
@@ -89,43 +89,43 @@ describe.each(GENERATIONS)('one-shot runs of OpenCode %i', { timeout: 180_000 },
   });
 
   it('leaves nothing running and reruns nothing once its window is killed', async () => {
-    const folder = world.sandbox.folder('killed');
-    const prompt = `Orphan${script(world.call.shell('touch began; sleep 600'))}`;
+    const folder = fixture.sandbox.folder('killed');
+    const prompt = `Orphan${script(fixture.call.shell('touch began; sleep 600'))}`;
     const orders = [order('Orphan', { folder, prompt, access: 'opencode' })];
-    const killWindow = await world.openApart(folder, orders, { runner: 'cli' });
+    const killWindow = await fixture.openApart(folder, orders, { runner: 'cli' });
     await expect.poll(() => existsSync(join(folder, 'began')), { timeout: 60_000 }).toBe(true);
     await killWindow();
-    await expect.poll(() => world.processes(/opencode\.exe run/)).toEqual([]);
+    await expect.poll(() => fixture.processes(/opencode\.exe run/)).toEqual([]);
 
-    const { tasks, task } = world.open({ runner: 'cli' });
+    const { tasks, task } = fixture.open({ runner: 'cli' });
     await tasks.queue.restore(folder);
     await expect.poll(() => task('Orphan').state).toBe('interrupted');
-    expect([runs(), world.requestsFor('Orphan').length]).toEqual([[], 1]);
+    expect([runs(), fixture.requestsFor('Orphan').length]).toEqual([[], 1]);
     if (generation === 1) return;
 
     // A service that starts takes up every turn that was left open.
-    const before = world.model.requests.length;
-    kill(world.servers());
-    await expect.poll(world.servers).toEqual([]);
-    await world.open().perform(order('Afterwards', { folder }));
-    expect(world.model.requests).toHaveLength(before + 1);
+    const before = fixture.model.requests.length;
+    kill(fixture.servers());
+    await expect.poll(fixture.servers).toEqual([]);
+    await fixture.open().perform(order('Afterwards', { folder }));
+    expect(fixture.model.requests).toHaveLength(before + 1);
   });
 });
 
 describe('a one-shot run that misbehaves', () => {
-  const world = useTaskWorld(2);
+  const fixture = useTaskWorld(2);
   const line = (type, part = {}) => JSON.stringify({ type, part });
   const upTo = (reason) =>
     [line('step_start'), line('text', { text: 'Hi' }), line('step_finish', { reason })].join('\n');
 
   it('is never done unless it finished, is ended if it stays, and stands in for a server that cannot start', async () => {
     // The real program, but with no service, and with a `run` that does what its whole input says.
-    const path = world.sandbox.program(
+    const path = fixture.sandbox.program(
       'stub/opencode',
       `case "$1 $2" in run*) eval "$(cat)";; *--service) echo No room >&2; exit 1;; *) exec '${OPENCODE[2]}' "$@";; esac`,
     );
-    const folder = world.sandbox.folder('stubbed');
-    const { perform, fallbacks, store, task } = world.open({ path, runner: 'auto' });
+    const folder = fixture.sandbox.folder('stubbed');
+    const { perform, fallbacks, store, task } = fixture.open({ path, runner: 'auto' });
     const run = (title, prompt, signal) => perform(order(title, { folder, prompt }), signal);
     const caller = new AbortController();
     const results = Promise.all([
@@ -155,7 +155,9 @@ describe('a one-shot run that misbehaves', () => {
       { outcome: 'failed', reason: expect.stringContaining('exit code 3. Boom token=***'), answer: 'Hi' },
     ]);
     expect(fallbacks[0]).toContain('No room');
-    expect(world.processes()).toEqual([]);
-    await expect(world.open({ path }).perform(order('Strict', { folder }))).rejects.toThrow('did not start');
+    expect(fixture.processes()).toEqual([]);
+    await expect(fixture.open({ path }).perform(order('Strict', { folder }))).rejects.toThrow(
+      'did not start',
+    );
   });
 });

@@ -2,47 +2,47 @@ import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test, vi 
 import { freePort } from '../rig/ports.ts';
 import { startRelay } from '../rig/relay.ts';
 import { script } from '../rig/script.ts';
-import { callServer, createWorld, GENERATIONS } from './fixture.ts';
+import { callServer, createOpenCodeFixture, GENERATIONS } from './fixture.ts';
 
 describe.each(GENERATIONS)('the user’s own OpenCode %i.x server', (generation) => {
-  let world;
+  let fixture;
   let server;
   let relay;
   let window;
   let folder;
 
   beforeAll(async () => {
-    world = await createWorld(generation);
-    folder = world.sandbox.folder('project');
+    fixture = await createOpenCodeFixture(generation);
+    folder = fixture.sandbox.folder('project');
     relay = await startRelay(() => server.serverUrl);
-    server = await world.serve(await freePort(), 'opén sesame');
+    server = await fixture.serve(await freePort(), 'opén sesame');
   });
   beforeEach(async () => {
     // Only the watchdog counts in intervals, so a test can make a silence last as long as it needs.
     vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
-    window = world.window({ serverUrl: `${relay.url}/`, password: server.password, path: '/nowhere' });
+    window = fixture.window({ serverUrl: `${relay.url}/`, password: server.password, path: '/nowhere' });
     await window.source.prepare(folder);
   });
   afterEach(async () => {
-    await world.closeWindows();
+    await fixture.closeWindows();
     vi.useRealTimers();
   });
   afterAll(() => {
     relay.stop();
-    return world.end();
+    return fixture.end();
   });
 
   /** Starts two turns, and has one end and the other ask while `disturb` keeps the window from seeing it. */
   async function behindItsBack(name, disturb) {
-    const witness = world.window(server);
+    const witness = fixture.window(server);
     await witness.source.prepare(folder);
     const ending = await window.start(folder, [{ text: 'Unseen end', holdUntil: name }]);
     const asking = await window.start(folder, [
-      { text: 'Wait', holdUntil: name, ...world.call.shell('echo unseen') },
+      { text: 'Wait', holdUntil: name, ...fixture.call.shell('echo unseen') },
     ]);
     await expect.poll(() => [window.text(ending), window.text(asking)]).toEqual(['Unseen end', 'Wait']);
     const mend = disturb();
-    world.model.release(name);
+    fixture.model.release(name);
     await Promise.all([witness.ending(ending), witness.request(asking)]);
     await witness.source.dispose();
     await mend(asking);
@@ -98,7 +98,7 @@ describe.each(GENERATIONS)('the user’s own OpenCode %i.x server', (generation)
     await window.source.loadTurns(session, 'newest');
     expect(window.row(session).state).toBe('working');
     resume();
-    world.model.release('second');
+    fixture.model.release('second');
     await window.ending(session);
     expect(window.changesOf(session).slice(3)).toMatchObject([
       { state: 'working' },
@@ -108,18 +108,18 @@ describe.each(GENERATIONS)('the user’s own OpenCode %i.x server', (generation)
 
   test('a late answer changes nothing, even before the window has heard of the first', async () => {
     const session = await window.start(folder, [
-      world.call.shell('echo once'),
+      fixture.call.shell('echo once'),
       { text: 'Goes on', holdUntil: 'answered' },
     ]);
     const request = await window.request(session);
-    const other = world.window(server);
+    const other = fixture.window(server);
     other.source.watch([folder]);
     await other.request(session);
     const resume = relay.stall();
     await other.source.reply(request, { kind: 'allow' });
     expect(await window.source.reply(request, { kind: 'deny' })).toBe('already-answered');
     resume();
-    world.model.release('answered');
+    fixture.model.release('answered');
     expect(await window.ending(session)).toBe('done');
   });
 
@@ -133,14 +133,14 @@ describe.each(GENERATIONS)('the user’s own OpenCode %i.x server', (generation)
   });
 
   test('watching loads no folder that has only old sessions', async () => {
-    const elsewhere = world.sandbox.folder('elsewhere');
+    const elsewhere = fixture.sandbox.folder('elsewhere');
     const old = await window.source.create({ folder: elsewhere, title: 'Old', access: 'read', kind: 'task' });
     const recent = await window.start(folder, [{ text: 'Here' }]);
     await window.ending(recent);
-    await world.closeWindows();
+    await fixture.closeWindows();
     relay.calls.length = 0;
 
-    const watcher = world.window({ serverUrl: relay.url, password: server.password });
+    const watcher = fixture.window({ serverUrl: relay.url, password: server.password });
     watcher.source.watch([folder]);
     await watcher.ending(recent);
     expect(watcher.row(old)).toBeUndefined();
@@ -160,7 +160,7 @@ describe.each(GENERATIONS)('the user’s own OpenCode %i.x server', (generation)
     await expect.poll(() => window.row(session)).toMatchObject({ state: 'idle', badge: undefined });
     await window.source.send(
       session,
-      script(world.call.shell('echo unasked'), world.call.write(`${folder}/planned.txt`)),
+      script(fixture.call.shell('echo unasked'), fixture.call.write(`${folder}/planned.txt`)),
     );
     await window.ending(session);
     expect(window.calls(session).map(({ status }) => status)).toEqual(['done', 'failed']);
@@ -168,13 +168,13 @@ describe.each(GENERATIONS)('the user’s own OpenCode %i.x server', (generation)
 
   test('a wrong password is named once, and the right one is taken up', async () => {
     const settings = { serverUrl: server.serverUrl, password: 'wrong' };
-    const { source, host } = world.window(settings);
+    const { source, host } = fixture.window(settings);
     source.watch([folder]);
     await expect(source.prepare(folder)).rejects.toMatchObject({ remedies: ['set-server-password'] });
     expect(host.reported).toMatchObject([{ message: expect.stringContaining('refused the password') }]);
     settings.password = server.password;
     await source.reconnect();
     expect((await source.diagnose()).at(-1)).toContain(`OpenCode ${generation}.`);
-    expect(world.servers()).toHaveLength(1);
+    expect(fixture.servers()).toHaveLength(1);
   });
 });

@@ -6,23 +6,23 @@ import { kill } from '../rig/processes.ts';
 import { OPENCODE } from '../rig/sandbox.ts';
 import { script } from '../rig/script.ts';
 import { typeInTerminal } from '../rig/terminal.ts';
-import { createWorld } from './fixture.ts';
+import { createOpenCodeFixture } from './fixture.ts';
 
-let world;
+let fixture;
 let folder;
 
 beforeAll(async () => {
-  world = await createWorld(2, { permission: { bash: 'ask' } });
-  folder = world.sandbox.folder('project');
+  fixture = await createOpenCodeFixture(2, { permission: { bash: 'ask' } });
+  folder = fixture.sandbox.folder('project');
 });
-afterAll(() => world.end());
+afterAll(() => fixture.end());
 
 test('a session typed into the terminal appears, and is approved, denied and stopped from the editor', async () => {
-  const window = world.window({ path: '/nowhere' });
-  window.source.watch([world.sandbox.folder('another-project')]);
+  const window = fixture.window({ path: '/nowhere' });
+  window.source.watch([fixture.sandbox.folder('another-project')]);
 
-  const steps = script(world.call.shell('touch typed.txt'), { text: 'Zanzibar' });
-  const shown = await typeInTerminal(world.sandbox, folder, steps);
+  const steps = script(fixture.call.shell('touch typed.txt'), { text: 'Zanzibar' });
+  const shown = await typeInTerminal(fixture.sandbox, folder, steps);
 
   await expect.poll(() => window.store.sessions).toMatchObject([{ folder, state: 'working' }]);
   const [session] = window.store.sessions;
@@ -30,7 +30,7 @@ test('a session typed into the terminal appears, and is approved, denied and sto
   expect(request.subjects).toMatchObject([{ verb: 'run', target: 'touch typed.txt' }]);
 
   // A window that opens only now finds the request too, although the folder is not its own.
-  const late = world.window({ path: '/nowhere' });
+  const late = fixture.window({ path: '/nowhere' });
   late.source.watch([]);
   expect(await late.request(session)).toEqual(request);
 
@@ -46,15 +46,15 @@ test('a session typed into the terminal appears, and is approved, denied and sto
     () => shown.press('\x1b'),
   ];
   for (const refuse of refusals) {
-    await shown.submit(script(world.call.shell('touch refused.txt'), { text: 'Never' }));
+    await shown.submit(script(fixture.call.shell('touch refused.txt'), { text: 'Never' }));
     const next = await window.request(session);
     await expect.poll(shown).toContain('Allow once');
-    const { length } = world.model.requests;
+    const { length } = fixture.model.requests;
     await refuse(next);
     await expect.poll(shown).not.toContain('Allow once');
-    expect([await window.ending(session), world.model.requests.length]).toEqual(['stopped', length]);
+    expect([await window.ending(session), fixture.model.requests.length]).toEqual(['stopped', length]);
   }
-  const later = world.window();
+  const later = fixture.window();
   await later.source.loadTurns(session, 'newest');
   expect(later.turns(session).map(({ outcome }) => outcome)).toEqual([
     'done',
@@ -62,28 +62,28 @@ test('a session typed into the terminal appears, and is approved, denied and sto
     'stopped',
     'stopped',
   ]);
-  kill(world.processes(/opencode\.exe$/));
-  await world.closeWindows();
+  kill(fixture.processes(/opencode\.exe$/));
+  await fixture.closeWindows();
 });
 
 test('a service that is slow to answer is waited for, not replaced', async () => {
-  await world.window().source.prepare(folder);
-  await world.closeWindows();
-  const [service] = world.servers();
+  await fixture.window().source.prepare(folder);
+  await fixture.closeWindows();
+  const [service] = fixture.servers();
   kill([service], 'SIGSTOP');
-  const preparing = world.window().source.prepare(folder);
-  await expect.poll(world.servers).toHaveLength(2);
+  const preparing = fixture.window().source.prepare(folder);
+  await expect.poll(fixture.servers).toHaveLength(2);
   kill([service], 'SIGCONT');
   await preparing;
-  await expect.poll(world.servers).toEqual([service]);
+  await expect.poll(fixture.servers).toEqual([service]);
 });
 
 test('a service that the user stops stays stopped until it is needed', async () => {
-  await world.closeWindows();
-  const window = world.window();
+  await fixture.closeWindows();
+  const window = fixture.window();
   const session = await window.start(folder, [{ text: 'Busy', hang: true }]);
   await expect.poll(() => window.text(session)).toBe('Busy');
-  execFileSync(OPENCODE[2], ['service', 'stop'], { env: world.sandbox.env });
+  execFileSync(OPENCODE[2], ['service', 'stop'], { env: fixture.sandbox.env });
   expect(await window.ending(session)).toBe('interrupted');
   expect(window.host.logged.at(-1)).toBe('OpenCode is gone.');
 

@@ -1,51 +1,51 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { kill } from '../rig/processes.ts';
 import { script } from '../rig/script.ts';
-import { COLOUR, createWorld, GENERATIONS } from './fixture.ts';
+import { COLOUR, createOpenCodeFixture, GENERATIONS } from './fixture.ts';
 
 describe.each(GENERATIONS)('staying alive on OpenCode %i.x', (generation) => {
-  let world;
+  let fixture;
   let window;
   let folder;
 
   beforeAll(async () => {
-    world = await createWorld(generation);
-    folder = world.sandbox.folder('project');
+    fixture = await createOpenCodeFixture(generation);
+    folder = fixture.sandbox.folder('project');
   });
-  afterAll(() => world.end());
+  afterAll(() => fixture.end());
 
   async function reload() {
-    await world.closeWindows();
-    window = world.window();
+    await fixture.closeWindows();
+    window = fixture.window();
     window.source.watch([folder]);
   }
 
   test('watching starts nothing, and attaches when two other windows start one server at once', async () => {
     await reload();
     expect(await window.source.diagnose()).toContain('Connected to: nothing');
-    expect(world.processes()).toEqual([]);
+    expect(fixture.processes()).toEqual([]);
 
     // Eight at once on a fresh database.
-    const rivals = [world.window(), world.window()];
+    const rivals = [fixture.window(), fixture.window()];
     const tasks = await Promise.all(
       Array.from({ length: 8 }, (_, n) => rivals[n % 2].start(folder, [{ text: 'Hi' }])),
     );
     expect(await Promise.all(tasks.map(window.ending))).toEqual(Array(8).fill('done'));
-    await expect.poll(world.servers).toHaveLength(1);
+    await expect.poll(fixture.servers).toHaveLength(1);
   });
 
   test('a reload shows waiting requests again, and lets a stream go on', async () => {
-    const asking = await window.start(folder, [world.call.shell('cd . && echo kept')]);
-    const wondering = await window.start(folder, [world.call.question(COLOUR)]);
+    const asking = await window.start(folder, [fixture.call.shell('cd . && echo kept')]);
+    const wondering = await window.start(folder, [fixture.call.question(COLOUR)]);
     const streaming = await window.start(folder, [{ text: 'Before the reload', holdUntil: 'reload' }]);
     const requests = [await window.request(asking), await window.request(wondering)];
     await expect.poll(() => window.text(streaming)).toBe('Before the reload');
-    const servers = world.servers();
+    const servers = fixture.servers();
 
     await reload();
     expect([await window.request(asking), await window.request(wondering)]).toEqual(requests);
     await expect.poll(() => window.row(streaming)).toMatchObject({ state: 'working', badge: 'Task' });
-    world.model.release('reload');
+    fixture.model.release('reload');
     await window.source.reply(requests[0], { kind: 'allow' });
     await window.source.reply(requests[1], { kind: 'answer', answers: [['Red']] });
     expect(await Promise.all([asking, wondering, streaming].map(window.ending))).toEqual([
@@ -54,25 +54,25 @@ describe.each(GENERATIONS)('staying alive on OpenCode %i.x', (generation) => {
       'done',
     ]);
     expect(window.text(streaming)).toBe('Before the reload');
-    expect(world.servers()).toEqual(servers);
+    expect(fixture.servers()).toEqual(servers);
   });
 
   test('a killed server interrupts its turns and comes back, and no denied or stopped turn resumes', async () => {
-    const denied = await window.start(folder, [{ text: 'denied', ...world.call.shell('echo no') }]);
+    const denied = await window.start(folder, [{ text: 'denied', ...fixture.call.shell('echo no') }]);
     await window.source.reply(await window.request(denied), { kind: 'deny' });
-    const rejected = await window.start(folder, [world.call.question(COLOUR)]);
+    const rejected = await window.start(folder, [fixture.call.question(COLOUR)]);
     await window.source.reply(await window.request(rejected), { kind: 'deny' });
     const stopped = await window.start(folder, [{ text: 'stopped', hang: true }]);
     await window.source.stop(stopped);
     const ended = [denied, rejected, stopped];
     await Promise.all(ended.map(window.ending));
 
-    const asking = await window.start(folder, [world.call.shell('echo lost')]);
+    const asking = await window.start(folder, [fixture.call.shell('echo lost')]);
     const streaming = await window.start(folder, [{ text: 'Partial', hang: true }]);
     const lost = await window.request(asking);
     await expect.poll(() => window.text(streaming)).toBe('Partial');
-    const [server] = world.servers();
-    const calledBefore = world.model.requests.length;
+    const [server] = fixture.servers();
+    const calledBefore = fixture.model.requests.length;
     const killedAt = Date.now();
     kill([server]);
 
@@ -83,7 +83,7 @@ describe.each(GENERATIONS)('staying alive on OpenCode %i.x', (generation) => {
     expect(window.states(asking)[2]).toBe('interrupted');
     expect(window.store.request(lost.id)).toBeUndefined();
 
-    await expect.poll(() => world.servers().filter(({ pid }) => pid !== server.pid)).toHaveLength(1);
+    await expect.poll(() => fixture.servers().filter(({ pid }) => pid !== server.pid)).toHaveLength(1);
     if (generation === 2) {
       // The service takes up the turns that a crash cut off.
       await Promise.all(
@@ -97,12 +97,12 @@ describe.each(GENERATIONS)('staying alive on OpenCode %i.x', (generation) => {
         can: expect.arrayContaining(['send']),
       });
     }
-    await window.source.send(streaming, script(world.call.shell('echo still asks')));
+    await window.source.send(streaming, script(fixture.call.shell('echo still asks')));
     expect(await window.answerAll(streaming, { kind: 'allow' })).toHaveLength(1);
     expect(window.row(streaming).state).toBe('done');
 
     expect(ended.map(window.states)).toEqual(Array(3).fill(['idle', 'working', 'stopped']));
-    expect(world.model.requests.length - calledBefore).toBe(generation === 2 ? 4 : 2);
+    expect(fixture.model.requests.length - calledBefore).toBe(generation === 2 ? 4 : 2);
     await reload();
     const outcomes = () => [...ended, asking].map((session) => window.row(session)?.state);
     await expect

@@ -4,29 +4,29 @@ import { describe, expect, it } from 'vitest';
 import { isActive } from '../../src/model/session.ts';
 import { script } from '../rig/script.ts';
 import { order } from '../unit/tasks-fixtures.ts';
-import { useTaskWorld } from './tasks-world.ts';
 import { GENERATIONS } from './fixture.ts';
+import { useTaskWorld } from './tasks-world.ts';
 
 /** PATCHBAY_TASKS=200 is the long form. */
 const TASKS = Number(process.env.PATCHBAY_TASKS ?? 10);
 const KILLS = Math.ceil(TASKS / 40);
 
 describe.each(GENERATIONS)('tasks on the server of OpenCode %i', (generation) => {
-  const world = useTaskWorld(generation);
-  const firstRequests = (title) => world.requestsFor(title).filter(({ results }) => results.length === 0);
+  const fixture = useTaskWorld(generation);
+  const firstRequests = (title) => fixture.requestsFor(title).filter(({ results }) => results.length === 0);
 
   it('ends each task once and truly, though its window is killed', {
     timeout: 90_000 + TASKS * 3000,
   }, async () => {
-    const folder = world.sandbox.folder('many');
+    const folder = fixture.sandbox.folder('many');
     const orders = Array.from({ length: TASKS }, (_, index) => {
       const title = `Job ${index}.`;
-      const steps = [{ ...world.call.write(`${index}.txt`, title), text: 'Writing' }, { text: title }];
+      const steps = [{ ...fixture.call.write(`${index}.txt`, title), text: 'Writing' }, { text: title }];
       const willFail = index % 5 === 4;
       return order(title, { folder, prompt: title + script(...(willFail ? [{ status: 401 }] : steps)) });
     });
     for (let round = 1; round <= KILLS; round++) {
-      const kill = await world.openApart(folder, round === 1 ? orders : []);
+      const kill = await fixture.openApart(folder, round === 1 ? orders : []);
       const partWay = (TASKS * round) / (KILLS + 1);
       await expect
         .poll(() => firstRequests('Job').length, { timeout: 120_000, interval: 5 })
@@ -34,7 +34,7 @@ describe.each(GENERATIONS)('tasks on the server of OpenCode %i', (generation) =>
       await kill();
     }
 
-    const { tasks, opencode, endings, task, rows } = world.open();
+    const { tasks, opencode, endings, task, rows } = fixture.open();
     opencode.watch([folder]);
     await tasks.queue.restore(folder);
     const unended = () => orders.filter(({ title }) => isActive(task(title).state));
@@ -61,13 +61,13 @@ describe.each(GENERATIONS)('tasks on the server of OpenCode %i', (generation) =>
   });
 
   it('stops a task when its caller cancels, and at its time limit', async () => {
-    const folder = world.sandbox.folder('many');
-    const { perform, rows } = world.open();
+    const folder = fixture.sandbox.folder('many');
+    const { perform, rows } = fixture.open();
     const hanging = (title, more) =>
       order(title, { folder, prompt: title + script({ hang: true }), ...more });
     const caller = new AbortController();
     const cancelled = perform(hanging('Cancel me'), caller.signal);
-    await expect.poll(() => world.requestsFor('Cancel me')).toHaveLength(1);
+    await expect.poll(() => fixture.requestsFor('Cancel me')).toHaveLength(1);
     caller.abort();
     expect(await cancelled).toMatchObject({ outcome: 'stopped' });
     expect(await perform(hanging('Too slow', { timeoutMinutes: 0.01 }))).toMatchObject({
@@ -83,15 +83,15 @@ describe.each(GENERATIONS)('tasks on the server of OpenCode %i', (generation) =>
   it.runIf(generation === 2)(
     'holds a task to its time limit while only its background command runs',
     async () => {
-      const folder = world.sandbox.folder('lingering');
-      const { perform, opencode } = world.open();
+      const folder = fixture.sandbox.folder('lingering');
+      const { perform, opencode } = fixture.open();
       await opencode.prepare(folder);
-      const prompt = script(world.call.shell('sleep 605', { background: true }), { text: 'Started' });
+      const prompt = script(fixture.call.shell('sleep 605', { background: true }), { text: 'Started' });
       const result = await perform(
         order('Lingers', { folder, prompt, access: 'opencode', timeoutMinutes: 0.03 }),
       );
       expect(result).toMatchObject({ outcome: 'stopped', reason: expect.stringMatching(/limit/) });
-      await expect.poll(() => world.processes(/sleep 605/)).toEqual([]);
+      await expect.poll(() => fixture.processes(/sleep 605/)).toEqual([]);
     },
   );
 });

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
-import type { Problem } from '../../src/common/errors.ts';
-import type { SourceHost } from '../../src/sources/source.ts';
+import type { UserError } from '../../src/common/errors.ts';
 import { Store } from '../../src/model/store.ts';
+import type { SourceHost } from '../../src/sources/source.ts';
 import type { Sandbox } from './sandbox.ts';
 
 /** What one editor window gives a source, with all that it logs and reports kept for the test. */
-export function createHost(sandbox: Sandbox): SourceHost & { logged: string[]; reported: Problem[] } {
+export function createHost(sandbox: Sandbox): SourceHost & { logged: string[]; reported: UserError[] } {
   const logged: string[] = [];
-  const reported: Problem[] = [];
+  const reported: UserError[] = [];
   const record = (line: string) => void logged.push(line);
   return {
     store: new Store(),

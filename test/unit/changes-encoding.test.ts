@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import iconv from 'iconv-lite';
 import { describe, expect, it } from 'vitest';
 import { toBuffer, toBytes, utf8 } from '../../src/changes/bytes.ts';
-import { bytesAt, putBytes, useBench, write } from './changes-fixture.ts';
+import { bytesAt, putBytes, useFixture, write } from './changes-fixture.ts';
 
 const SAMPLES = {
   gbk: ['// 中文注释', '// 结束'],
@@ -18,14 +18,14 @@ const textWith = ([first, last], middle = 'a = 1;') => `${first}\r\nx\r\n${middl
 const rewrite = (path, change) => putBytes(path, utf8(change(toBuffer(bytesAt(path)).toString())));
 
 function useFile(bytes) {
-  const bench = useBench();
-  const path = bench.at('a');
+  const fixture = useFixture();
+  const path = fixture.at('a');
   putBytes(path, bytes);
   const edit = (call, oldString, newString) =>
     call('edit', { filePath: 'a', oldString, newString }, () =>
       rewrite(path, (text) => text.replace(oldString, newString)),
     );
-  return { ...bench, path, edit };
+  return { ...fixture, path, edit };
 }
 
 describe.each(Object.entries(SAMPLES))('a file in %s', (encoding, ends) => {
@@ -130,11 +130,11 @@ it('repairs a file again if an agent writes back what it read before the repair'
 
 describe('a file that was garbled before Patchbay could look', () => {
   async function editUnseen(prepare) {
-    const bench = useFile('caf\xe9\nb\n');
-    prepare(bench);
-    rewrite(bench.path, (text) => text.replace('b', 'B'));
-    await bench.turn((call) => call('edit', { filePath: 'a', oldString: 'b', newString: 'B' }, () => {}));
-    return bench;
+    const fixture = useFile('caf\xe9\nb\n');
+    prepare(fixture);
+    rewrite(fixture.path, (text) => text.replace('b', 'B'));
+    await fixture.turn((call) => call('edit', { filePath: 'a', oldString: 'b', newString: 'B' }, () => {}));
+    return fixture;
   }
 
   it('gets its bytes from git, and keeps what was not staged', async () => {

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { utf8 } from '../../src/changes/bytes.ts';
-import { Changes } from '../../src/changes/change-tracker.ts';
+import { ChangeTracker } from '../../src/changes/change-tracker.ts';
 import { Store } from '../../src/model/store.ts';
 import { advanceCall, beginCall } from '../../src/sources/tool-call.ts';
 import { createSandbox } from '../rig/sandbox.ts';
@@ -12,7 +12,7 @@ import { session as sessionOf } from './model-fixtures.ts';
 export function watchChanges({ store, storage }, source, unsaved = new Map()) {
   const [outdatedBases, encodings] = [new Map(), new Map()];
   const [toldUser, toldAgent] = [[], []];
-  const changes = new Changes({
+  const changes = new ChangeTracker({
     store,
     storage,
     log: {
@@ -80,7 +80,7 @@ async function playTurn(store, session, work) {
 }
 
 /** One window on a folder of these files, with a session whose turns the test plays. */
-export function useBench(files = {}) {
+export function useFixture(files = {}) {
   const sandbox = createSandbox();
   onTestFinished(sandbox.remove);
   const [folder, storage] = [sandbox.folder('project', files), join(sandbox.root, 'storage')];

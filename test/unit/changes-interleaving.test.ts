@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { merge } from '../../src/changes/merge.ts';
-import { bytesAt, putBytes, useBench, write } from './changes-fixture.ts';
+import { bytesAt, putBytes, useFixture, write } from './changes-fixture.ts';
 
 const LINES = 10;
 const edit = fc.record({
@@ -68,16 +68,16 @@ const set = (places, state) => places.map((place) => Object.assign(place, state)
 it(
   'ends any interleaving of edits, typing, undos and redos on different lines with the exact bytes',
   async () => {
-    const bench = useBench();
+    const fixture = useFixture();
     const tried = {};
     let run = 0;
     const property = fc.asyncProperty(
       format,
       fc.array(action, { minLength: 4, maxLength: 14 }),
       async (shape, actions) => {
-        const [name, session] = [`file-${++run}`, { ...bench.session, id: `session-${run}` }];
-        const [path, model, undos] = [bench.at(name), createModel(shape), []];
-        const standing = () => model.places.filter(({ by, isWanted }) => by === 'agent' && isWanted);
+        const [name, session] = [`file-${++run}`, { ...fixture.session, id: `session-${run}` }];
+        const [path, model, undos] = [fixture.at(name), createModel(shape), []];
+        const notUndone = () => model.places.filter(({ by, isWanted }) => by === 'agent' && isWanted);
         const unobstructed = (result) =>
           expect(result).toMatchObject({ conflicts: [], missing: [], caveats: [] });
         let typingBase;
@@ -99,23 +99,23 @@ it(
           return to;
         }
         function save() {
-          if (!bench.unsaved.has(path)) return;
-          const merged = merge(typingBase, bench.unsaved.get(path), bytesAt(path));
+          if (!fixture.unsaved.has(path)) return;
+          const merged = merge(typingBase, fixture.unsaved.get(path), bytesAt(path));
           expect(merged.hasConflict).toBe(false);
           putBytes(path, merged.content);
-          bench.unsaved.delete(path);
-          bench.changes.noteSave(path);
+          fixture.unsaved.delete(path);
+          fixture.changes.noteSave(path);
         }
 
         for (const { type, edit, edits, pick } of actions) {
           if (/saved|hunk|arrow/.test(type)) save();
-          const isOutdated = bench.unsaved.has(path) && typingBase !== bytesAt(path);
-          bench.outdatedBases.set(path, isOutdated ? typingBase : undefined);
-          const chosen = standing()[pick % standing().length];
+          const isOutdated = fixture.unsaved.has(path) && typingBase !== bytesAt(path);
+          fixture.outdatedBases.set(path, isOutdated ? typingBase : undefined);
+          const chosen = notUndone()[pick % notUndone().length];
           if (type === 'agent') {
             const places = edits.flatMap((each) => model.claim(each, 'agent'));
             if (places.length === 0) continue;
-            const turnId = await bench.turn(
+            const turnId = await fixture.turn(
               (call) => write(call, name, Buffer.from(changeIn(bytesAt(path), places), 'latin1').toString()),
               session,
             );
@@ -123,40 +123,43 @@ it(
           } else if (type === 'saved' || type === 'outside') {
             putBytes(path, changeIn(bytesAt(path), model.claim(edit, type)));
           } else if (type === 'typed') {
-            if (!bench.unsaved.has(path)) typingBase = bytesAt(path);
-            bench.unsaved.set(path, changeIn(bench.unsaved.get(path) ?? typingBase, model.claim(edit, type)));
+            if (!fixture.unsaved.has(path)) typingBase = bytesAt(path);
+            fixture.unsaved.set(
+              path,
+              changeIn(fixture.unsaved.get(path) ?? typingBase, model.claim(edit, type)),
+            );
           } else if (type === 'redo') {
             if (undos.length === 0) continue;
             const [{ undoId, places }] = undos.splice(pick % undos.length, 1);
-            unobstructed(await bench.redo(session, { undoId }));
+            unobstructed(await fixture.redo(session, { undoId }));
             set(places, { isWanted: true });
           } else if (!chosen) continue;
           else if (type === 'arrow') {
             set(model.hunkOf(chosen), { isWanted: false });
             putBytes(path, model.bytes('isWanted'));
-            bench.changes.noteSave(path);
+            fixture.changes.noteSave(path);
           } else {
             const places =
               type === 'hunk'
                 ? model.hunkOf(chosen)
-                : standing().filter(({ turnId }) => turnId === chosen.turnId);
+                : notUndone().filter(({ turnId }) => turnId === chosen.turnId);
             const scope =
               type === 'hunk' ? { path, line: model.lineOf(places[0]) } : { turnId: chosen.turnId };
-            const result = await bench.undo(session, scope);
+            const result = await fixture.undo(session, scope);
             unobstructed(result);
             undos.push({ undoId: result.undoId, places: set(places, { isWanted: false }) });
           }
           tried[type] = (tried[type] ?? 0) + 1;
-          if (!bench.unsaved.has(path)) expect(bytesAt(path)).toBe(model.bytes('isWanted'));
+          if (!fixture.unsaved.has(path)) expect(bytesAt(path)).toBe(model.bytes('isWanted'));
         }
 
         save();
         expect(bytesAt(path)).toBe(model.bytes('isWanted'));
-        bench.outdatedBases.delete(path);
-        unobstructed(await bench.undo(session, { path }));
-        set(standing(), { isWanted: false });
+        fixture.outdatedBases.delete(path);
+        unobstructed(await fixture.undo(session, { path }));
+        set(notUndone(), { isWanted: false });
         expect(bytesAt(path)).toBe(model.bytes('isWanted'));
-        expect((await bench.files(session)).filter(({ state }) => state !== 'undone')).toEqual([]);
+        expect((await fixture.files(session)).filter(({ state }) => state !== 'undone')).toEqual([]);
         putBytes(path, null);
       },
     );

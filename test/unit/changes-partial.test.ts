@@ -1,7 +1,7 @@
 import { renameSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { Store } from '../../src/model/store.ts';
-import { bytesAt, putBytes, useBench, watchChanges, write } from './changes-fixture.ts';
+import { bytesAt, putBytes, useFixture, watchChanges, write } from './changes-fixture.ts';
 
 const lines = (changes = {}) =>
   Array.from({ length: 20 }, (_, n) => (n + 1 in changes ? changes[n + 1] : `line ${n + 1}\n`)).join('');
@@ -9,9 +9,9 @@ const AGENTS = { 3: 'three\n', 9: 'nine\n', 16: 'sixteen\n' };
 const counts = (files) => files.map(({ state, added, removed }) => `${state} +${added} -${removed}`);
 
 async function useEdited() {
-  const bench = useBench({ a: lines() });
-  const turnId = await bench.turn((call) => write(call, 'a', lines(AGENTS)));
-  return { ...bench, path: bench.at('a'), turnId };
+  const fixture = useFixture({ a: lines() });
+  const turnId = await fixture.turn((call) => write(call, 'a', lines(AGENTS)));
+  return { ...fixture, path: fixture.at('a'), turnId };
 }
 
 describe('after one hunk is undone', () => {
@@ -75,7 +75,7 @@ it('calls a file that the user has renamed missing, and undoes it once it is bac
 });
 
 it('takes the user’s edits along when it moves a file back, and forth again', async () => {
-  const { turn, undo, redo, session, at } = useBench({ a: lines() });
+  const { turn, undo, redo, session, at } = useFixture({ a: lines() });
   const patchText = '*** Begin Patch\n*** Update File: a\n*** Move to: b\n@@\n-line 3\n+three\n*** End Patch';
   await turn((call) =>
     call('patch', { patchText }, (put) => [put('a', null), put('b', lines({ 3: 'three\n' }))]),
@@ -90,9 +90,9 @@ it('takes the user’s edits along when it moves a file back, and forth again', 
 
 describe('with two files undone', () => {
   async function useTwo() {
-    const bench = useBench({ x: 'old\n', y: 'old\n' });
-    await bench.turn((call) => ['x', 'y'].map((name) => write(call, name, 'new\n')));
-    return { ...bench, contents: () => ['x', 'y'].map(bench.at).map(bytesAt) };
+    const fixture = useFixture({ x: 'old\n', y: 'old\n' });
+    await fixture.turn((call) => ['x', 'y'].map((name) => write(call, name, 'new\n')));
+    return { ...fixture, contents: () => ['x', 'y'].map(fixture.at).map(bytesAt) };
   }
 
   it('redoes the undo that is named, and only once', async () => {

@@ -3,10 +3,10 @@ import { createHash } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { Shelf } from '../../src/changes/journal-store.ts';
+import { JournalStore } from '../../src/changes/journal-store.ts';
 import { Store } from '../../src/model/store.ts';
 import { advanceCall, beginCall } from '../../src/sources/tool-call.ts';
-import { bytesAt, putBytes, useBench, watchChanges } from './changes-fixture.ts';
+import { bytesAt, putBytes, useFixture, watchChanges } from './changes-fixture.ts';
 
 const done = (id, name, input, more = {}) =>
   advanceCall(beginCall(id, name, input), { status: 'done', output: '', ...more });
@@ -34,14 +34,14 @@ function openLater({ storage, session }, callsBySession) {
 
 it('finds the edits of more subagents than the store keeps transcripts for', async () => {
   const ids = Array.from({ length: 35 }, (_, index) => `sub-${index}`);
-  const bench = useBench(Object.fromEntries(ids.map((id) => [id, 'new\n'])));
-  const { files } = await openLater(bench, {
-    [bench.session.id]: ids.map((id) => done(id, 'task', {}, { subagentId: id })),
+  const fixture = useFixture(Object.fromEntries(ids.map((id) => [id, 'new\n'])));
+  const { files } = await openLater(fixture, {
+    [fixture.session.id]: ids.map((id) => done(id, 'task', {}, { subagentId: id })),
     ...Object.fromEntries(
       ids.map((id) => [id, [done('edit', 'edit', { filePath: id, oldString: 'old', newString: 'new' })]]),
     ),
   });
-  expect((await files(bench.session)).filter(({ state }) => state === 'applied')).toHaveLength(35);
+  expect((await files(fixture.session)).filter(({ state }) => state === 'applied')).toHaveLength(35);
 });
 
 describe('a file that was overwritten unseen', () => {
@@ -49,14 +49,16 @@ describe('a file that was overwritten unseen', () => {
     `<path>/a</path>\n<type>file</type>\n<content>\n${lines}\n\n(${end})\n</content>`;
 
   async function overwriteAfter(output, ...between) {
-    const bench = useBench({ a: 'new\n' });
+    const fixture = useFixture({ a: 'new\n' });
     const calls = [
-      done('read', 'read', { filePath: bench.at('a') }, { output }),
+      done('read', 'read', { filePath: fixture.at('a') }, { output }),
       ...between,
       done('write', 'write', { filePath: 'a', content: 'new\n' }),
     ];
-    const { caveats } = await (await openLater(bench, { [bench.session.id]: calls })).undo(bench.session);
-    return [bytesAt(bench.at('a')), caveats[0]?.caveat];
+    const { caveats } = await (await openLater(fixture, { [fixture.session.id]: calls })).undo(
+      fixture.session,
+    );
+    return [bytesAt(fixture.at('a')), caveats[0]?.caveat];
   }
 
   it.each([
@@ -88,7 +90,7 @@ describe('a patch that moves a file onto itself', () => {
     ['deletes it on 1.x', null, 'deleted'],
     ['edits it on 2.x', 'new\nrest\n', 'modified'],
   ])('%s, and is undone', async (_, left, kind) => {
-    const { turn, undo, files, session, at } = useBench({ a: 'old\nrest\n' });
+    const { turn, undo, files, session, at } = useFixture({ a: 'old\nrest\n' });
     await turn((call) => call('apply_patch', { patchText }, (put) => put('a', left)));
     expect(await files(session)).toMatchObject([{ kind }]);
     await undo(session);
@@ -96,26 +98,26 @@ describe('a patch that moves a file onto itself', () => {
   });
 
   it('is undone from git if no window saw the file', async () => {
-    const bench = useBench({ a: 'old\nrest\n' });
+    const fixture = useFixture({ a: 'old\nrest\n' });
     for (const args of [
       ['init', '--quiet'],
       ['add', 'a'],
     ])
-      execFileSync('git', args, { cwd: bench.session.folder });
-    putBytes(bench.at('a'), null);
-    const { undo } = await openLater(bench, {
-      [bench.session.id]: [done('patch', 'apply_patch', { patchText })],
+      execFileSync('git', args, { cwd: fixture.session.folder });
+    putBytes(fixture.at('a'), null);
+    const { undo } = await openLater(fixture, {
+      [fixture.session.id]: [done('patch', 'apply_patch', { patchText })],
     });
-    expect((await undo(bench.session)).caveats).toMatchObject([
+    expect((await undo(fixture.session)).caveats).toMatchObject([
       { caveat: expect.stringContaining('as git has it') },
     ]);
-    expect(bytesAt(bench.at('a'))).toBe('old\nrest\n');
+    expect(bytesAt(fixture.at('a'))).toBe('old\nrest\n');
   });
 });
 
 it('undoes and redoes from a journal in the first format', async () => {
-  const { storage, session, at, undo, redo } = useBench({ a: 'new\n', b: 'old\n' });
-  const folder = new Shelf(storage).folderOf(session.id);
+  const { storage, session, at, undo, redo } = useFixture({ a: 'new\n', b: 'old\n' });
+  const folder = new JournalStore(storage).folderOf(session.id);
   const [old, made] = ['old\n', 'new\n'].map((text) => createHash('sha256').update(text).digest('hex'));
   const edit = (name) => ({
     path: at(name),

@@ -4,8 +4,8 @@ import { createPatch } from 'diff';
 import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { linesOf } from '../../src/changes/bytes.ts';
-import { Shelf } from '../../src/changes/journal-store.ts';
-import { bytesAt, putBytes, useBench, write } from './changes-fixture.ts';
+import { JournalStore } from '../../src/changes/journal-store.ts';
+import { bytesAt, putBytes, useFixture, write } from './changes-fixture.ts';
 
 /** File times move in ticks of a few milliseconds. */
 function putLater(path, bytes) {
@@ -14,8 +14,8 @@ function putLater(path, bytes) {
   while (statSync(path).ctimeMs <= time);
 }
 
-const withReceipt = {
-  get receipt() {
+const withResultInfo = {
+  get resultInfo() {
     return { endedAt: Date.now() + 1 };
   },
 };
@@ -25,49 +25,49 @@ it.each([
   ['still at the old length', 'new and much longer\n', 'new and much '],
   ['whole', 'new and much longer\n', 'new and much longer\n'],
 ])('does not take a write that it saw under way, %s, for the old file', async (_, content, underWay) => {
-  const bench = useBench({ a: 'the old text\n' });
-  await bench.turn((call) => {
+  const fixture = useFixture({ a: 'the old text\n' });
+  await fixture.turn((call) => {
     // OpenCode writes over the old bytes, and only then cuts the file to its new length.
     call(
       'write',
       { filePath: 'a', content },
       () => {
-        putLater(bench.at('a'), underWay);
-        bench.changes.noteSave(bench.at('a'));
-        putLater(bench.at('a'), content);
+        putLater(fixture.at('a'), underWay);
+        fixture.changes.noteSave(fixture.at('a'));
+        putLater(fixture.at('a'), content);
       },
-      withReceipt,
+      withResultInfo,
     );
   });
-  await bench.undo(bench.session);
-  expect(bytesAt(bench.at('a'))).toBe('the old text\n');
+  await fixture.undo(fixture.session);
+  expect(bytesAt(fixture.at('a'))).toBe('the old text\n');
 });
 
 it('keeps a save that comes just before a write which shortens the file', async () => {
-  const bench = useBench({ a: 'one\ntwo\n' });
-  await bench.turn((call) => {
+  const fixture = useFixture({ a: 'one\ntwo\n' });
+  await fixture.turn((call) => {
     call('read', { filePath: 'a' }, () => {});
-    putLater(bench.at('a'), 'one\nmine\n');
-    call('write', { filePath: 'a', content: 'one\n' }, (put) => put('a', 'one\n'), withReceipt);
+    putLater(fixture.at('a'), 'one\nmine\n');
+    call('write', { filePath: 'a', content: 'one\n' }, (put) => put('a', 'one\n'), withResultInfo);
   });
-  await bench.undo(bench.session);
-  expect(bytesAt(bench.at('a'))).toBe('one\nmine\n');
+  await fixture.undo(fixture.session);
+  expect(bytesAt(fixture.at('a'))).toBe('one\nmine\n');
 });
 
 it('undoes a turn that writes the same text twice', async () => {
-  const bench = useBench({ a: 'old\n' });
-  await bench.turn(async (call) => {
+  const fixture = useFixture({ a: 'old\n' });
+  await fixture.turn(async (call) => {
     for (const filePath of ['a', './a']) {
-      call('write', { filePath, content: 'new\n' }, (put) => put('a', 'new\n'), withReceipt);
-      await bench.files(bench.session);
+      call('write', { filePath, content: 'new\n' }, (put) => put('a', 'new\n'), withResultInfo);
+      await fixture.files(fixture.session);
     }
   });
-  await bench.undo(bench.session);
-  expect(bytesAt(bench.at('a'))).toBe('old\n');
+  await fixture.undo(fixture.session);
+  expect(bytesAt(fixture.at('a'))).toBe('old\n');
 });
 
 it('keeps every user edit or reports a conflict, and redo takes undo back exactly', async () => {
-  const bench = useBench();
+  const fixture = useFixture();
   const step = fc.record({ isUser: fc.boolean(), at: fc.nat(30), removes: fc.nat(2), adds: fc.nat(2) });
   const shape = fc.record({ ending: fc.constantFrom('\n', '\r\n'), blankEvery: fc.constantFrom(2, 5, 99) });
   const outcomes = { undone: 0, conflicts: 0 };
@@ -76,13 +76,13 @@ it('keeps every user edit or reports a conflict, and redo takes undo back exactl
     shape,
     fc.array(step, { minLength: 2, maxLength: 6 }),
     async ({ ending, blankEvery }, steps) => {
-      const [name, session] = [`file-${++run}`, { ...bench.session, id: `session-${run}` }];
-      const path = bench.at(name);
+      const [name, session] = [`file-${++run}`, { ...fixture.session, id: `session-${run}` }];
+      const path = fixture.at(name);
       const original = Array.from({ length: 30 }, (_, n) => (n % blankEvery ? `old ${n}` : '') + ending);
       putBytes(path, original.join(''));
       const removedByUser = new Set();
       const typed = new Set();
-      await bench.turn(async (call) => {
+      await fixture.turn(async (call) => {
         for (const [index, { isUser, at, removes, adds }] of steps.entries()) {
           const lines = linesOf(bytesAt(path));
           const added = Array.from(
@@ -95,12 +95,12 @@ it('keeps every user edit or reports a conflict, and redo takes undo back exactl
             for (const line of added) typed.add(line);
             for (const line of removed) removedByUser.add(line);
           } else write(call, name, lines.join(''));
-          await bench.store.changes.upToDate;
+          await fixture.store.changes.upToDate;
         }
       }, session);
 
       const before = bytesAt(path);
-      const { conflicts, caveats } = await bench.undo(session);
+      const { conflicts, caveats } = await fixture.undo(session);
       expect(caveats).toEqual([]);
       if (conflicts.length > 0) {
         outcomes.conflicts++;
@@ -114,7 +114,7 @@ it('keeps every user edit or reports a conflict, and redo takes undo back exactl
       expect(lines.filter((line) => line.startsWith('old'))).toEqual(
         original.filter((line) => line !== ending && !removedByUser.has(line)),
       );
-      await bench.redo(session);
+      await fixture.redo(session);
       expect(bytesAt(path)).toBe(before);
     },
   );
@@ -125,7 +125,7 @@ it('keeps every user edit or reports a conflict, and redo takes undo back exactl
 }, 60_000);
 
 it('undoes turns from the latest back, and redoes them in order', async () => {
-  const { turn, edit, undo, redo, session, at, files } = useBench({ a: 'one\n' });
+  const { turn, edit, undo, redo, session, at, files } = useFixture({ a: 'one\n' });
   await turn((call) => edit(call, 'a', 'one', 'two'));
   await turn((call) => edit(call, 'a', 'two', 'three'));
   expect(await files(session)).toMatchObject([{ added: 1, removed: 1, state: 'applied' }]);
@@ -136,7 +136,7 @@ it('undoes turns from the latest back, and redoes them in order', async () => {
 });
 
 it('undoes all of several calls that ended in another order than they wrote', async () => {
-  const { turn, undo, session, at } = useBench({ a: '1\n2\n3\n' });
+  const { turn, undo, session, at } = useFixture({ a: '1\n2\n3\n' });
   await turn((call) => {
     for (const [line, lateBy] of [
       ['1', 2000],
@@ -144,7 +144,7 @@ it('undoes all of several calls that ended in another order than they wrote', as
       ['3', 1000],
     ]) {
       const effect = (put) => put('a', bytesAt(at('a')).replace(line, `line ${line}`));
-      const report = { patch: undefined, receipt: { endedAt: Date.now() + lateBy } };
+      const report = { patch: undefined, resultInfo: { endedAt: Date.now() + lateBy } };
       call('edit', { filePath: 'a', oldString: line, newString: `line ${line}` }, effect, report);
     }
   });
@@ -154,10 +154,10 @@ it('undoes all of several calls that ended in another order than they wrote', as
 
 it('tells apart neighbouring edits made at once, when the file between them was never seen', async () => {
   const [first, between, last] = ['1\n2\n', 'one\n2\n', 'one\ntwo\n'];
-  const { turn, undo, session, at } = useBench({ a: first });
+  const { turn, undo, session, at } = useFixture({ a: first });
   const report = (before, after) => ({
     patch: createPatch('a', before, after),
-    get receipt() {
+    get resultInfo() {
       return { endedAt: Date.now() };
     },
   });
@@ -175,7 +175,7 @@ it('tells apart neighbouring edits made at once, when the file between them was 
 });
 
 it('undoes one hunk, then the rest, and shows only what is left', async () => {
-  const { turn, undo, side, session, at, files } = useBench({ a: '1\n2\n3\n4\n5\n' });
+  const { turn, undo, side, session, at, files } = useFixture({ a: '1\n2\n3\n4\n5\n' });
   await turn((call) => write(call, 'a', 'one\n2\n3\n5\n'));
   putBytes(at('a'), 'one\nmine\n3\n5\n');
   expect(await side(session, at('a'), 'before')).toBe('1\nmine\n3\n4\n5\n');
@@ -188,7 +188,7 @@ it('undoes one hunk, then the rest, and shows only what is left', async () => {
 });
 
 it('writes no file when one has a conflict, unless told to skip it', async () => {
-  const { turn, edit, undo, session, at } = useBench({ a: 'one\n' });
+  const { turn, edit, undo, session, at } = useFixture({ a: 'one\n' });
   await turn((call) => {
     edit(call, 'a', 'one', 'two');
     write(call, 'new', 'made\n');
@@ -201,7 +201,7 @@ it('writes no file when one has a conflict, unless told to skip it', async () =>
 });
 
 it('undoes in unsaved typing that has the edit, and on disk if the typing began before it', async () => {
-  const { turn, edit, undo, session, at, unsaved } = useBench({ a: '1\n2\n3\n', b: '1\n2\n3\n' });
+  const { turn, edit, undo, session, at, unsaved } = useFixture({ a: '1\n2\n3\n', b: '1\n2\n3\n' });
   await turn((call) => ['a', 'b'].map((name) => edit(call, name, '1', 'one')));
   unsaved.set(at('a'), 'one\n2\nmine\n').set(at('b'), '1\n2\nmine\n');
   await undo(session);
@@ -210,7 +210,7 @@ it('undoes in unsaved typing that has the edit, and on disk if the typing began 
 });
 
 it('names what it cannot undo', async () => {
-  const { turn, undo, session, at, files } = useBench({ big: 'x'.repeat(9 * 2 ** 20) });
+  const { turn, undo, session, at, files } = useFixture({ big: 'x'.repeat(9 * 2 ** 20) });
   mkdirSync(at('folder'));
   await turn((call) => {
     write(call, 'big', 'x'.repeat(9 * 2 ** 20));
@@ -229,9 +229,9 @@ it('names what it cannot undo', async () => {
 });
 
 it('keeps its copies private, and writes nothing from one that is damaged', async () => {
-  const { turn, edit, undo, session, at, storage } = useBench({ a: 'one\n' });
+  const { turn, edit, undo, session, at, storage } = useFixture({ a: 'one\n' });
   await turn((call) => edit(call, 'a', 'one', 'two'));
-  const folder = new Shelf(storage).folderOf(session.id);
+  const folder = new JournalStore(storage).folderOf(session.id);
   const copies = readdirSync(folder).map((name) => join(folder, name));
   if (process.platform !== 'win32')
     expect([folder, ...copies].filter((path) => statSync(path).mode & 0o077)).toEqual([]);
@@ -247,16 +247,16 @@ it('keeps its copies private, and writes nothing from one that is damaged', asyn
 });
 
 it('drops the sessions that are too old, then those past the size limit', async () => {
-  const shelf = new Shelf(useBench().storage);
+  const journalStore = new JournalStore(useFixture().storage);
   const hoursAgo = { latest: 0, recent: 1, surplus: 2, old: 100 };
   for (const [id, hours] of Object.entries(hoursAgo)) {
-    mkdirSync(shelf.folderOf(id), { recursive: true });
-    putBytes(join(shelf.folderOf(id), 'copy'), '0123456789');
-    utimesSync(shelf.folderOf(id), 0, Date.now() / 1000 - hours * 3600);
+    mkdirSync(journalStore.folderOf(id), { recursive: true });
+    putBytes(join(journalStore.folderOf(id), 'copy'), '0123456789');
+    utimesSync(journalStore.folderOf(id), 0, Date.now() / 1000 - hours * 3600);
   }
-  const left = () => Object.keys(hoursAgo).filter((id) => bytesAt(join(shelf.folderOf(id), 'copy')));
-  await shelf.prune({ ageMs: 50 * 3600_000, bytes: 1000 });
+  const left = () => Object.keys(hoursAgo).filter((id) => bytesAt(join(journalStore.folderOf(id), 'copy')));
+  await journalStore.prune({ ageMs: 50 * 3600_000, bytes: 1000 });
   expect(left()).toEqual(['latest', 'recent', 'surplus']);
-  await shelf.prune({ ageMs: 50 * 3600_000, bytes: 25 });
+  await journalStore.prune({ ageMs: 50 * 3600_000, bytes: 25 });
   expect(left()).toEqual(['latest', 'recent']);
 });

@@ -6,7 +6,7 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { writeFiles } from '../../src/changes/write-files.ts';
 import { Store } from '../../src/model/store.ts';
 import { PROJECT_ROOT } from '../rig/sandbox.ts';
-import { bytesAt, putBytes, useBench, watchChanges, write } from './changes-fixture.ts';
+import { bytesAt, putBytes, useFixture, watchChanges, write } from './changes-fixture.ts';
 
 const LONG = 'a line of the old text\n'.repeat(2000);
 
@@ -23,7 +23,7 @@ describe.skipIf(process.platform === 'win32')('a write', () => {
     ['a plain file', () => {}],
     ['a file with a hard link', (at) => linkSync(at('b'), at('link'))],
   ])('that fills the disk leaves %s whole, and those before it as they were', (_, prepare) => {
-    const { at, session } = useBench({ a: 'new\n', b: 'short\n' });
+    const { at, session } = useFixture({ a: 'new\n', b: 'short\n' });
     prepare(at);
     const names = readdirSync(session.folder);
     const writes = [
@@ -41,13 +41,13 @@ describe.skipIf(process.platform === 'win32')('a write', () => {
   });
 
   it('that fills the disk leaves one of Patchbay’s own files whole', () => {
-    const { at } = useBench({ record: 'old' });
+    const { at } = useFixture({ record: 'old' });
     expect(withFullDisk('src/platform/json.ts', 'writePrivate', at('record'), LONG)).toContain('EFBIG');
     expect(bytesAt(at('record'))).toBe('old');
   });
 
   it('keeps the mode, and both kinds of link', async () => {
-    const { at } = useBench({ plain: 'new\n', hard: 'new\n', target: 'new\n' });
+    const { at } = useFixture({ plain: 'new\n', hard: 'new\n', target: 'new\n' });
     chmodSync(at('plain'), 0o2775);
     linkSync(at('hard'), at('twin'));
     symlinkSync('target', at('soft'));
@@ -63,7 +63,7 @@ describe.skipIf(process.platform === 'win32')('a write', () => {
 });
 
 it('puts back what it wrote if a later file has changed since the plan', async () => {
-  const { at } = useBench({ a: 'new\n', b: 'typed just now\n' });
+  const { at } = useFixture({ a: 'new\n', b: 'typed just now\n' });
   chmodSync(at('a'), 0o750);
   const { mode } = statSync(at('a'));
   const steps = ['a', 'b'].map((name) => ({ path: at(name), before: 'new\n', after: null }));
@@ -78,7 +78,7 @@ it('puts back what it wrote if a later file has changed since the plan', async (
 it('says at once that its copies cannot be stored, undoes from memory, and stores them when it can', async () => {
   vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
   onTestFinished(() => vi.useRealTimers());
-  const { turn, undo, redo, files, session, at, storage, toldUser } = useBench({ a: 'old\n' });
+  const { turn, undo, redo, files, session, at, storage, toldUser } = useFixture({ a: 'old\n' });
   putBytes(storage, 'a file where the folder should be');
   await turn((call) => write(call, 'a', 'new\n'));
   expect(toldUser).toEqual([expect.stringContaining('cannot store its copies')]);

@@ -1,8 +1,8 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
-import { mentionedFiles, pastedImage, textUnlikeDisk } from '../../src/compose/files.ts';
 import { mentionAtEnd, pathsFitting } from '../../src/common/mention.ts';
+import { mentionedFiles, pastedImage, textUnlikeDisk } from '../../src/compose/files.ts';
 import { createSandbox } from '../rig/sandbox.ts';
 
 const sandbox = createSandbox();

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { summarize } from '../../src/model/request-summary.ts';
 import { clipMiddle, excerpt, revealHidden } from '../../src/common/text.ts';
-import { inert } from '../../src/editor/ui/escape-text.ts';
+import { escapeUiText } from '../../src/editor/ui/escape-text.ts';
+import { summarize } from '../../src/model/request-summary.ts';
 import { permission } from './model-fixtures.ts';
 
 describe('text from an agent', () => {
@@ -21,7 +21,7 @@ describe('text from an agent', () => {
   });
 
   it('can form no link and no icon in a widget', () => {
-    expect(inert('[x](command:quit) rm $(pwd)')).toBe('[x]\u200b(command:quit) rm $\u200b(pwd)');
+    expect(escapeUiText('[x](command:quit) rm $(pwd)')).toBe('[x]\u200b(command:quit) rm $\u200b(pwd)');
   });
 
   it('is never shortened through the middle of a character', () => {

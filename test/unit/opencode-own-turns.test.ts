@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { turnsOf, unsettledTurn } from '../../src/sources/opencode/sync/turn-pages.ts';
 import { RunStream } from '../../src/sources/opencode/run/stream.ts';
+import { turnsOf, unsettledTurn } from '../../src/sources/opencode/sync/turn-pages.ts';
 import { historyOf } from '../../src/sources/opencode/v2/message-pages.ts';
 
 const DONE = { outcome: 'done' };

@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { requestOf } from '../../src/sources/opencode/sync/describe-request.ts';
+import { resolveOutcome } from '../../src/sources/opencode/sync/resolve-outcome.ts';
 import { turnsOf } from '../../src/sources/opencode/sync/turn-pages.ts';
-import { verdictOn } from '../../src/sources/opencode/sync/resolve-outcome.ts';
 import { answerTo } from '../../src/sources/opencode/v2/forms.ts';
 
 test('history gives the same turns however it is paged', async () => {
@@ -33,29 +33,31 @@ describe('a session in which nothing runs', () => {
   const done = { id: 'old', outcome: 'done' };
 
   test('is not done with the turn before the prompt that it awaits', () => {
-    const sent = { ...working, awaited: { since: 0 } };
-    expect(verdictOn(sent, done, 2000)).toEqual({ kind: 'look-again' });
-    expect(verdictOn(sent, done, 60_000)).toMatchObject({
+    const sent = { ...working, pendingPrompt: { since: 0 } };
+    expect(resolveOutcome(sent, done, 2000)).toEqual({ kind: 'look-again' });
+    expect(resolveOutcome(sent, done, 60_000)).toMatchObject({
       session: { outcome: 'failed' },
       turn: { outcome: 'done' },
     });
-    expect(verdictOn({ ...working, state: 'failed' }, done, 70_000).session).toBeUndefined();
+    expect(resolveOutcome({ ...working, state: 'failed' }, done, 70_000).session).toBeUndefined();
   });
 
   test('fails with the cause when an unknown agent keeps its prompt from being stored', () => {
-    const hinted = { outcome: 'failed', reason: 'Agent not found' };
-    expect(verdictOn({ ...working, awaited: { since: 0 }, hinted }, done, 10).session).toEqual(hinted);
+    const outcomeFromEvent = { outcome: 'failed', reason: 'Agent not found' };
+    expect(
+      resolveOutcome({ ...working, pendingPrompt: { since: 0 }, outcomeFromEvent }, done, 10).session,
+    ).toEqual(outcomeFromEvent);
   });
 
   test('is interrupted only once its turn has stayed without an ending', () => {
-    expect(verdictOn(working, { id: 'old' }, 0)).toEqual({ kind: 'look-again', doubting: true });
-    expect(verdictOn({ ...working, doubtedSince: 0 }, { id: 'old' }, 1000).session.outcome).toBe(
+    expect(resolveOutcome(working, { id: 'old' }, 0)).toEqual({ kind: 'look-again', doubting: true });
+    expect(resolveOutcome({ ...working, unconfirmedSince: 0 }, { id: 'old' }, 1000).session.outcome).toBe(
       'interrupted',
     );
   });
 
   test('stays idle if its turn may be running in a terminal’s own server', () => {
-    expect(verdictOn({ info: {}, state: 'idle' }, { id: 'old' }, 0).session).toBeUndefined();
+    expect(resolveOutcome({ info: {}, state: 'idle' }, { id: 'old' }, 0).session).toBeUndefined();
   });
 });
 

@@ -1,10 +1,10 @@
 import * as fc from 'fast-check';
 import { expect, it, vi } from 'vitest';
-import { exportSession } from '../../src/model/markdown-export.ts';
-import { search } from '../../src/model/search.ts';
 import { clipForPage } from '../../src/editor/panel/clip.ts';
 import { asPrinted, withPrintouts } from '../../src/editor/panel/printout.ts';
 import { Screen } from '../../src/editor/panel/screen.ts';
+import { exportSession } from '../../src/model/markdown-export.ts';
+import { search } from '../../src/model/search.ts';
 
 const call = (output, more = {}) => ({
   kind: 'tool',

@@ -21,7 +21,7 @@ it.each(['one\nold\n', '\ufeffone\r\nold'])('shows what an overwrite of %j would
 
 it('calls a write an addition only where there was no file', () => {
   const finished = (isNewFile) =>
-    advanceCall(overwrite, { status: 'done', output: '', receipt: { endedAt: 1, isNewFile } }).patch;
+    advanceCall(overwrite, { status: 'done', output: '', resultInfo: { endedAt: 1, isNewFile } }).patch;
   expect([subjectOf(overwrite, folderWith({})).patch, finished(true)]).toEqual(
     Array(2).fill('@@\n+one\n+new\n'),
   );

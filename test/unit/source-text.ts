@@ -3,7 +3,7 @@ import { parseSync } from 'rolldown/utils';
 
 /** Their text is for a model, a shell, a terminal or a bug report, and stays in English. */
 const ENGLISH_FILES =
-  /(install|diagnose|agent-texts|tasks\/prompt|shell-guard|shell-line|authorization|keeper\/(main|sweep))\.ts$/;
+  /(install|diagnose|agent-texts|compose\/prompt|shell-guard|shell-line|authorization|keeper\/(main|sweep))\.ts$/;
 const ENGLISH_FUNCTIONS = ['diagnose', 'reportOf', 'changesSince'];
 /** Names of products, and OpenCode's own words, which are the same in every language. */
 const NAMES =

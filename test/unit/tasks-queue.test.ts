@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { Problem } from '../../src/common/errors.ts';
+import { UserError } from '../../src/common/errors.ts';
 import { HISTORY, Ledger } from '../../src/tasks/ledger.ts';
 import { Queue } from '../../src/tasks/queue.ts';
 import { newTask } from '../../src/tasks/task.ts';
@@ -25,7 +25,7 @@ function openWindow(host, concurrency) {
   const ledger = new Ledger(host);
   const [started, resumed, endings] = [[], [], new Map()];
   async function runner({ task, signal, begin }) {
-    if (task.model === 'wrong') throw new Problem('No such model.');
+    if (task.model === 'wrong') throw new UserError('No such model.');
     const { promise, resolve } = Promise.withResolvers();
     endings.set(task.title, resolve);
     signal.addEventListener('abort', () => resolve({ outcome: 'stopped' }));

@@ -3,7 +3,7 @@ import chinese from '../../l10n/bundle.l10n.zh-cn.json' with { type: 'json' };
 import manifest from '../../package.json' with { type: 'json' };
 import englishManifest from '../../package.nls.json' with { type: 'json' };
 import chineseManifest from '../../package.nls.zh-cn.json' with { type: 'json' };
-import { speak, t } from '../../src/common/l10n.ts';
+import { setLocale, t } from '../../src/common/l10n.ts';
 import { textsInSource } from './source-text.ts';
 
 const texts = textsInSource();
@@ -38,7 +38,7 @@ it('has Chinese for all that the manifest shows', () => {
 });
 
 it('puts values where the translation wants them, and leaves their own braces alone', () => {
-  onTestFinished(() => speak('en', {}));
-  speak('zh-cn', chinese);
+  onTestFinished(() => setLocale('en', {}));
+  setLocale('zh-cn', chinese);
   expect(t`There is no ${'{1}$&'} inside ${'b'}.`).toBe('b 中没有 {1}$&。');
 });

@@ -2,9 +2,9 @@ import * as vscode from 'vscode';
 import { type Bytes, type Content, toBuffer, toBytes } from '../../changes/bytes.ts';
 import { hunksBetween } from '../../changes/hunks.ts';
 import type { Buffers } from '../../changes/write-files.ts';
-import { folderKey } from '../../common/paths.ts';
+import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { Problem } from '../../common/errors.ts';
+import { folderKey } from '../../common/paths.ts';
 import { editorUri, realPath } from '../workspace/folders.ts';
 import type { TypingBases } from './typing-bases.ts';
 
@@ -59,12 +59,12 @@ export const buffersWith = (bases: TypingBases): Buffers => ({
   },
   async write(path, from, to) {
     const document = unsavedDocument(path);
-    if (!document) throw new Problem(t`it was saved or closed just now.`);
+    if (!document) throw new UserError(t`it was saved or closed just now.`);
     const { version } = document;
     const text = await decode(to, document.uri);
     if ((await encode(text, document)) !== to)
-      throw new Problem(t`its old bytes do not fit the open editor’s encoding. Save it, then try again.`);
+      throw new UserError(t`its old bytes do not fit the open editor’s encoding. Save it, then try again.`);
     const isAsPlanned = (await encode(document.getText(), document)) === from && document.version === version;
-    if (!isAsPlanned || !(await setText(document, text))) throw new Problem(t`it changed just now.`);
+    if (!isAsPlanned || !(await setText(document, text))) throw new UserError(t`it changed just now.`);
   },
 });

@@ -1,13 +1,13 @@
 import * as vscode from 'vscode';
 import type { UndoOptions } from '../../changes/session-edits.ts';
-import { type ChangeSummary, isApplied, type Scope } from '../../model/changes.ts';
+import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { Problem } from '../../common/errors.ts';
+import { type ChangeSummary, isApplied, type Scope } from '../../model/changes.ts';
 import type { Session } from '../../model/session.ts';
-import { once } from '../ui/double-click.ts';
 import type { Command, Patchbay } from '../patchbay.ts';
 import { showCard } from '../requests/actions.ts';
 import { chooseSession } from '../sessions/choose.ts';
+import { once } from '../ui/double-click.ts';
 import type { Reviewer } from './reviewer.ts';
 
 type ChangeTarget = Partial<Scope> & UndoOptions;
@@ -36,7 +36,7 @@ const onChanges =
 async function proposalIn({ review }: Patchbay, target: ChangeTarget): Promise<string> {
   const requestId = (await review.reviewer()).proposals.requestIdAt(target);
   if (requestId) return requestId;
-  throw new Problem(t`No proposed edit is in front of you.`);
+  throw new UserError(t`No proposed edit is in front of you.`);
 }
 
 const answerProposal =

@@ -1,16 +1,16 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import type { ChangeTracker } from '../../changes/change-tracker.ts';
 import type { Comparison } from '../../changes/comparisons.ts';
-import type { Changes } from '../../changes/change-tracker.ts';
-import type { Scope } from '../../model/changes.ts';
+import { DisposableStore } from '../../common/disposable-store.ts';
 import { t } from '../../common/l10n.ts';
-import { Owner } from '../../common/disposable-store.ts';
+import { throttle } from '../../common/throttle.ts';
+import type { Scope } from '../../model/changes.ts';
 import type { Session } from '../../model/session.ts';
 import type { Store } from '../../model/store.ts';
-import { throttle } from '../../common/throttle.ts';
-import { editorUri } from '../workspace/folders.ts';
-import { notify } from '../ui/notifications.ts';
 import { quoted } from '../requests/wording.ts';
+import { notify } from '../ui/notifications.ts';
+import { editorUri } from '../workspace/folders.ts';
 import { decode } from './buffers.ts';
 import { openDiff, openDiffs, type Sides } from './open-diff.ts';
 import { SCHEMES } from './schemes.ts';
@@ -26,12 +26,12 @@ interface Address extends Scope {
  * Shows a session's edits. On the right is the real file, and on the left that same file without the
  * agent's lines, so that nobody else's changes show as a difference.
  */
-export class Diffs extends Owner {
+export class Diffs extends DisposableStore {
   readonly #stale = new Set<vscode.Uri>();
 
   constructor(
     private readonly store: Store,
-    private readonly changes: Changes,
+    private readonly changes: ChangeTracker,
     redraw: vscode.EventEmitter<vscode.Uri>,
   ) {
     super();

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
-import { Owner } from '../../common/disposable-store.ts';
+import { DisposableStore } from '../../common/disposable-store.ts';
 import type { Request } from '../../model/request.ts';
 import type { Reviewer, ReviewParts } from './reviewer.ts';
 import { SCHEMES } from './schemes.ts';
 
 /** Review and undo. All but this loads with the first session, or with a diff that the editor restores. */
-export class Review extends Owner {
+export class Review extends DisposableStore {
   readonly #changed = this.own(new vscode.EventEmitter<vscode.Uri>());
   #reviewer?: Promise<Reviewer>;
 

@@ -1,20 +1,20 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { type ProposedFile, proposalOf } from '../../changes/proposal.ts';
+import { DisposableStore } from '../../common/disposable-store.ts';
 import { t } from '../../common/l10n.ts';
-import { Owner } from '../../common/disposable-store.ts';
+import { revealHidden } from '../../common/text.ts';
 import type { Request } from '../../model/request.ts';
 import type { Store } from '../../model/store.ts';
-import { revealHidden } from '../../common/text.ts';
-import { editorUri } from '../workspace/folders.ts';
-import { notify } from '../ui/notifications.ts';
 import { askerOf } from '../requests/wording.ts';
+import { notify } from '../ui/notifications.ts';
+import { editorUri } from '../workspace/folders.ts';
 import { openOneOrAll } from './open-diff.ts';
 import { SCHEMES } from './schemes.ts';
 import type { Snapshots } from './snapshots.ts';
 
 /** Shows what an edit request would do, for as long as the request waits. */
-export class Proposals extends Owner {
+export class Proposals extends DisposableStore {
   /** The stable API tells nothing of a tab with several diffs but its label, so each gets a title of its own. */
   readonly #byTitle = new Map<string, string>();
 

@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
-import { Changes } from '../../changes/change-tracker.ts';
-import { isApplied } from '../../model/changes.ts';
-import { Owner } from '../../common/disposable-store.ts';
-import type { SourceHost } from '../../sources/source.ts';
-import type { Store } from '../../model/store.ts';
+import { ChangeTracker } from '../../changes/change-tracker.ts';
+import { DisposableStore } from '../../common/disposable-store.ts';
 import { throttle } from '../../common/throttle.ts';
-import { editorUri } from '../workspace/folders.ts';
+import { isApplied } from '../../model/changes.ts';
+import type { Store } from '../../model/store.ts';
+import type { SourceHost } from '../../sources/source.ts';
 import type { Sources } from '../sources.ts';
+import { editorUri } from '../workspace/folders.ts';
 import { buffersWith, encodingOf, fileDocuments, pathOf } from './buffers.ts';
 import { Diffs } from './diffs.ts';
 import { Proposals } from './proposals.ts';
@@ -22,7 +22,7 @@ export interface ReviewParts extends Pick<SourceHost, 'store' | 'log' | 'storage
 }
 
 /** Joins the journal of edits to the editor. */
-export class Reviewer extends Owner {
+export class Reviewer extends DisposableStore {
   readonly diffs: Diffs;
   readonly proposals: Proposals;
   readonly undoer: Undoer;
@@ -33,7 +33,7 @@ export class Reviewer extends Owner {
     super();
     const { store } = host;
     const changes = this.own(
-      new Changes({
+      new ChangeTracker({
         ...host,
         buffers: buffersWith(typingBases),
         encodingOf,

@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
 import type { Content } from '../../changes/bytes.ts';
+import { DisposableStore } from '../../common/disposable-store.ts';
 import { t } from '../../common/l10n.ts';
-import { Owner } from '../../common/disposable-store.ts';
 import { editorUri } from '../workspace/folders.ts';
 import { decode } from './buffers.ts';
 
 /** Contents that diffs show and that exist nowhere else. Each is held until its document closes. */
-export class Snapshots extends Owner {
+export class Snapshots extends DisposableStore {
   readonly #held = new Map<string, Content>();
 
   constructor() {

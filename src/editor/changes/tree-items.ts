@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
-import { type ChangedFile, isApplied, lineCounts, remarkOn, type Scope, tally } from '../../model/changes.ts';
-import { folderName, shortPath } from '../../common/paths.ts';
 import { t } from '../../common/l10n.ts';
+import { folderName, shortPath } from '../../common/paths.ts';
+import { revealHidden } from '../../common/text.ts';
+import { type ChangedFile, isApplied, lineCounts, remarkOn, type Scope, tally } from '../../model/changes.ts';
 import type { Session } from '../../model/session.ts';
 import type { Store } from '../../model/store.ts';
-import { revealHidden } from '../../common/text.ts';
 import { type Button, commandButton } from '../ui/notifications.ts';
 
 const ICONS = {

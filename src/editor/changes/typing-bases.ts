@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { Owner } from '../../common/disposable-store.ts';
+import { DisposableStore } from '../../common/disposable-store.ts';
 
 const KEY = 'typingBases.v1';
 
@@ -18,7 +18,7 @@ export interface TypingBase {
  * What each open file held when its buffer and the disk last agreed, which a merge of unsaved typing starts
  * from. The editor knows this and does not tell, so it is followed from activation on.
  */
-export class TypingBases extends Owner {
+export class TypingBases extends DisposableStore {
   readonly #bases = new WeakMap<vscode.TextDocument, Promise<TypingBase>>();
   /** The editor reports a first keystroke as a change to a clean buffer, and calls that dirty only afterwards. */
   readonly #beforeLastChange = new WeakMap<vscode.TextDocument, Promise<TypingBase> | undefined>();

@@ -1,16 +1,16 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import type { Changes } from '../../changes/change-tracker.ts';
-import type { Step } from '../../changes/plan.ts';
-import type { Result, UndoOptions } from '../../changes/session-edits.ts';
-import { isApplied } from '../../model/changes.ts';
+import type { ChangeTracker } from '../../changes/change-tracker.ts';
+import type { PlannedWrite } from '../../changes/plan.ts';
+import type { UndoOptions, UndoResult } from '../../changes/session-edits.ts';
+import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { Problem } from '../../common/errors.ts';
+import { isApplied } from '../../model/changes.ts';
 import { isActive, type Session } from '../../model/session.ts';
 import type { Store } from '../../model/store.ts';
-import { editorUri } from '../workspace/folders.ts';
-import { type Button, commandButton, notify } from '../ui/notifications.ts';
 import { quoted } from '../requests/wording.ts';
+import { type Button, commandButton, notify } from '../ui/notifications.ts';
+import { editorUri } from '../workspace/folders.ts';
 import { isSamePath, pathOf } from './buffers.ts';
 import { openOneOrAll } from './open-diff.ts';
 import { SCHEMES } from './schemes.ts';
@@ -38,7 +38,7 @@ const WORDING = {
 export class Undoer {
   constructor(
     private readonly store: Store,
-    private readonly changes: Changes,
+    private readonly changes: ChangeTracker,
     private readonly snapshots: Snapshots,
   ) {}
 
@@ -56,7 +56,7 @@ export class Undoer {
   async undoAtCursor(): Promise<void> {
     const editor = vscode.window.activeTextEditor;
     if (editor?.document.uri.scheme !== 'file')
-      throw new Problem(
+      throw new UserError(
         t`Put the cursor on an agent’s change, in the file itself or on the right of its diff.`,
       );
     const [here, line] = [pathOf(editor.document), editor.selection.active.line];
@@ -79,7 +79,7 @@ export class Undoer {
     );
   }
 
-  async #report(verb: 'undo' | 'redo', session: Session, result: Result, shell = ''): Promise<void> {
+  async #report(verb: 'undo' | 'redo', session: Session, result: UndoResult, shell = ''): Promise<void> {
     const { written, conflicts, missing, heldBack, caveats, turnId, undoId } = result;
     const [words, who] = [WORDING[verb], quoted(session.title)];
     const unsaved = written.filter(({ isUnsaved }) => isUnsaved);
@@ -109,7 +109,7 @@ export class Undoer {
     if (conflicts.length > 0 && written.length === 0) await this.#showConflicts(words.conflict, conflicts);
   }
 
-  #showConflicts(title: string, conflicts: readonly Step[]): Promise<void> {
+  #showConflicts(title: string, conflicts: readonly PlannedWrite[]): Promise<void> {
     const files = conflicts.map(({ path, before, marked }) => ({
       file: editorUri(path),
       left: this.snapshots.hold(SCHEMES.conflict, path, before),
@@ -122,5 +122,5 @@ export class Undoer {
 
 function requireRest(session: Session): void {
   if (isActive(session.state))
-    throw new Problem(t`${quoted(session.title)} is still at work. Stop it first, or wait until it ends.`);
+    throw new UserError(t`${quoted(session.title)} is still at work. Stop it first, or wait until it ends.`);
 }

@@ -1,21 +1,21 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import type { Changes } from '../../changes/change-tracker.ts';
+import type { ChangeTracker } from '../../changes/change-tracker.ts';
 import { mergeTyping } from '../../changes/merge.ts';
+import { DisposableStore } from '../../common/disposable-store.ts';
+import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { Owner } from '../../common/disposable-store.ts';
-import { Problem } from '../../common/errors.ts';
 import { commandButton, notify } from '../ui/notifications.ts';
 import { fileDocuments, pathOf, setText, unsavedDocument } from './buffers.ts';
 import type { TypingBases } from './typing-bases.ts';
 
 /** Agents change what is on disk. Unsaved typing in the same file then lacks their work, and saving drops it. */
-export class UnsavedTyping extends Owner {
+export class UnsavedTyping extends DisposableStore {
   /** The base for which each buffer has an offer that is still open, or the disk's text once it is dismissed. */
   readonly #offered = new WeakMap<vscode.TextDocument, string>();
 
   constructor(
-    changes: Changes,
+    changes: ChangeTracker,
     private readonly bases: TypingBases,
   ) {
     super();
@@ -53,7 +53,7 @@ export class UnsavedTyping extends Owner {
 
 async function mergeWithDisk(document: vscode.TextDocument, base: string): Promise<void> {
   if (vscode.window.activeTextEditor?.document !== document)
-    throw new Problem(t`The editor changed during the merge, so nothing was merged. Try again.`);
+    throw new UserError(t`The editor changed during the merge, so nothing was merged. Try again.`);
   const typed = document.getText();
   // Reverting is the one way to tell the editor that the disk's version has been seen.
   await vscode.commands.executeCommand('workbench.action.files.revert');
@@ -61,7 +61,7 @@ async function mergeWithDisk(document: vscode.TextDocument, base: string): Promi
   const name = basename(document.fileName);
   if (!(await setText(document, text))) {
     await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content: text }));
-    throw new Problem(
+    throw new UserError(
       t`${name} changed during the merge. Your typing and the agent’s edit are in this new tab.`,
     );
   }

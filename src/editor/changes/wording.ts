@@ -1,9 +1,9 @@
 import { callsOf } from '../../changes/tool-calls.ts';
-import { shortPath } from '../../common/paths.ts';
 import { language, t } from '../../common/l10n.ts';
+import { shortPath } from '../../common/paths.ts';
+import { moreFiles } from '../../common/text.ts';
 import type { Session } from '../../model/session.ts';
 import type { Store } from '../../model/store.ts';
-import { moreFiles } from '../../common/text.ts';
 import { type Button, commandButton } from '../ui/notifications.ts';
 
 const NAMES_SHOWN = 3;

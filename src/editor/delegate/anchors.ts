@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
+import { DisposableStore } from '../../common/disposable-store.ts';
 import { Emitter } from '../../common/emitter.ts';
-import { Owner } from '../../common/disposable-store.ts';
 import type { Ledger } from '../../tasks/ledger.ts';
-import { type Edit, moveSpan, type Span } from './span.ts';
+import { moveSpan, type Span, type TextEdit } from './span.ts';
 
 /** Each holds a copy of its file's text, so the oldest are let go. */
 const MAX_ANCHORS = 100;
@@ -32,7 +32,7 @@ export function movedAnchor(anchor: Anchor, text: string, changes: ContentChange
   }));
   // A change of line endings comes with no edits, and those of an undo may build on one another.
   const areApart = given.length > 0 && given.every(({ end }, at) => end <= (given[at - 1]?.start ?? end));
-  const edits: Edit[] = areApart ? given : [{ start: 0, end: anchor.text.length, text }];
+  const edits: TextEdit[] = areApart ? given : [{ start: 0, end: anchor.text.length, text }];
   return {
     uri: anchor.uri,
     text,
@@ -46,7 +46,7 @@ export const rangesOf = ({ spans }: Anchor, document: vscode.TextDocument): (vsc
   );
 
 /** Follows the selections of this window's tasks through every edit, the user's and the agent's. */
-export class Anchors extends Owner {
+export class Anchors extends DisposableStore {
   readonly #byTask = new Map<string, Anchor>();
   readonly #moved = new Emitter();
   readonly onMove = this.#moved.on;

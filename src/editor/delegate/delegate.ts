@@ -1,22 +1,22 @@
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
+import { UserError } from '../../common/errors.ts';
+import { t } from '../../common/l10n.ts';
+import { excerpt } from '../../common/text.ts';
 import { loadInstruction, saveInstruction, type UnsentInstruction } from '../../compose/instruction.ts';
 import { narrower } from '../../model/access.ts';
-import { t } from '../../common/l10n.ts';
-import { Problem } from '../../common/errors.ts';
 import { isActive } from '../../model/session.ts';
-import { excerpt } from '../../common/text.ts';
-import { PRESETS } from './presets.ts';
 import { DEFAULT_PROFILE, profileNamed } from '../../tasks/profiles.ts';
 import { newTask } from '../../tasks/task.ts';
-import { once } from '../ui/double-click.ts';
-import { chooseFolder, editorUri, requireTrust } from '../workspace/folders.ts';
-import { showProblem } from '../ui/notifications.ts';
 import type { Patchbay } from '../patchbay.ts';
 import { profileSettings } from '../tasks/settings.ts';
-import { askForWish, type Wish } from './input.ts';
+import { once } from '../ui/double-click.ts';
+import { showError } from '../ui/notifications.ts';
+import { chooseFolder, editorUri, requireTrust } from '../workspace/folders.ts';
+import { askForInput, type DelegateInput } from './input.ts';
+import { PRESETS } from './presets.ts';
 import { activeEditor, homeOf } from './selection.ts';
-import { codeAsSubject, filesAsSubject, type Subject } from './subject.ts';
+import { codeAsSubject, filesAsSubject, type TaskSubject } from './subject.ts';
 
 const RECENT_KEY = 'recent-instructions.v1';
 const MAX_RECENT = 10;
@@ -47,8 +47,8 @@ export async function delegate(patchbay: Patchbay, args: unknown): Promise<void>
   const delegation = () => new Delegation(patchbay, folder, codeAsSubject(folder, document, selections));
   const { instruction, profile, preset } = given;
   if (!instruction) return delegation().ask(profile);
-  const wish = { instruction, profile: profile ?? DEFAULT_PROFILE, preset };
-  await once.run(['delegate', `${document.uri}`, selections, wish], () => delegation().send(wish));
+  const input = { instruction, profile: profile ?? DEFAULT_PROFILE, preset };
+  await once.run(['delegate', `${document.uri}`, selections, input], () => delegation().send(input));
 }
 
 /** From the Explorer, or from the palette for the file in the editor. */
@@ -56,9 +56,9 @@ export async function delegateFiles(patchbay: Patchbay, clicked: unknown, select
   requireTrust();
   const uris = await filesMeant(clicked, selected);
   if (uris.length === 0) return;
-  if (uris.some(({ scheme }) => scheme !== 'file')) throw new Problem(t`Save the file first.`);
+  if (uris.some(({ scheme }) => scheme !== 'file')) throw new UserError(t`Save the file first.`);
   if (new Set(uris.map((uri) => vscode.workspace.getWorkspaceFolder(uri))).size > 1)
-    throw new Problem(t`A task works in one workspace folder, and these files are in several.`);
+    throw new UserError(t`A task works in one workspace folder, and these files are in several.`);
   const folder = await chooseFolder(uris[0]);
   const paths = uris.map(({ fsPath }) => fsPath);
   if (folder) await new Delegation(patchbay, folder, Promise.resolve(filesAsSubject(folder, paths))).ask();
@@ -80,11 +80,11 @@ async function filesMeant(clicked: unknown, selected: unknown): Promise<vscode.U
 
 function argumentsIn(args: unknown) {
   const given = Arguments.safeParse(args).data;
-  if (!given) throw new Problem(t`Delegate takes “instruction”, “preset” and “profile”, each as text.`);
+  if (!given) throw new UserError(t`Delegate takes “instruction”, “preset” and “profile”, each as text.`);
   const preset = PRESETS.find(({ name }) => name.toLowerCase() === given.preset?.toLowerCase());
   if (given.preset && !preset) {
     const names = PRESETS.map(({ name }) => name).join(', ');
-    throw new Problem(t`There is no preset “${given.preset}”. There are: ${names}.`);
+    throw new UserError(t`There is no preset “${given.preset}”. There are: ${names}.`);
   }
   return {
     ...given,
@@ -98,7 +98,7 @@ class Delegation {
   constructor(
     private readonly patchbay: Patchbay,
     private readonly folder: string,
-    private readonly subject: Promise<Subject>,
+    private readonly subject: Promise<TaskSubject>,
   ) {
     subject.catch(() => 'It is reported where it is awaited.');
   }
@@ -109,7 +109,7 @@ class Delegation {
     const { sources } = this.patchbay;
     const [tasks, opencode] = await Promise.all([sources.tasks(), sources.opencode()]);
     const unsent = loadInstruction(memory);
-    const asking = askForWish({
+    const asking = askForInput({
       subject: this.subject,
       unsent: { ...unsent, profile: profile ?? unsent.profile },
       profiles: profileSettings(this.folder),
@@ -122,23 +122,23 @@ class Delegation {
       onChange: (changed) => saveInstruction(memory, changed),
     });
     tasks.runners.prewarm(this.folder);
-    const wish = await asking;
-    if (!wish) return (await this.subject).dispose?.();
+    const input = await asking;
+    if (!input) return (await this.subject).dispose?.();
     saveInstruction(memory, undefined);
-    if (!wish.preset) {
-      const recent = new Set([wish.instruction, ...memory.get<string[]>(RECENT_KEY, [])]);
+    if (!input.preset) {
+      const recent = new Set([input.instruction, ...memory.get<string[]>(RECENT_KEY, [])]);
       void memory.update(RECENT_KEY, [...recent].slice(0, MAX_RECENT));
     }
-    await this.send(wish);
+    await this.send(input);
   }
 
-  async send(wish: Wish): Promise<void> {
+  async send(input: DelegateInput): Promise<void> {
     const subject = await this.subject;
     const progress = { location: vscode.ProgressLocation.Window, title: t`Delegating` };
     try {
-      await vscode.window.withProgress(progress, () => this.#enqueue(subject, wish));
+      await vscode.window.withProgress(progress, () => this.#enqueue(subject, input));
     } catch (error) {
-      const { instruction, preset, profile, after } = wish;
+      const { instruction, preset, profile, after } = input;
       // A preset is not put in the box, where it would lose its narrower access.
       const unsent: UnsentInstruction = { text: preset ? '' : instruction, profile, after };
       const keep = () => saveInstruction(this.patchbay.context.workspaceState, unsent);
@@ -147,16 +147,19 @@ class Delegation {
         keep();
         return this.ask();
       };
-      showProblem(this.patchbay.log, error, { title: t`Try Again`, run });
+      showError(this.patchbay.log, error, { title: t`Try Again`, run });
     } finally {
       subject.dispose?.();
     }
   }
 
-  async #enqueue(subject: Subject, { instruction, preset, after, ...wish }: Wish): Promise<void> {
+  async #enqueue(
+    subject: TaskSubject,
+    { instruction, preset, after, ...input }: DelegateInput,
+  ): Promise<void> {
     const { folder } = this;
     const tasks = await this.patchbay.sources.tasks();
-    const profile = profileNamed(profileSettings(folder), wish.profile);
+    const profile = profileNamed(profileSettings(folder), input.profile);
     const access = narrower(profile.access, preset?.atMost ?? profile.access);
     const files = [...subject.files];
     await tasks.saveFiles({ access, files });

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
+import { DisposableStore } from '../../common/disposable-store.ts';
 import { Emitter } from '../../common/emitter.ts';
+import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { Owner } from '../../common/disposable-store.ts';
-import { Problem } from '../../common/errors.ts';
 import { type CodeSelection, checkSelection } from '../../compose/prompt.ts';
 import { type Anchor, anchorAt, movedAnchor, rangesOf } from './anchors.ts';
 import { captureRange } from './selection.ts';
@@ -11,7 +11,7 @@ import { captureRange } from './selection.ts';
  * Selected code, followed through edits while the user writes what to do with it.
  * Once disposed it still catches up when asked, by comparing texts.
  */
-export class FollowedCode extends Owner {
+export class FollowedCode extends DisposableStore {
   #anchor: Anchor;
   readonly #moved = new Emitter();
   readonly onMove = this.#moved.on;
@@ -48,7 +48,7 @@ export class FollowedCode extends Owner {
     if (isClosed && uri.scheme === 'file') this.document = await vscode.workspace.openTextDocument(uri);
     return this.ranges.map((range) => {
       if (!range)
-        throw new Problem(t`The selected code is no longer there, so nothing was sent. Select it again.`);
+        throw new UserError(t`The selected code is no longer there, so nothing was sent. Select it again.`);
       return captureRange(this.document, range).describe(folder);
     });
   }

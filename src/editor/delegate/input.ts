@@ -1,16 +1,16 @@
 import * as vscode from 'vscode';
+import { messageOf } from '../../common/errors.ts';
+import { t } from '../../common/l10n.ts';
+import { excerpt, revealHidden } from '../../common/text.ts';
 import type { UnsentInstruction } from '../../compose/instruction.ts';
 import type { Access } from '../../model/access.ts';
-import { t } from '../../common/l10n.ts';
-import { messageOf } from '../../common/errors.ts';
-import { excerpt, revealHidden } from '../../common/text.ts';
-import { PRESETS, type Preset } from './presets.ts';
 import { DEFAULT_PROFILE, type ProfileSettings, profileNamed, profileNames } from '../../tasks/profiles.ts';
 import type { Task } from '../../tasks/task.ts';
-import { inert } from '../ui/escape-text.ts';
-import { relist } from '../ui/relist.ts';
 import { quoted } from '../requests/wording.ts';
-import type { Subject } from './subject.ts';
+import { escapeUiText } from '../ui/escape-text.ts';
+import { relist } from '../ui/relist.ts';
+import { PRESETS, type Preset } from './presets.ts';
+import type { TaskSubject } from './subject.ts';
 
 export const ACCESS_HINTS: Record<Access, string> = {
   read: t`It can only read.`,
@@ -21,7 +21,7 @@ export const ACCESS_HINTS: Record<Access, string> = {
 
 const EDIT = { iconPath: new vscode.ThemeIcon('edit'), tooltip: t`Edit Before Sending` };
 
-export interface Wish {
+export interface DelegateInput {
   readonly instruction: string;
   readonly preset?: Preset;
   readonly profile: string;
@@ -29,9 +29,9 @@ export interface Wish {
   readonly after?: string;
 }
 
-interface Question {
+interface InputOptions {
   /** What is delegated. A symbol's name can take a while, and typing must not wait for it. */
-  readonly subject: Promise<Subject>;
+  readonly subject: Promise<TaskSubject>;
   readonly unsent: UnsentInstruction;
   readonly profiles: ProfileSettings;
   readonly recent: readonly string[];
@@ -41,23 +41,23 @@ interface Question {
   onChange(unsent: UnsentInstruction): void;
 }
 
-type Item = vscode.QuickPickItem & Partial<Wish>;
+type Item = vscode.QuickPickItem & Partial<DelegateInput>;
 
 const section = (label: string, items: Item[]): Item[] =>
   items[0] ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...items] : [];
 
 /** The one input of Delegate. Whatever is in its box when Enter is pressed is the instruction. */
-export function askForWish(question: Question): Promise<Wish | undefined> {
-  const { promise, resolve } = Promise.withResolvers<Wish | undefined>();
+export function askForInput(options: InputOptions): Promise<DelegateInput | undefined> {
+  const { promise, resolve } = Promise.withResolvers<DelegateInput | undefined>();
   const pick = vscode.window.createQuickPick<Item>();
   /** The profile that the list was made for. */
-  let profile = question.unsent.profile ?? DEFAULT_PROFILE;
+  let profile = options.unsent.profile ?? DEFAULT_PROFILE;
   /** The way to send that is highlighted while there is text. */
   let way: Item | undefined;
   let listed: Item[] = [];
-  let typed = question.unsent.text;
+  let typed = options.unsent.text;
   let isOpen = true;
-  const keep = () => question.onChange({ text: typed, profile: way?.profile ?? profile, after: way?.after });
+  const keep = () => options.onChange({ text: typed, profile: way?.profile ?? profile, after: way?.after });
 
   function list(after?: string): void {
     profile = way?.profile ?? profile;
@@ -66,7 +66,7 @@ export function askForWish(question: Question): Promise<Wish | undefined> {
         ? t`What should OpenCode do?`
         : t`What should OpenCode do? (profile “${profile}”)`,
     );
-    listed = typed ? waysToSend(question, profile) : thingsToSend(question, profile);
+    listed = typed ? waysToSend(options, profile) : thingsToSend(options, profile);
     relist(pick, listed);
     // With nothing typed and nothing picked, Enter must start nothing.
     way = typed ? (listed.find((item) => item.after === after) ?? listed[0]) : undefined;
@@ -79,12 +79,12 @@ export function askForWish(question: Question): Promise<Wish | undefined> {
     typed = text;
     if (needsOtherList) list();
     keep();
-    question.onType();
+    options.onType();
   }
 
-  function finish(wish: Wish): void {
+  function finish(input: DelegateInput): void {
     isOpen = false;
-    resolve(wish);
+    resolve(input);
     pick.hide();
   }
 
@@ -118,7 +118,7 @@ export function askForWish(question: Question): Promise<Wish | undefined> {
   });
 
   Object.assign(pick, { title: t`Delegate …`, value: typed, ignoreFocusOut: true });
-  question.subject.then(
+  options.subject.then(
     (subject) => {
       const name = () => isOpen && Object.assign(pick, { title: revealHidden(t`Delegate ${subject.name}`) });
       subject.onMove?.(name);
@@ -126,12 +126,12 @@ export function askForWish(question: Question): Promise<Wish | undefined> {
     },
     () => pick.hide(),
   );
-  list(question.unsent.after);
+  list(options.unsent.after);
   pick.show();
   return promise;
 }
 
-function thingsToSend({ recent, profiles }: Question, current: string): Item[] {
+function thingsToSend({ recent, profiles }: InputOptions, current: string): Item[] {
   const presets = PRESETS.map((preset) => ({
     label: preset.label,
     description: preset.atMost === 'read' ? t`Read-only · ${preset.instruction}` : preset.instruction,
@@ -144,7 +144,7 @@ function thingsToSend({ recent, profiles }: Question, current: string): Item[] {
     ...section(
       t`recent`,
       recent.map((instruction) => ({
-        label: inert(excerpt(instruction, 200)),
+        label: escapeUiText(excerpt(instruction, 200)),
         instruction,
         buttons: [EDIT],
       })),
@@ -152,8 +152,8 @@ function thingsToSend({ recent, profiles }: Question, current: string): Item[] {
     ...section(
       t`profiles`,
       others.map((profile) => ({
-        label: inert(t`Use profile “${profile}”`),
-        description: inert(aboutProfile(profiles, profile, '')),
+        label: escapeUiText(t`Use profile “${profile}”`),
+        description: escapeUiText(aboutProfile(profiles, profile, '')),
         profile,
       })),
     ),
@@ -161,7 +161,7 @@ function thingsToSend({ recent, profiles }: Question, current: string): Item[] {
 }
 
 /** All have one label: the editor sorts by how well a label matches the text, which must change nothing. */
-function waysToSend({ profiles, activeTasks }: Question, current: string): Item[] {
+function waysToSend({ profiles, activeTasks }: InputOptions, current: string): Item[] {
   const names = [current, ...profileNames(profiles).filter((name) => name !== current)];
   return [
     ...names.map((profile) => ({ profile, description: aboutProfile(profiles, profile) })),
@@ -171,7 +171,12 @@ function waysToSend({ profiles, activeTasks }: Question, current: string): Item[
         .filter(Boolean)
         .join(' · '),
     })),
-  ].map((way) => ({ ...way, label: t`Delegate`, description: inert(way.description), alwaysShow: true }));
+  ].map((way) => ({
+    ...way,
+    label: t`Delegate`,
+    description: escapeUiText(way.description),
+    alwaysShow: true,
+  }));
 }
 
 function aboutProfile(

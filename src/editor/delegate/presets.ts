@@ -1,5 +1,5 @@
-import type { Access } from '../../model/access.ts';
 import { t } from '../../common/l10n.ts';
+import type { Access } from '../../model/access.ts';
 
 export interface Preset {
   /** What a keybinding calls it, in any language. */

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { isInside, shortPath } from '../../common/paths.ts';
+import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { Problem } from '../../common/errors.ts';
+import { isInside, shortPath } from '../../common/paths.ts';
 import { type CodeSelection, checkSelection } from '../../compose/prompt.ts';
 import type { Task } from '../../tasks/task.ts';
 import { realPath } from '../workspace/folders.ts';
@@ -25,7 +25,7 @@ export function homeOf(document: vscode.TextDocument) {
 
 export function activeEditor(): vscode.TextEditor {
   const editor = vscode.window.activeTextEditor;
-  if (!editor) throw new Problem(t`Open a file and select some code first.`);
+  if (!editor) throw new UserError(t`Open a file and select some code first.`);
   return editor;
 }
 
@@ -65,7 +65,7 @@ export const lastLineOf = ({ end }: vscode.Range): number => (end.character === 
 /** An agent edits the file on disk, so unsaved typing has to be there first. */
 export async function saveForAgent(document: vscode.TextDocument | vscode.NotebookDocument): Promise<void> {
   if (!document.isDirty || document.uri.scheme !== 'file' || (await document.save())) return;
-  throw new Problem(
+  throw new UserError(
     t`${vscode.workspace.asRelativePath(document.uri)} could not be saved, so nothing was sent.`,
   );
 }

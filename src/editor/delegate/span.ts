@@ -6,7 +6,7 @@ export interface Span {
   readonly end: number;
 }
 
-export interface Edit extends Span {
+export interface TextEdit extends Span {
   readonly text: string;
 }
 
@@ -16,7 +16,7 @@ const MAX_CHANGED_LINES = 1000;
  * Where a span of `before` is after these edits, which do not overlap one another. Undefined if it was
  * deleted, or if an edit runs across its edge so that nobody could say where it now begins or ends.
  */
-export function moveSpan(span: Span, before: string, edits: readonly Edit[]): Span | undefined {
+export function moveSpan(span: Span, before: string, edits: readonly TextEdit[]): Span | undefined {
   const isAbove = ({ end }: Span) => end <= span.start;
   const isBelow = ({ start }: Span) => start >= span.end;
   const isWithin = ({ start, end }: Span) => start >= span.start && end <= span.end;
@@ -28,18 +28,19 @@ export function moveSpan(span: Span, before: string, edits: readonly Edit[]): Sp
     .map((edit) => (isClear(edit) ? edit : trimmed(before, edit)));
   if (!fine.every(isClear)) return undefined;
 
-  const growth = (of: Edit[]) => of.reduce((sum, { start, end, text }) => sum + text.length - end + start, 0);
+  const growth = (of: TextEdit[]) =>
+    of.reduce((sum, { start, end, text }) => sum + text.length - end + start, 0);
   const start = span.start + growth(fine.filter(isAbove));
   const end = span.end + growth(fine.filter((edit) => !isBelow(edit)));
   return end > start ? { start, end } : undefined;
 }
 
-function byLines(before: string, edit: Edit): Edit[] {
+function byLines(before: string, edit: TextEdit): TextEdit[] {
   const hunks = diffLines(before.slice(edit.start, edit.end), edit.text, {
     maxEditLength: MAX_CHANGED_LINES,
   });
   if (!hunks) return [edit];
-  const edits: Edit[] = [];
+  const edits: TextEdit[] = [];
   let at = edit.start;
   for (const { added, removed, value } of hunks) {
     const last = edits.at(-1);
@@ -51,7 +52,7 @@ function byLines(before: string, edit: Edit): Edit[] {
   return edits;
 }
 
-function trimmed(before: string, { start, end, text }: Edit): Edit {
+function trimmed(before: string, { start, end, text }: TextEdit): TextEdit {
   const most = Math.min(end - start, text.length);
   let [head, tail] = [0, 0];
   while (head < most && before[start + head] === text[head]) head++;

@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
-import { textUnlikeDisk } from '../../compose/files.ts';
 import type { Emitter } from '../../common/emitter.ts';
-import { folderName, shortPath } from '../../common/paths.ts';
+import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { Problem } from '../../common/errors.ts';
+import { folderName, shortPath } from '../../common/paths.ts';
 import { excerpt, fileCount } from '../../common/text.ts';
+import { textUnlikeDisk } from '../../compose/files.ts';
 import { promptWithFiles, promptWithText } from '../../compose/prompt.ts';
 import { realPath } from '../workspace/folders.ts';
 import { textReader } from '../workspace/text-reader.ts';
@@ -19,7 +19,7 @@ const { Function: Func, Method, Constructor, Class, Interface, Enum, Struct } = 
 const WHOLES = new Set([Func, Method, Constructor, Class, Interface, Enum, Struct]);
 
 /** What a task is about. Its name, anchor and prompt are of the code as it is when they are read. */
-export interface Subject {
+export interface TaskSubject {
   /** Completes "Delegate …". */
   readonly name: string;
   readonly files: readonly string[];
@@ -29,7 +29,7 @@ export interface Subject {
   dispose?(): void;
 }
 
-export function filesAsSubject(folder: string, paths: readonly string[]): Subject {
+export function filesAsSubject(folder: string, paths: readonly string[]): TaskSubject {
   const files = paths.map(realPath);
   const [only = '', another] = files;
   return {
@@ -44,7 +44,7 @@ export function filesAsSubject(folder: string, paths: readonly string[]): Subjec
         room -= Buffer.byteLength(text);
         const path = shortPath(folder, file);
         if (room < 0)
-          throw new Problem(
+          throw new UserError(
             t`${path} is unsaved or not UTF-8, and too much to send as text. Save it as UTF-8, or delegate less.`,
           );
         texts.push({ path, text });
@@ -63,7 +63,7 @@ export async function codeAsSubject(
   folder: string,
   document: vscode.TextDocument,
   selections: readonly vscode.Range[],
-): Promise<Subject> {
+): Promise<TaskSubject> {
   const { uri, cell } = homeOf(document);
   const filled = selections.filter((range) => document.getText(range).trim());
   const symbol = !filled[0] && selections[0] && (await symbolAround(document, selections[0].start));

@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
+import { DisposableStore } from '../../common/disposable-store.ts';
 import { t } from '../../common/l10n.ts';
-import { Owner } from '../../common/disposable-store.ts';
-import { isActive, type Session, STATE_LABELS } from '../../model/session.ts';
-import type { Store } from '../../model/store.ts';
 import { excerpt } from '../../common/text.ts';
 import { throttle } from '../../common/throttle.ts';
+import { isActive, type Session, STATE_LABELS } from '../../model/session.ts';
+import type { Store } from '../../model/store.ts';
 import type { Ledger } from '../../tasks/ledger.ts';
-import { inert } from '../ui/escape-text.ts';
+import { escapeUiText } from '../ui/escape-text.ts';
 import { CODE_SCHEMES } from '../workspace/last-editor.ts';
 import type { Anchors } from './anchors.ts';
 import { lastLineOf } from './selection.ts';
@@ -15,7 +15,7 @@ import { lastLineOf } from './selection.ts';
 const REPEAT_MS = 1000;
 
 /** Marks the lines of each queued or running task in the editor, with Open and Stop above them. */
-export class Marks extends Owner implements vscode.CodeLensProvider {
+export class TaskDecorations extends DisposableStore implements vscode.CodeLensProvider {
   readonly #changed = this.own(new vscode.EventEmitter<void>());
   readonly onDidChangeCodeLenses = this.#changed.event;
   readonly #look = this.own(
@@ -56,7 +56,7 @@ export class Marks extends Owner implements vscode.CodeLensProvider {
       const lens = (title: string, command: string) =>
         new vscode.CodeLens(range, { title, command, arguments: [{ sessionId: session.id }] });
       return [
-        lens(`${state}: ${inert(excerpt(session.title, 40))}`, ''),
+        lens(`${state}: ${escapeUiText(excerpt(session.title, 40))}`, ''),
         lens(t`Open`, 'patchbay.goToSession'),
         lens(t`Stop`, 'patchbay.stop'),
       ];

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import { type Catalog, type Choice, nextChoice } from '../../model/catalog.ts';
 import { t } from '../../common/l10n.ts';
+import { type Catalog, type Choice, nextChoice } from '../../model/catalog.ts';
 import type { Session } from '../../model/session.ts';
 import { agentItems, modelItems } from '../ui/catalog-items.ts';
-import { inert } from '../ui/escape-text.ts';
+import { escapeUiText } from '../ui/escape-text.ts';
 import type { PanelParts } from './parts.ts';
 
 interface Option extends vscode.QuickPickItem {
@@ -16,7 +16,7 @@ const OPTIONS: Record<keyof Choice, (catalog: Catalog, current: Choice) => Optio
   variant: ({ models }, { model }) => [
     { label: t`Default`, choice: { model, variant: undefined } },
     ...(models.find(({ id }) => id === model)?.variants ?? []).map((variant) => ({
-      label: inert(variant),
+      label: escapeUiText(variant),
       choice: { model, variant },
     })),
   ],

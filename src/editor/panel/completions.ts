@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
-import { shortPath } from '../../common/paths.ts';
 import { mentionOf, pathsFitting } from '../../common/mention.ts';
+import { shortPath } from '../../common/paths.ts';
 import type { Session } from '../../model/session.ts';
 import type { Completion } from '../../protocol/page.ts';
-import { editorUri } from '../workspace/folders.ts';
 import type { Sources } from '../sources.ts';
+import { editorUri } from '../workspace/folders.ts';
 
 const SHOWN = 12;
 const SEARCHED = 500;
@@ -29,7 +29,7 @@ async function paths(folder: string, query: string): Promise<Completion[]> {
   const root = editorUri(folder);
   const anyCase = query
     .replace(/[[\]{}*?,]/g, '?')
-    .replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`)
+    .replace(/[a-z]/g, (outgoing) => `[${outgoing}${outgoing.toUpperCase()}]`)
     // The search knows the cases of ASCII letters alone.
     .replace(/(?!\p{ASCII})\p{Cased}/gu, '*');
   const name = `*${anyCase}*`.replace(/\*+/g, '*');

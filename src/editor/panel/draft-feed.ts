@@ -1,15 +1,15 @@
 import { hash } from 'node:crypto';
 import type * as vscode from 'vscode';
-import type { Selection } from '../../compose/selections.ts';
-import { folderName } from '../../common/paths.ts';
-import { t } from '../../common/l10n.ts';
-import { Owner } from '../../common/disposable-store.ts';
+import { DisposableStore } from '../../common/disposable-store.ts';
 import { messageOf } from '../../common/errors.ts';
+import { t } from '../../common/l10n.ts';
+import { folderName } from '../../common/paths.ts';
+import type { Selection } from '../../compose/selections.ts';
 import { captureRange, homeOf, lastLineOf } from '../delegate/selection.ts';
 import type { PanelParts } from './parts.ts';
 
 /** While a page is in sight, keeps its draft in step with the editor, and tells it of each change to the draft. */
-export class DraftFeed extends Owner {
+export class DraftFeed extends DisposableStore {
   constructor(
     private readonly sessionId: string,
     postDraft: () => void,

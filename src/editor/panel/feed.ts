@@ -1,7 +1,7 @@
-import { type Catalog, nextChoice } from '../../model/catalog.ts';
-import { Owner } from '../../common/disposable-store.ts';
+import { DisposableStore } from '../../common/disposable-store.ts';
 import { messageOf } from '../../common/errors.ts';
 import { throttle } from '../../common/throttle.ts';
+import { type Catalog, nextChoice } from '../../model/catalog.ts';
 import type { TranscriptChange } from '../../model/transcript.ts';
 import type { Overview, ToPage } from '../../protocol/page.ts';
 import { clipForPage } from './clip.ts';
@@ -12,7 +12,7 @@ const FRAME_MS = 16;
 const MOST_UNDELIVERED = 2;
 
 /** Keeps one live page in step with one session: a snapshot, then numbered changes. */
-export class Feed extends Owner {
+export class Feed extends DisposableStore {
   readonly #flush = this.own(throttle(FRAME_MS, () => this.#postChanges()));
   readonly #changes: TranscriptChange[] = [];
   #sequence = 0;

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { Problem } from '../../common/errors.ts';
 import type { PanelParts } from './parts.ts';
 
 const LIMIT_MB = 20;
@@ -16,7 +16,7 @@ export async function attachImage(
   base64: string,
 ) {
   if (Buffer.byteLength(base64, 'base64') > LIMIT_MB * 2 ** 20)
-    throw new Problem(t`The image is over the limit of ${LIMIT_MB} MB.`);
+    throw new UserError(t`The image is over the limit of ${LIMIT_MB} MB.`);
   const draft = drafts.of(sessionId);
   const folder = join(context.globalStorageUri.fsPath, 'images');
   const file = join(folder, `pasted-${randomBytes(4).toString('hex')}.${format}`);

@@ -1,14 +1,18 @@
 import * as vscode from 'vscode';
-import { deliveryOf } from '../../compose/delivery.ts';
-import type { Letter } from '../../compose/outbox.ts';
-import type { Pending } from '../../compose/stored-drafts.ts';
 import { t } from '../../common/l10n.ts';
-import type { Session } from '../../model/session.ts';
 import { revealHidden } from '../../common/text.ts';
+import { deliveryOf } from '../../compose/delivery.ts';
+import type { OutgoingMessage } from '../../compose/outbox.ts';
+import type { Pending } from '../../compose/stored-drafts.ts';
+import type { Session } from '../../model/session.ts';
 import { textReader } from '../workspace/text-reader.ts';
 import type { PanelParts } from './parts.ts';
 
-export const letterOf = ({ sources }: PanelParts, session: Session, message: Pending): Letter => ({
+export const outgoingMessageOf = (
+  { sources }: PanelParts,
+  session: Session,
+  message: Pending,
+): OutgoingMessage => ({
   messageId: message.id,
   prepare: () =>
     deliveryOf(session, message, {

@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
-import type { DraftEdit } from '../../model/draft.ts';
 import type { Emitter } from '../../common/emitter.ts';
+import type { DraftEdit } from '../../model/draft.ts';
 import type { ToPage } from '../../protocol/page.ts';
 import { DraftFeed } from './draft-feed.ts';
 import { Feed } from './feed.ts';
 import { parseFromPage } from './from-page.ts';
 import { handle } from './handle.ts';
-import { letterOf } from './outgoing-message.ts';
+import { outgoingMessageOf } from './outgoing-message.ts';
 import type { PanelParts } from './parts.ts';
 
 export type Pointer = Extract<ToPage, { type: 'show-request' | 'show-hit' }>;
@@ -17,7 +17,7 @@ interface Tab {
 }
 
 /** The extension's end of the talk with a tab's page. A hidden tab has no page, and is fed nothing. */
-export class Page {
+export class PageHost {
   #feed?: Feed;
   #draftFeed?: DraftFeed;
   #toShow?: Pointer;
@@ -73,8 +73,8 @@ export class Page {
     const message = drafts.edit(draft.sessionId, edit);
     if (edit.kind === 'type' && draft.text && session) (await sources.of(session)).anticipate?.(session);
     if (!message) return;
-    const letter = session && letterOf(this.parts, session, message);
-    if (letter) await vscode.commands.executeCommand('patchbay.send', { sessionId: session.id, letter });
+    const outgoing = session && outgoingMessageOf(this.parts, session, message);
+    if (outgoing) await vscode.commands.executeCommand('patchbay.send', { sessionId: session.id, outgoing });
     // The message is still here only if its session went before the outbox had it.
     drafts.giveBack(draft.sessionId, message.id);
   }

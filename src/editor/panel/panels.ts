@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
+import { DisposableStore } from '../../common/disposable-store.ts';
 import { t } from '../../common/l10n.ts';
-import { Owner } from '../../common/disposable-store.ts';
 import type { Session } from '../../model/session.ts';
 import type { PageState } from '../../protocol/page.ts';
 import type { PanelParts } from './parts.ts';
@@ -9,7 +9,7 @@ import { TurnPanel } from './turn-panel.ts';
 const VIEW_TYPE = 'patchbay.turns';
 
 /** The open turn views, at most one per session. */
-export class Panels extends Owner {
+export class Panels extends DisposableStore {
   readonly #open = new Set<TurnPanel>();
 
   constructor(private readonly parts: PanelParts) {

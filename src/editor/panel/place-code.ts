@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
+import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { Problem } from '../../common/errors.ts';
-import { inert } from '../ui/escape-text.ts';
+import { escapeUiText } from '../ui/escape-text.ts';
 import type { PanelParts } from './parts.ts';
 
 /** Puts a code block in place of the current or the delegated selection. It is an edit like any other: Undo takes it back. */
@@ -17,7 +17,7 @@ export async function placeCode(
   const edit = new vscode.WorkspaceEdit();
   const endsItsLine = !range.isEmpty && range.end.character === 0;
   edit.replace(document.uri, range, endsItsLine ? `${code}\n` : code);
-  if (!(await vscode.workspace.applyEdit(edit))) throw new Problem(t`That file cannot be edited.`);
+  if (!(await vscode.workspace.applyEdit(edit))) throw new UserError(t`That file cannot be edited.`);
   const viewColumn =
     (parts.lastEditor.inSight.find((editor) => editor.document === document) ?? parts.lastEditor.editor)
       ?.viewColumn ?? vscode.ViewColumn.One;
@@ -32,9 +32,9 @@ async function cursor({ lastEditor }: PanelParts) {
 
 async function chooseEditor(editors: readonly vscode.TextEditor[]): Promise<vscode.TextEditor | undefined> {
   if (editors.length === 0)
-    throw new Problem(t`Open the file beside this tab and put the cursor where the code should go.`);
+    throw new UserError(t`Open the file beside this tab and put the cursor where the code should go.`);
   const items = editors.map((editor) => ({
-    label: inert(vscode.workspace.asRelativePath(editor.document.uri)),
+    label: escapeUiText(vscode.workspace.asRelativePath(editor.document.uri)),
     description: t`line ${editor.selection.start.line + 1}`,
     editor,
   }));
@@ -44,7 +44,7 @@ async function chooseEditor(editors: readonly vscode.TextEditor[]): Promise<vsco
 async function delegatedSelection({ sources }: PanelParts, sessionId: string) {
   const place = await (await sources.tasks()).anchors.locate(sessionId);
   if (place) return place;
-  throw new Problem(
+  throw new UserError(
     t`Where the delegated selection is now is not known. Select the code and use Insert instead.`,
   );
 }

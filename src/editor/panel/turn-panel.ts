@@ -1,17 +1,17 @@
 import * as vscode from 'vscode';
+import { DisposableStore } from '../../common/disposable-store.ts';
 import { type Disposable, Emitter } from '../../common/emitter.ts';
-import { Owner } from '../../common/disposable-store.ts';
-import type { SessionChange } from '../../model/store.ts';
 import { excerpt } from '../../common/text.ts';
-import { showProblem } from '../ui/notifications.ts';
+import type { SessionChange } from '../../model/store.ts';
 import { titleOf } from '../sessions/appearance.ts';
+import { showError } from '../ui/notifications.ts';
 import { pageHtml } from './html.ts';
-import type { Page, Pointer } from './page.ts';
+import type { PageHost, Pointer } from './page.ts';
 import type { PanelParts } from './parts.ts';
 
 /** One editor tab that shows one session. */
-export class TurnPanel extends Owner {
-  readonly #page: Promise<Page>;
+export class TurnPanel extends DisposableStore {
+  readonly #page: Promise<PageHost>;
   readonly #switched = new Emitter();
   /** The tab has come to show another session, or its own has appeared. */
   readonly onSwitch = this.#switched.on;
@@ -30,7 +30,7 @@ export class TurnPanel extends Owner {
     webview.html = pageHtml(webview, media);
     // This code loads while the editor starts the page.
     this.#page = import('./page.ts').then(
-      ({ Page }) => new Page(this, (message) => webview.postMessage(message), parts),
+      ({ PageHost }) => new PageHost(this, (message) => webview.postMessage(message), parts),
     );
     this.#viewing = parts.store.view(sessionId);
     this.#showTitle();
@@ -46,8 +46,8 @@ export class TurnPanel extends Owner {
     this.#withPage((page) => page.show(pointer));
   }
 
-  #withPage(act: (page: Page) => unknown): void {
-    this.#page.then(act).catch((error) => showProblem(this.parts.log, error));
+  #withPage(act: (page: PageHost) => unknown): void {
+    this.#page.then(act).catch((error) => showError(this.parts.log, error));
   }
 
   #follow({ before, after }: SessionChange): void {

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import { t } from '../../common/l10n.ts';
-import type { PermissionRequest, Request } from '../../model/request.ts';
 import { capitalize, revealHidden } from '../../common/text.ts';
-import { inert } from '../ui/escape-text.ts';
+import type { PermissionRequest, Request } from '../../model/request.ts';
 import type { Patchbay } from '../patchbay.ts';
+import { escapeUiText } from '../ui/escape-text.ts';
 import { askFromDraft } from './questions.ts';
 import { pickWhilePending } from './quick-pick.ts';
 import { askerOf, summaryOf } from './wording.ts';
@@ -45,12 +45,12 @@ export async function answer(patchbay: Patchbay, request: Request): Promise<void
 
 async function decide(patchbay: Patchbay, request: PermissionRequest): Promise<void> {
   const { text, note, shortfall } = summaryOf(patchbay.store, request, PICK_ROOM);
-  const detail = inert(capitalize(text));
+  const detail = escapeUiText(capitalize(text));
   const details = { label: `$(open-preview) ${t`Details`}`, run: showRequest };
   const choices = [
     shortfall
-      ? { ...details, description: inert(shortfall), detail }
-      : { label: `$(check) ${t`Allow`}`, description: inert(note ?? t`once`), detail, run: allow },
+      ? { ...details, description: escapeUiText(shortfall), detail }
+      : { label: `$(check) ${t`Allow`}`, description: escapeUiText(note ?? t`once`), detail, run: allow },
     { label: `$(close) ${t`Deny`}`, run: deny },
     ...(request.takesReason ? [{ label: `$(comment) ${t`Deny with reason…`}`, run: denyWithReason }] : []),
     ...(shortfall ? [] : [details]),

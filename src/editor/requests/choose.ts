@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import { t } from '../../common/l10n.ts';
+import { capitalize } from '../../common/text.ts';
 import type { Request } from '../../model/request.ts';
 import type { Store } from '../../model/store.ts';
-import { capitalize } from '../../common/text.ts';
-import { inert } from '../ui/escape-text.ts';
-import { notify } from '../ui/notifications.ts';
 import type { Target } from '../target.ts';
+import { escapeUiText } from '../ui/escape-text.ts';
+import { notify } from '../ui/notifications.ts';
 import { sayNoLongerWaiting } from './responder.ts';
 import { askerOf, summaryOf } from './wording.ts';
 
@@ -20,8 +20,8 @@ export async function chooseRequest(
   if (fitting.length === 0) return void notify('info', t`No such request is waiting for you.`);
   if (fitting.length === 1 && !isLost) return fitting[0];
   const items = fitting.map((request) => ({
-    label: inert(capitalize(summaryOf(store, request).text)),
-    description: inert(askerOf(store, request)),
+    label: escapeUiText(capitalize(summaryOf(store, request).text)),
+    description: escapeUiText(askerOf(store, request)),
     request,
   }));
   return (await vscode.window.showQuickPick(items, { title: t`Which request?`, matchOnDescription: true }))

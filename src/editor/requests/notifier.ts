@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
+import { DisposableStore } from '../../common/disposable-store.ts';
 import { t } from '../../common/l10n.ts';
-import { Owner } from '../../common/disposable-store.ts';
+import { throttle } from '../../common/throttle.ts';
 import type { Request } from '../../model/request.ts';
 import type { Store } from '../../model/store.ts';
-import { throttle } from '../../common/throttle.ts';
 import { DOUBLE_CLICK_MS } from '../ui/double-click.ts';
 import { type Button, commandButton, notify } from '../ui/notifications.ts';
 import type { Windows } from '../windows.ts';
@@ -20,7 +20,7 @@ interface Toast {
 }
 
 /** Announces requests, one notification at a time. */
-export class RequestNotifier extends Owner {
+export class RequestNotifier extends DisposableStore {
   readonly #review = this.own(throttle(0, () => this.#showNext()));
   #shown = new Set<string>();
   #last?: Toast;
@@ -60,7 +60,7 @@ export class RequestNotifier extends Owner {
     // Those that the last notification counted get their own once it is both answered and gone.
     const heldBack = last?.isOnScreen || isLastPending ? last.counted : undefined;
     const waiting = this.store.requests.filter(({ sessionId }) =>
-      this.windows.speaksFor(this.store.rootOf(sessionId)?.folder ?? ''),
+      this.windows.shouldNotifyFor(this.store.rootOf(sessionId)?.folder ?? ''),
     );
     const next = waiting.find(({ id }) => !this.#shown.has(id) && !heldBack?.has(id));
     if (next)

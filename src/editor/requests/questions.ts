@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
-import { type Answer, NO_ANSWER, tickOption, typeOwn, wordsOf } from '../../model/answer.ts';
 import { t } from '../../common/l10n.ts';
-import type { Question, QuestionRequest, Reply } from '../../model/request.ts';
 import { revealHidden } from '../../common/text.ts';
-import { inert } from '../ui/escape-text.ts';
+import { type Answer, NO_ANSWER, tickOption, typeOwn, wordsOf } from '../../model/answer.ts';
+import type { Question, QuestionRequest, Reply } from '../../model/request.ts';
 import type { Patchbay } from '../patchbay.ts';
+import { escapeUiText } from '../ui/escape-text.ts';
 import { relist } from '../ui/relist.ts';
 import { pickWhilePending } from './quick-pick.ts';
 import { askerOf } from './wording.ts';
@@ -81,8 +81,8 @@ type Offer = (
 
 const optionRows = ({ options }: Question): Row[] =>
   options.map(({ label, description }) => ({
-    label: inert(label),
-    detail: description && inert(description),
+    label: escapeUiText(label),
+    detail: description && escapeUiText(description),
     option: label,
     alwaysShow: true,
   }));

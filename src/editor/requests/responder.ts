@@ -1,8 +1,8 @@
 import { t } from '../../common/l10n.ts';
 import type { Reply } from '../../model/request.ts';
 import type { Store } from '../../model/store.ts';
-import { notify } from '../ui/notifications.ts';
 import type { Sources } from '../sources.ts';
+import { notify } from '../ui/notifications.ts';
 
 /** For a request that no longer waits. It may have gone unanswered, with the program that asked. */
 export function sayNoLongerWaiting(store: Store, sessionId?: string): void {

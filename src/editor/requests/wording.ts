@@ -1,8 +1,8 @@
 import { t } from '../../common/l10n.ts';
+import { excerpt } from '../../common/text.ts';
 import type { Request } from '../../model/request.ts';
 import { type RequestSummary, summarize } from '../../model/request-summary.ts';
 import type { Store } from '../../model/store.ts';
-import { excerpt } from '../../common/text.ts';
 
 /** What a notification or a tooltip can show without scrolling. */
 const ROOM = 400;

@@ -1,13 +1,13 @@
 import * as vscode from 'vscode';
-import type { Letter } from '../../compose/outbox.ts';
 import { t } from '../../common/l10n.ts';
-import { isActive, type Session } from '../../model/session.ts';
 import { revealHidden } from '../../common/text.ts';
-import { chooseFolder, requireTrust, windowFolders } from '../workspace/folders.ts';
-import { commandButton, notify, showProblem } from '../ui/notifications.ts';
+import type { OutgoingMessage } from '../../compose/outbox.ts';
+import { isActive, type Session } from '../../model/session.ts';
 import type { Patchbay } from '../patchbay.ts';
 import { quoted } from '../requests/wording.ts';
 import type { Target } from '../target.ts';
+import { commandButton, notify, showError } from '../ui/notifications.ts';
+import { chooseFolder, requireTrust, windowFolders } from '../workspace/folders.ts';
 
 const named = (session: Session) => revealHidden(quoted(session.title));
 
@@ -34,13 +34,17 @@ export async function loadSessions({ sources, store }: Patchbay): Promise<void> 
   );
 }
 
-export async function send(patchbay: Patchbay, session: Session, message: string | Letter): Promise<void> {
-  const { outbox, outcomes, panels, log } = patchbay;
+export async function send(
+  patchbay: Patchbay,
+  session: Session,
+  message: string | OutgoingMessage,
+): Promise<void> {
+  const { outbox, completions, panels, log } = patchbay;
   try {
-    await outbox.send(session.id, message, (sessionId) => outcomes.expect(sessionId));
+    await outbox.send(session.id, message, (sessionId) => completions.expect(sessionId));
   } catch (error) {
     const edit = { title: t`Edit Message`, run: () => panels.open(session) };
-    showProblem(log, error, ...(panels.isVisible(session.id) ? [] : [edit]));
+    showError(log, error, ...(panels.isVisible(session.id) ? [] : [edit]));
   }
 }
 
@@ -51,8 +55,8 @@ export const askForMessage = (title: string): Thenable<string | undefined> =>
     ignoreFocusOut: true,
   });
 
-export async function sendMessage(patchbay: Patchbay, session: Session, { letter }: Target): Promise<void> {
-  const message = letter ?? (await askForMessage(t`Send to ${quoted(session.title)}`))?.trim();
+export async function sendMessage(patchbay: Patchbay, session: Session, { outgoing }: Target): Promise<void> {
+  const message = outgoing ?? (await askForMessage(t`Send to ${quoted(session.title)}`))?.trim();
   if (message) await send(patchbay, session, message);
 }
 

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { badgeOf, type Session, type SessionState, STATE_LABELS } from '../../model/session.ts';
 import { excerpt, revealHidden } from '../../common/text.ts';
+import { badgeOf, type Session, type SessionState, STATE_LABELS } from '../../model/session.ts';
 
 const ICONS: Record<SessionState, readonly [icon: string, color?: string]> = {
   queued: ['history'],

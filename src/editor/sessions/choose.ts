@@ -1,13 +1,13 @@
 import * as vscode from 'vscode';
-import { folderName } from '../../common/paths.ts';
+import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
+import { folderName } from '../../common/paths.ts';
 import { rootSessions } from '../../model/outline.ts';
-import { Problem } from '../../common/errors.ts';
 import { type Ability, type Session, takesMessages } from '../../model/session.ts';
 import type { Store } from '../../model/store.ts';
-import { inert } from '../ui/escape-text.ts';
-import { notify } from '../ui/notifications.ts';
 import type { Target } from '../target.ts';
+import { escapeUiText } from '../ui/escape-text.ts';
+import { notify } from '../ui/notifications.ts';
 import { captionOf, iconOf, titleOf } from './appearance.ts';
 
 export interface SessionNeed {
@@ -31,7 +31,7 @@ export async function chooseSession(
 ): Promise<Session | undefined> {
   if (sessionId) {
     const session = store.sessionOrSuccessor(sessionId);
-    if (!session) throw new Problem(t`That session is gone.`);
+    if (!session) throw new UserError(t`That session is gone.`);
     return fits(session) ? session : void notify('info', t`That session cannot ${to} now.`);
   }
   const fitting = rootSessions(store).filter(fits);
@@ -39,8 +39,8 @@ export async function chooseSession(
   if (fitting.length === 1 && !isLost) return fitting[0];
   const items = fitting.map((session) => {
     const state = store.stateOf(session);
-    const description = inert(`${captionOf(session, state)} · ${folderName(session.folder)}`);
-    return { label: inert(titleOf(session)), description, iconPath: iconOf(state), session };
+    const description = escapeUiText(`${captionOf(session, state)} · ${folderName(session.folder)}`);
+    return { label: escapeUiText(titleOf(session)), description, iconPath: iconOf(state), session };
   });
   return (await vscode.window.showQuickPick(items, { title: t`Which session?`, matchOnDescription: true }))
     ?.session;

@@ -1,5 +1,6 @@
+import { DisposableStore } from '../../common/disposable-store.ts';
 import { t } from '../../common/l10n.ts';
-import { Owner } from '../../common/disposable-store.ts';
+import { excerpt } from '../../common/text.ts';
 import {
   canContinue,
   canRetry,
@@ -10,11 +11,10 @@ import {
   STATE_LABELS,
 } from '../../model/session.ts';
 import type { SessionChange, Store } from '../../model/store.ts';
-import { excerpt } from '../../common/text.ts';
 import { changesInNews } from '../changes/tree-items.ts';
-import { commandButton, notify } from '../ui/notifications.ts';
 import type { Panels } from '../panel/panels.ts';
 import { quoted } from '../requests/wording.ts';
+import { commandButton, notify } from '../ui/notifications.ts';
 import type { Windows } from '../windows.ts';
 
 /** An ending waits this long for others to share its notification. */
@@ -23,7 +23,7 @@ const GATHER_MS = 300;
 const APART_MS = 1000;
 
 /** Says when work handed off from this window has ended, and when any agent is in trouble. */
-export class Outcomes extends Owner {
+export class CompletionNotifier extends DisposableStore {
   readonly #awaited = new Set<string>();
   readonly #news: Session[] = [];
   #toldAt = 0;
@@ -55,7 +55,7 @@ export class Outcomes extends Owner {
     const isNews = hasEndedBadly || waitsOutOfReach || (hasEnded && isTask(after));
     // A task always reports back. In a conversation that is in sight, that would only cover the message box.
     if (this.panels.isVisible(after.id) && (wasAwaited || !isTask(after))) return;
-    if (!wasAwaited && !(isNews && this.windows.speaksFor(after.folder))) return;
+    if (!wasAwaited && !(isNews && this.windows.shouldNotifyFor(after.folder))) return;
     if (this.#news.push(after) > 1) return;
     const wait = Math.max(GATHER_MS, this.#toldAt + APART_MS - Date.now());
     setTimeout(() => void this.#notify(this.#news.splice(0)), wait);

@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
 import { t } from '../../common/l10n.ts';
 import type { HrackSource } from '../../sources/hrack/index.ts';
-import { chooseFolder, requireTrust } from '../workspace/folders.ts';
-import { inert } from '../ui/escape-text.ts';
-import { showProblem } from '../ui/notifications.ts';
 import type { Patchbay } from '../patchbay.ts';
+import { escapeUiText } from '../ui/escape-text.ts';
+import { showError } from '../ui/notifications.ts';
+import { chooseFolder, requireTrust } from '../workspace/folders.ts';
 
 const modelKey = (installationId: string) => `hrack-model.v1:${installationId}`;
 
@@ -36,14 +36,14 @@ export async function newHrackSession(
   } catch (error) {
     // The remembered model may be the cause, so the next try asks again.
     await context.globalState.update(key, undefined);
-    showProblem(log, error);
+    showError(log, error);
   }
 }
 
 async function chooseInstallation(hrack: HrackSource): Promise<string | undefined> {
   const installations = await withProgress(t`Asking HRack for its OpenCode…`, () => hrack.installations());
   if (installations.length === 1) return installations[0]?.id;
-  const items = installations.map(({ id, label }) => ({ id, label: inert(label) }));
+  const items = installations.map(({ id, label }) => ({ id, label: escapeUiText(label) }));
   return (await vscode.window.showQuickPick(items, { title: t`Which OpenCode should HRack run?` }))?.id;
 }
 
@@ -51,7 +51,7 @@ async function chooseModel(hrack: HrackSource, installationId: string): Promise<
   const models = await withProgress(t`Asking HRack for its models…`, () => hrack.models(installationId));
   if (models.length === 1) return models[0];
   const choice = await vscode.window.showQuickPick(
-    models.map((model) => ({ model, label: inert(model) })),
+    models.map((model) => ({ model, label: escapeUiText(model) })),
     { title: t`Model for New HRack Tabs`, placeHolder: t`Asked once. You can change it in each tab.` },
   );
   return choice?.model;

@@ -1,13 +1,13 @@
 import * as vscode from 'vscode';
 import { t } from '../../common/l10n.ts';
+import { excerpt, revealHidden } from '../../common/text.ts';
 import { exportSession } from '../../model/markdown-export.ts';
 import { type Hit, search } from '../../model/search.ts';
 import type { Session } from '../../model/session.ts';
-import { excerpt, revealHidden } from '../../common/text.ts';
 import { withPrintouts } from '../panel/printout.ts';
-import { inert } from '../ui/escape-text.ts';
 import type { Patchbay } from '../patchbay.ts';
 import { quoted } from '../requests/wording.ts';
+import { escapeUiText } from '../ui/escape-text.ts';
 
 const MAX_HITS = 200;
 
@@ -45,7 +45,11 @@ export async function searchSession(patchbay: Patchbay, session: Session): Promi
     const hits = pick.value
       ? search(withPrintouts(transcript.turns), pick.value).take(MAX_HITS).toArray()
       : [];
-    pick.items = hits.map((hit) => ({ label: inert(excerpt(hit.context, 150)), alwaysShow: true, hit }));
+    pick.items = hits.map((hit) => ({
+      label: escapeUiText(excerpt(hit.context, 150)),
+      alwaysShow: true,
+      hit,
+    }));
     const title = t`Search ${quoted(session.title)}`;
     const found = hits.length === MAX_HITS ? t`newest ${MAX_HITS} matches` : t`${hits.length} found`;
     pick.title = revealHidden(pick.value ? t`${title}: ${found}` : title);

@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
+import { DisposableStore } from '../../common/disposable-store.ts';
 import { t } from '../../common/l10n.ts';
-import { Owner } from '../../common/disposable-store.ts';
+import { throttle } from '../../common/throttle.ts';
 import { isActive } from '../../model/session.ts';
 import type { Store } from '../../model/store.ts';
-import { throttle } from '../../common/throttle.ts';
 
 /** The badge and the status bar item: the signs that stay when a notification has gone. */
-export class Attention extends Owner {
+export class StatusIndicators extends DisposableStore {
   readonly #item = this.own(
     vscode.window.createStatusBarItem('patchbay.status', vscode.StatusBarAlignment.Left),
   );

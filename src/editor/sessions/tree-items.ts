@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
-import { folderKey, folderName } from '../../common/paths.ts';
 import { t } from '../../common/l10n.ts';
+import { folderKey, folderName } from '../../common/paths.ts';
+import { capitalize, revealHidden } from '../../common/text.ts';
 import type { FolderGroup } from '../../model/outline.ts';
 import type { Request } from '../../model/request.ts';
 import { canContinue, canRetry, type Session } from '../../model/session.ts';
 import type { Store } from '../../model/store.ts';
-import { capitalize, revealHidden } from '../../common/text.ts';
 import { changesInRow } from '../changes/tree-items.ts';
 import { sentenceOf, summaryOf } from '../requests/wording.ts';
 import type { Target } from '../target.ts';

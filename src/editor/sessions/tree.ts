@@ -1,18 +1,18 @@
 import * as vscode from 'vscode';
+import { DisposableStore } from '../../common/disposable-store.ts';
 import { folderKey } from '../../common/paths.ts';
+import { throttle } from '../../common/throttle.ts';
 import { byUrgency, type FolderGroup, outline } from '../../model/outline.ts';
-import { Owner } from '../../common/disposable-store.ts';
 import { isActive, type Session } from '../../model/session.ts';
 import type { Store } from '../../model/store.ts';
-import { throttle } from '../../common/throttle.ts';
+import type { Sources } from '../sources.ts';
 import { DOUBLE_CLICK_MS } from '../ui/double-click.ts';
 import { windowFolders } from '../workspace/folders.ts';
-import type { Sources } from '../sources.ts';
 import { folderRow, olderRow, type Row, sessionRow } from './tree-items.ts';
 
 const PAGE_SIZE = 25;
 
-export class SessionTree extends Owner implements vscode.TreeDataProvider<Row> {
+export class SessionTree extends DisposableStore implements vscode.TreeDataProvider<Row> {
   readonly #changed = this.own(new vscode.EventEmitter<Row | undefined>());
   readonly onDidChangeTreeData = this.#changed.event;
   readonly view = this.own(vscode.window.createTreeView('patchbay.sessions', { treeDataProvider: this }));

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
-import { narrower } from '../../model/access.ts';
 import { t } from '../../common/l10n.ts';
+import { narrower } from '../../model/access.ts';
 import { isActive, type Session, STATE_LABELS } from '../../model/session.ts';
 import { newTask, type Task } from '../../tasks/task.ts';
-import { inert } from '../ui/escape-text.ts';
-import { notify } from '../ui/notifications.ts';
 import type { Patchbay } from '../patchbay.ts';
+import { escapeUiText } from '../ui/escape-text.ts';
+import { notify } from '../ui/notifications.ts';
 import { profileSettings } from './settings.ts';
 
 export async function runNext({ sources }: Patchbay, session: Session): Promise<void> {
@@ -17,7 +17,7 @@ export async function runAfter({ sources }: Patchbay, session: Session): Promise
   const tasks = await sources.tasks();
   const items = tasks.queue
     .couldPrecede(tasks.taskOf(session))
-    .map((task) => ({ label: inert(task.title), description: STATE_LABELS[task.state], task }));
+    .map((task) => ({ label: escapeUiText(task.title), description: STATE_LABELS[task.state], task }));
   if (items.length === 0) return void notify('info', t`There is no other task that it could run after.`);
   const first = await vscode.window.showQuickPick(items, { title: t`Run After Which Task?` });
   if (first) tasks.queue.runAfter(tasks.taskOf(session), first.task);

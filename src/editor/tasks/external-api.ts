@@ -2,17 +2,17 @@ import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
-import { ACCESS_LEVELS, narrower } from '../../model/access.ts';
-import { folderKey, folderName, isInside, isOnNetwork, requireLocal, shortPath } from '../../common/paths.ts';
+import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { Problem } from '../../common/errors.ts';
+import { folderKey, folderName, isInside, isOnNetwork, requireLocal, shortPath } from '../../common/paths.ts';
 import { capitalize, excerpt, revealHidden } from '../../common/text.ts';
-import { profileNamed } from '../../tasks/profiles.ts';
 import { promptWithFiles } from '../../compose/prompt.ts';
+import { ACCESS_LEVELS, narrower } from '../../model/access.ts';
+import { profileNamed } from '../../tasks/profiles.ts';
 import type { Order, Result } from '../../tasks/task.ts';
 import { ACCESS_HINTS } from '../delegate/input.ts';
-import { editorUri, realPath, requireTrust, windowFolders } from '../workspace/folders.ts';
 import type { Sources } from '../sources.ts';
+import { editorUri, realPath, requireTrust, windowFolders } from '../workspace/folders.ts';
 import { profileSettings } from './settings.ts';
 
 const Request = z.strictObject({
@@ -62,7 +62,7 @@ function orderOf(input: unknown): Order {
   const { data: request, error } = Request.safeParse(input);
   if (!request) {
     const fields = error.issues.flatMap((issue) => ('keys' in issue ? issue.keys : issue.path.slice(0, 1)));
-    throw new Problem(
+    throw new UserError(
       t`The request is wrong in: ${fields.join(', ') || t`its shape`}. It takes an instruction of up to 1 MB, and optionally profile, folder, files and access (${ACCESS_LEVELS.join(', ')}).`,
     );
   }
@@ -70,7 +70,7 @@ function orderOf(input: unknown): Order {
   const paths = (request.files ?? []).map((file) => requireLocal(folder, resolve(folder, file)));
   const files = paths.map(realPath);
   const stray = files.find((file) => !isInside(folder, file) || !existsSync(file));
-  if (stray) throw new Problem(t`There is no ${stray} inside ${folder}.`);
+  if (stray) throw new UserError(t`There is no ${stray} inside ${folder}.`);
 
   const settings = profileSettings(folder);
   const profile = profileNamed(settings, request.profile);
@@ -92,6 +92,6 @@ function folderNamed(name: string | undefined): string {
     !name || (isAbsolute(name) ? isIt(folder, name) : name === folderName(folder));
   const [only, another] = folders.filter(fits);
   if (only && !another) return only;
-  if (folders.length === 0) throw new Problem(t`This window has no folder open.`, 'open-folder');
-  throw new Problem(t`“folder” must be one of this window’s folders: ${folders.join(', ')}.`);
+  if (folders.length === 0) throw new UserError(t`This window has no folder open.`, 'open-folder');
+  throw new UserError(t`“folder” must be one of this window’s folders: ${folders.join(', ')}.`);
 }

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
-import { ACCESS_LEVELS } from '../../model/access.ts';
 import { t } from '../../common/l10n.ts';
-import { agentItems, modelItems } from '../ui/catalog-items.ts';
+import { ACCESS_LEVELS } from '../../model/access.ts';
 import { ACCESS_HINTS } from '../delegate/input.ts';
-import { chooseFolder } from '../workspace/folders.ts';
-import { commandButton, notify } from '../ui/notifications.ts';
 import type { Patchbay } from '../patchbay.ts';
+import { agentItems, modelItems } from '../ui/catalog-items.ts';
+import { commandButton, notify } from '../ui/notifications.ts';
+import { chooseFolder } from '../workspace/folders.ts';
 
 type Item = vscode.QuickPickItem & { value?: string };
 

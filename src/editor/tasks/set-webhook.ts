@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import { t } from '../../common/l10n.ts';
 import { faultOfUrl, WEBHOOK_KEY, type WebhookTarget } from '../../tasks/webhook.ts';
-import { notify } from '../ui/notifications.ts';
 import type { Patchbay } from '../patchbay.ts';
+import { notify } from '../ui/notifications.ts';
 
 export async function setWebhook({ context, sources }: Patchbay): Promise<void> {
   const services: (vscode.QuickPickItem & { format?: WebhookTarget['format'] })[] = [

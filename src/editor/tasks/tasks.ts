@@ -1,16 +1,16 @@
 import * as vscode from 'vscode';
 import { t } from '../../common/l10n.ts';
 import { isActive, isOutcome } from '../../model/session.ts';
-import type { SourceHost } from '../../sources/source.ts';
 import type { OpenCodeSource } from '../../sources/opencode/index.ts';
+import type { SourceHost } from '../../sources/source.ts';
 import type { TaskChange } from '../../tasks/ledger.ts';
 import { TaskSource } from '../../tasks/source.ts';
 import { WEBHOOK_KEY, Webhook } from '../../tasks/webhook.ts';
 import { Anchors } from '../delegate/anchors.ts';
-import { Marks } from '../delegate/task-decorations.ts';
 import { saveFiles } from '../delegate/selection.ts';
-import { windowFolders } from '../workspace/folders.ts';
+import { TaskDecorations } from '../delegate/task-decorations.ts';
 import { commandButton, notify } from '../ui/notifications.ts';
+import { windowFolders } from '../workspace/folders.ts';
 import { settings } from '../workspace/settings.ts';
 import { concurrency, runner } from './settings.ts';
 
@@ -36,7 +36,7 @@ export class Tasks extends TaskSource {
       },
     });
     this.webhook = new Webhook(() => secrets.get(WEBHOOK_KEY), host.log);
-    this.own(new Marks(host.store, this.ledger, this.anchors));
+    this.own(new TaskDecorations(host.store, this.ledger, this.anchors));
     this.own(this.ledger.onChange((change) => this.#tellOfEnding(change)));
     this.own(this.queue.onNeedsUser(({ title }) => void this.webhook.tell(title, 'needs-you')));
     this.own(

@@ -1,9 +1,9 @@
 import PQueue from 'p-queue';
 import * as vscode from 'vscode';
+import { messageOf, type Remedy, UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { messageOf, Problem, type Remedy } from '../../common/errors.ts';
 import type { Log } from '../../sources/source.ts';
-import { inert } from './escape-text.ts';
+import { escapeUiText } from './escape-text.ts';
 
 export interface Button {
   readonly title: string;
@@ -53,15 +53,15 @@ export async function notify(
   message: string,
   ...buttons: Button[]
 ): Promise<void> {
-  const pressed = await toasts.add(async () => SHOW[severity](inert(message), ...buttons), {
+  const pressed = await toasts.add(async () => SHOW[severity](escapeUiText(message), ...buttons), {
     // Requests are warnings, and an agent waits on each.
     priority: severity === 'warning' ? 1 : 0,
   });
   await pressed?.run();
 }
 
-export function showProblem(log: Log, error: unknown, ...extra: Button[]): void {
-  const isForUser = error instanceof Problem;
+export function showError(log: Log, error: unknown, ...extra: Button[]): void {
+  const isForUser = error instanceof UserError;
   log.warn((!isForUser && error instanceof Error && error.stack) || messageOf(error));
   const remedies: readonly Remedy[] = isForUser ? error.remedies : ['show-log'];
   void notify('error', messageOf(error), ...remedies.map((remedy) => REMEDIES[remedy]), ...extra);

@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
-import { Owner } from '../../common/disposable-store.ts';
+import { DisposableStore } from '../../common/disposable-store.ts';
 
 const SCHEME = 'patchbay';
 
 /** Shows text in read-only editors, which close without asking to be saved. */
-export class Documents extends Owner {
+export class ReadOnlyDocuments extends DisposableStore {
   readonly #texts = new Map<string, string>();
 
   constructor() {

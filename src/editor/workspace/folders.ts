@@ -1,9 +1,9 @@
 import { existsSync, realpathSync } from 'node:fs';
 import * as vscode from 'vscode';
-import type { Access } from '../../model/access.ts';
-import { folderKey, isInside } from '../../common/paths.ts';
+import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { Problem } from '../../common/errors.ts';
+import { folderKey, isInside } from '../../common/paths.ts';
+import type { Access } from '../../model/access.ts';
 import { settings } from './settings.ts';
 
 /** Agents report where a folder really is, while the editor keeps the link by which it was opened. */
@@ -30,7 +30,7 @@ export const accessIn = (folder: string): Access => settings.access(editorUri(fo
 export async function chooseFolder(resource?: vscode.Uri): Promise<string | undefined> {
   const folders = localFolders();
   if (folders.length === 0) {
-    throw new Problem(t`An agent needs a folder to work in, and this window has none open.`, 'open-folder');
+    throw new UserError(t`An agent needs a folder to work in, and this window has none open.`, 'open-folder');
   }
   const folder =
     (resource && vscode.workspace.getWorkspaceFolder(resource)) ??
@@ -44,7 +44,7 @@ export async function chooseFolder(resource?: vscode.Uri): Promise<string | unde
 
 export function requireTrust(): void {
   if (vscode.workspace.isTrusted) return;
-  throw new Problem(
+  throw new UserError(
     t`This folder is not trusted, and starting an agent here would run its plugins and commands.`,
     'trust-folder',
   );

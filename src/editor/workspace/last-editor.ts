@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
+import { DisposableStore } from '../../common/disposable-store.ts';
 import { Emitter } from '../../common/emitter.ts';
-import { Owner } from '../../common/disposable-store.ts';
 
 /** Documents that hold the user's own code. */
 export const CODE_SCHEMES = ['file', 'untitled', 'vscode-notebook-cell'];
@@ -8,7 +8,7 @@ export const CODE_SCHEMES = ['file', 'untitled', 'vscode-notebook-cell'];
 const isCode = ({ document }: vscode.TextEditor) => CODE_SCHEMES.includes(document.uri.scheme);
 
 /** The editor that the user was last in. The editor's own "active" one is gone once a turn view has the focus. */
-export class LastEditor extends Owner {
+export class LastEditor extends DisposableStore {
   #last?: vscode.TextEditor;
   readonly #changed = new Emitter<{ isUsersMove: boolean }>();
   /** Another editor, or another selection in it. */

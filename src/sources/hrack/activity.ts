@@ -2,8 +2,8 @@ import type { Reply } from '../../model/request.ts';
 import type { Session } from '../../model/session.ts';
 import { DENIED, type Ending, isDenial, UNSEEN } from './endings.ts';
 import { deadEnd, NO_NEWS, SILENT, unreadAnswer, unreadRequest } from './explanations.ts';
-import type { Pace } from './timings.ts';
 import type { Delta, TabInfo } from './protocol.ts';
+import type { Timings } from './timings.ts';
 import type { TurnLog } from './turn-log.ts';
 
 type Status = TabInfo['status'];
@@ -12,9 +12,9 @@ type Status = TabInfo['status'];
  * Works out what a tab is doing from two accounts, neither of them whole. Events say how a turn stops but
  * never that one starts; the list has the true status but no reason, and can be ahead of the events.
  */
-export class Activity {
+export class TabActivity {
   readonly #log: TurnLog;
-  readonly #pace: Pace;
+  readonly #timings: Timings;
   #status: Status;
   #statusSince = performance.now();
   /** The message of the last `failed` event, for as long as it may explain the status. */
@@ -24,10 +24,10 @@ export class Activity {
   /** A watch reports a turn's end only if it saw the tab work, and after a denial the tab need not. */
   #mayEndUnheard = false;
 
-  constructor(log: TurnLog, status: Status, pace: Pace) {
+  constructor(log: TurnLog, status: Status, timings: Timings) {
     this.#log = log;
     this.#status = status;
-    this.#pace = pace;
+    this.#timings = timings;
     if (status === 'done' || status === 'error') log.end(UNSEEN);
   }
 
@@ -49,7 +49,7 @@ export class Activity {
     if (this.#isStuck) return { state: 'needs-you', detail: unreadRequest(this.#failure) };
     if (running && this.#status === 'idle' && !this.#failure) return { state: 'idle', detail: SILENT };
     if (running) {
-      const isSilent = this.#status === 'working' && this.#hasLasted(this.#pace.silence);
+      const isSilent = this.#status === 'working' && this.#hasLasted(this.#timings.silence);
       return { state: 'working', detail: isSilent ? NO_NEWS : undefined };
     }
     if (this.#status === 'error') return { state: this.#deadEnd.outcome, detail: this.#deadEnd.reason };
@@ -93,7 +93,7 @@ export class Activity {
     if (status !== before && !this.#isFailureNew) this.#failure = undefined;
     this.#isFailureNew = false;
     this.#setStatus(status);
-    const isOverdue = this.#hasLasted(this.#pace.eventLag);
+    const isOverdue = this.#hasLasted(this.#timings.eventLag);
     const isExplained = this.#failure !== undefined;
     this.#isStuck = status === 'needs-you' && !hasRequest && (isExplained || isOverdue);
 
@@ -108,7 +108,7 @@ export class Activity {
 
     if (status === 'error' && (isExplained || isOverdue)) this.#log.end(this.#deadEnd);
     else if (this.#failure) this.#log.end({ outcome: 'incomplete', reason: unreadAnswer(this.#failure) });
-    else if (status === 'done' && this.#mayEndUnheard && this.#hasLasted(this.#pace.denialLag))
+    else if (status === 'done' && this.#mayEndUnheard && this.#hasLasted(this.#timings.denialLag))
       this.#log.end(DENIED);
     else if (status === 'done' && isOverdue) this.#log.end(UNSEEN);
   }

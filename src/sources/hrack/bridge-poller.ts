@@ -1,14 +1,14 @@
 import PQueue from 'p-queue';
+import { messageOf, UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { messageOf, Problem } from '../../common/errors.ts';
 import type { SourceHost } from '../source.ts';
 import { Client, type Watch } from './client.ts';
 import { hasCode, notRunning } from './errors.ts';
-import type { Pace } from './timings.ts';
 import type { Machine } from './install-paths.ts';
-import type { Method, Params, Result, TabInfo } from './protocol.ts';
-import { chooseTransport, type HrackOptions } from './select-transport.ts';
+import type { Method, MethodResult, Params, TabInfo } from './protocol.ts';
+import { type HrackOptions, selectTransport } from './select-transport.ts';
 import { findSocket } from './socket.ts';
+import type { Timings } from './timings.ts';
 
 export interface Listener {
   /** The tabs as they were at some moment after `askedAt`, on the clock of `performance.now()`. */
@@ -20,11 +20,11 @@ export interface Listener {
 }
 
 /** Follows HRack as it comes and goes. It announces neither that nor new tabs, so this polls. */
-export class Link {
+export class BridgePoller {
   readonly #host: SourceHost;
   readonly #options: HrackOptions;
   readonly #machine: Machine;
-  readonly #pace: Pace;
+  readonly #timings: Timings;
   readonly #listener: Listener;
   readonly #polls = new PQueue({ concurrency: 1 });
   readonly #reported = new Set<string>();
@@ -39,11 +39,17 @@ export class Link {
   #isHurrying = false;
   #isClosed = false;
 
-  constructor(host: SourceHost, options: HrackOptions, machine: Machine, pace: Pace, listener: Listener) {
+  constructor(
+    host: SourceHost,
+    options: HrackOptions,
+    machine: Machine,
+    timings: Timings,
+    listener: Listener,
+  ) {
     this.#host = host;
     this.#options = options;
     this.#machine = machine;
-    this.#pace = pace;
+    this.#timings = timings;
     this.#listener = listener;
   }
 
@@ -53,7 +59,7 @@ export class Link {
     return t`HRack is running, reached through the ${transport.kind} at ${transport.place}.`;
   }
 
-  async call<M extends Method>(method: M, params: Params[M], timeout?: number): Promise<Result<M>> {
+  async call<M extends Method>(method: M, params: Params[M], timeout?: number): Promise<MethodResult<M>> {
     return (await this.#connected()).call(method, params, timeout);
   }
 
@@ -86,7 +92,7 @@ export class Link {
       return;
     this.#reported.add(message);
     this.#host.log.warn(message);
-    this.#host.report(error instanceof Problem ? error : new Problem(`HRack: ${message}`, 'show-log'));
+    this.#host.report(error instanceof UserError ? error : new UserError(`HRack: ${message}`, 'show-log'));
   }
 
   close(): void {
@@ -129,7 +135,7 @@ export class Link {
   async #choose(): Promise<Client> {
     const held = this.#client;
     try {
-      const transport = await chooseTransport(this.#options, this.#machine);
+      const transport = await selectTransport(this.#options, this.#machine);
       if (this.#isClosed) throw notRunning();
       const client = transport.place === held?.transport.place ? held : new Client(transport);
       this.#client = client;
@@ -147,7 +153,7 @@ export class Link {
     if (this.#isClosed || hasCode(this.#failure, 'bad-executable')) return;
     const kind = this.#failure ? undefined : this.#client?.transport.kind;
     this.#isHurrying = this.#listener.isBusy();
-    const delay = kind ? this.#pace[kind][this.#isHurrying ? 'busy' : 'calm'] : this.#pace.absent;
+    const delay = kind ? this.#timings[kind][this.#isHurrying ? 'busy' : 'calm'] : this.#timings.absent;
     clearTimeout(this.#timer);
     this.#timer = setTimeout(async () => ((await this.#isDue()) ? this.refresh() : this.#schedule()), delay);
     this.#timer.unref();
@@ -158,6 +164,6 @@ export class Link {
     if (!this.#failure || this.#isInDoubt || this.#client?.transport.kind !== 'cli') return true;
     const sawSocket = this.#sawSocket;
     this.#sawSocket = (await findSocket(this.#machine)) !== undefined;
-    return (this.#sawSocket && !sawSocket) || performance.now() - this.#polledAt >= this.#pace.absentCli;
+    return (this.#sawSocket && !sawSocket) || performance.now() - this.#polledAt >= this.#timings.absentCli;
   }
 }

@@ -5,7 +5,7 @@ import { t } from '../../common/l10n.ts';
 import { parseJson } from '../../platform/json.ts';
 import { readLines } from '../../platform/lines.ts';
 import { argumentsFor } from './cli-arguments.ts';
-import type { Fields, Transport } from './client.ts';
+import type { BridgeTransport, Fields } from './client.ts';
 import { BridgeError, connectionLost, noAnswer, notRunning, refused } from './errors.ts';
 import type { Machine } from './install-paths.ts';
 import { Refusal } from './protocol.ts';
@@ -23,7 +23,7 @@ interface Ended {
 }
 
 /** The `hrack` command. Each call, and each open watch, is a process. */
-export class CliTransport implements Transport {
+export class CliTransport implements BridgeTransport {
   readonly kind = 'cli';
   readonly place: string;
   readonly #env: Machine['env'];

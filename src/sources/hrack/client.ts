@@ -1,12 +1,19 @@
 import * as z from 'zod/mini';
 import { t } from '../../common/l10n.ts';
 import { BridgeError, unreadable } from './errors.ts';
-import { type Method, type Params, PROTOCOL_VERSION, RESULTS, type Result, WatchEvent } from './protocol.ts';
+import {
+  type Method,
+  type MethodResult,
+  type Params,
+  PROTOCOL_VERSION,
+  RESULTS,
+  WatchEvent,
+} from './protocol.ts';
 
 export type Fields = Readonly<Record<string, string | boolean | undefined>>;
 
 /** Carries calls to HRack and brings back unchecked values. Fails with a BridgeError. */
-export interface Transport {
+export interface BridgeTransport {
   readonly kind: 'socket' | 'cli';
   /** The socket or the executable. */
   readonly place: string;
@@ -30,9 +37,9 @@ const TIMEOUTS: Partial<Record<Method, number>> = {
 
 /** HRack's bridge, typed and checked, over either transport. */
 export class Client {
-  readonly transport: Transport;
+  readonly transport: BridgeTransport;
 
-  constructor(transport: Transport) {
+  constructor(transport: BridgeTransport) {
     this.transport = transport;
   }
 
@@ -40,11 +47,11 @@ export class Client {
     method: M,
     params: Params[M],
     timeout = TIMEOUTS[method] ?? DEFAULT_TIMEOUT,
-  ): Promise<Result<M>> {
+  ): Promise<MethodResult<M>> {
     const value = await this.transport.call(method, params, timeout);
     const result = z.safeParse(RESULTS[method], value);
     if (!result.success) throw whyUnreadable(value);
-    return result.data as Result<M>;
+    return result.data as MethodResult<M>;
   }
 
   async watch(sessionId: string, signal: AbortSignal): Promise<Watch> {

@@ -1,12 +1,12 @@
 import PQueue from 'p-queue';
 import type { Disposable } from '../../common/emitter.ts';
-import { folderKey } from '../../common/paths.ts';
 import { messageOf } from '../../common/errors.ts';
+import { folderKey } from '../../common/paths.ts';
 import { isActive, type Session } from '../../model/session.ts';
-import type { SourceHost } from '../source.ts';
 import type { Turn } from '../../model/turn.ts';
-import { SAME_TURN_WITHIN } from './saved-turns.ts';
+import type { SourceHost } from '../source.ts';
 import { textIn, toolsIn } from './parts.ts';
+import { SAME_TURN_WITHIN } from './saved-turns.ts';
 import { disarmed } from './shell-mode.ts';
 import { isCached } from './turn-log.ts';
 
@@ -29,7 +29,7 @@ export interface Traces {
  * OpenCode lists a tab's conversation among its own sessions, and a message to that twin would start a second
  * agent in it. This keeps twins out of the store for as long as their tab is open.
  */
-export class Twins {
+export class DuplicateSessions {
   readonly #host: SourceHost;
   readonly #tabs: () => Traces[];
   readonly #readTurns: ReadTurns | undefined;

@@ -1,8 +1,8 @@
+import { type Remedy, UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { Problem, type Remedy } from '../../common/errors.ts';
 
 /** A failure with HRack's own error code, or one of Patchbay's for what goes wrong on the way there. */
-export class BridgeError extends Problem {
+export class BridgeError extends UserError {
   readonly code: string;
 
   constructor(code: string, message: string, ...remedies: Remedy[]) {

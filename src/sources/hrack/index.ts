@@ -1,25 +1,25 @@
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { messageOf, Problem } from '../../common/errors.ts';
 import type { Reply, Request } from '../../model/request.ts';
 import type { Session } from '../../model/session.ts';
 import type { Source, SourceHost } from '../source.ts';
+import { BridgePoller } from './bridge-poller.ts';
+import { DuplicateSessions, type ReadTurns } from './duplicate-sessions.ts';
 import { hasCode } from './errors.ts';
 import { NOT_OPENCODE_2, TAB_GONE, whyNotCreated } from './explanations.ts';
-import { workspaceFor } from './wsl-paths.ts';
-import { History } from './saved-turns.ts';
+import { executablePaths, type Machine, socketPaths, tokenPaths } from './install-paths.ts';
 import { type Installation, Installations } from './installations.ts';
-import { Link } from './bridge-poller.ts';
-import { PACE, type Pace } from './timings.ts';
-import { executablePlaces, type Machine, socketPlaces, tokenPlaces } from './install-paths.ts';
+import { asModel, asName, freeName } from './outgoing-text.ts';
 import type { Mode } from './protocol.ts';
-import { Roster } from './tab-registry.ts';
+import { SavedTurns } from './saved-turns.ts';
 import type { HrackOptions } from './select-transport.ts';
 import { idOf, type Tab } from './tab.ts';
-import { asModel, asName, freeName } from './outgoing-text.ts';
-import { type ReadTurns, Twins } from './duplicate-sessions.ts';
+import { TabRegistry } from './tab-registry.ts';
+import { TIMINGS, type Timings } from './timings.ts';
+import { workspaceFor } from './wsl-paths.ts';
 
 export type { HrackOptions, Installation };
 
@@ -36,63 +36,63 @@ export class HrackSource implements Source {
   readonly #host: SourceHost;
   readonly #options: HrackOptions;
   readonly #machine: Machine;
-  readonly #pace: Pace;
-  readonly #link: Link;
-  readonly #history: History;
+  readonly #timings: Timings;
+  readonly #bridge: BridgePoller;
+  readonly #history: SavedTurns;
   readonly #installations: Installations;
-  readonly #roster: Roster;
-  readonly #twins: Twins;
+  readonly #tabs: TabRegistry;
+  readonly #duplicates: DuplicateSessions;
   /** The names of tabs that are being opened. */
   readonly #opening = new Set<string>();
 
   constructor(
     host: SourceHost,
     options: HrackOptions & { readTurns?: ReadTurns },
-    { platform = process.platform, pace = PACE } = {},
+    { platform = process.platform, timings = TIMINGS } = {},
   ) {
     // Only the name of the pipe on Windows depends on the user.
     const machine = { platform, env: host.env, user: platform === 'win32' ? userInfo().username : '' };
     this.#host = host;
     this.#options = options;
     this.#machine = machine;
-    this.#pace = pace;
-    this.#link = new Link(host, options, machine, pace, {
+    this.#timings = timings;
+    this.#bridge = new BridgePoller(host, options, machine, timings, {
       listed: (tabs, askedAt) => {
         for (const tab of tabs) this.#installations.saw(tab);
-        this.#roster.listed(tabs, askedAt);
-        void this.#roster.applied.then(() => this.#twins.check());
+        this.#tabs.listed(tabs, askedAt);
+        void this.#tabs.applied.then(() => this.#duplicates.check());
       },
       outOfReach: () => {
-        this.#roster.outOfReach();
-        this.#twins.check();
+        this.#tabs.outOfReach();
+        this.#duplicates.check();
       },
-      isBusy: () => this.#roster.isBusy,
+      isBusy: () => this.#tabs.isBusy,
     });
-    this.#history = new History(join(host.storage, 'hrack', 'turns'), host.log);
+    this.#history = new SavedTurns(join(host.storage, 'hrack', 'turns'), host.log);
     this.#installations = new Installations(
       join(host.storage, 'hrack', 'installations.json'),
-      this.#link,
+      this.#bridge,
       host.log,
     );
-    this.#roster = new Roster({
+    this.#tabs = new TabRegistry({
       store: host.store,
       log: host.log,
-      link: this.#link,
+      bridge: this.#bridge,
       history: this.#history,
       machine,
-      pace,
+      timings,
     });
-    this.#twins = new Twins(host, () => this.#roster.tabs, options.readTurns);
+    this.#duplicates = new DuplicateSessions(host, () => this.#tabs.tabs, options.readTurns);
   }
 
   /** Starts to follow HRack, which need not be running or even installed. */
   watch(): void {
-    void this.#link.refresh();
+    void this.#bridge.refresh();
   }
 
   async reconnect(): Promise<void> {
-    await this.#link.reconnect();
-    await this.#roster.applied;
+    await this.#bridge.reconnect();
+    await this.#tabs.applied;
   }
 
   installations(): Promise<Installation[]> {
@@ -104,7 +104,7 @@ export class HrackSource implements Source {
   }
 
   async create(tab: NewTab): Promise<Session> {
-    const listed = this.#roster.tabs.flatMap(({ id }) => this.#host.store.session(id)?.title ?? []);
+    const listed = this.#tabs.tabs.flatMap(({ id }) => this.#host.store.session(id)?.title ?? []);
     const name = tab.title ? asName(tab.title) : freeName(tab.folder, [...listed, ...this.#opening]);
     this.#opening.add(name);
     return this.#open(tab, name).finally(() => this.#opening.delete(name));
@@ -117,23 +117,23 @@ export class HrackSource implements Source {
       await this.#installations.runtimeOf(installationId),
       this.#machine,
     );
-    const { sessionId } = await this.#link
+    const { sessionId } = await this.#bridge
       .call('opencode.create', { workspace, ...params })
       .catch((error) => {
         this.#installations.noteFailure(installationId, error);
         throw hasCode(error, 'unavailable')
-          ? new Problem(whyNotCreated(folder, messageOf(error)), 'diagnose')
+          ? new UserError(whyNotCreated(folder, messageOf(error)), 'diagnose')
           : error;
       });
-    await Promise.all([this.#refresh(), sleep(this.#pace.startUp)]);
+    await Promise.all([this.#refresh(), sleep(this.#timings.startUp)]);
     await this.#refresh();
     const session = this.#host.store.session(idOf(sessionId));
     if (session) return session;
-    throw new Problem(t`OpenCode quit as soon as HRack started it. ${NOT_OPENCODE_2}`, 'diagnose');
+    throw new UserError(t`OpenCode quit as soon as HRack started it. ${NOT_OPENCODE_2}`, 'diagnose');
   }
 
   async loadTurns(session: Session): Promise<void> {
-    await this.#roster.get(session.id)?.loadTurns();
+    await this.#tabs.get(session.id)?.loadTurns();
   }
 
   async send(session: Session, text: string): Promise<void> {
@@ -141,13 +141,13 @@ export class HrackSource implements Source {
   }
 
   async reply(request: Request, reply: Reply): Promise<'accepted' | 'already-answered'> {
-    const tab = this.#roster.get(request.sessionId);
-    if (!tab) throw new Problem(TAB_GONE);
+    const tab = this.#tabs.get(request.sessionId);
+    if (!tab) throw new UserError(TAB_GONE);
     return tab.reply(request, reply);
   }
 
   async rename(session: Session, title: string): Promise<void> {
-    await this.#link.call('session.rename', {
+    await this.#bridge.call('session.rename', {
       sessionId: this.#conversationOf(session),
       name: asName(title),
     });
@@ -156,13 +156,13 @@ export class HrackSource implements Source {
 
   /** HRack reports success without the mode changing, so nothing here ever shows a tab's mode. */
   async requestMode(session: Session, agent: Mode): Promise<void> {
-    await this.#link.call('session.mode', { sessionId: this.#conversationOf(session), agent });
+    await this.#bridge.call('session.mode', { sessionId: this.#conversationOf(session), agent });
   }
 
   async remove(session: Session): Promise<void> {
-    const sessionId = this.#roster.get(session.id)?.sessionId;
-    if (!sessionId) return this.#roster.dismiss(session.id);
-    await this.#link.call('session.close', { sessionId }).catch((error) => {
+    const sessionId = this.#tabs.get(session.id)?.sessionId;
+    if (!sessionId) return this.#tabs.dismiss(session.id);
+    await this.#bridge.call('session.close', { sessionId }).catch((error) => {
       if (!hasCode(error, 'not-found')) throw error;
     });
     await this.#refresh();
@@ -172,36 +172,38 @@ export class HrackSource implements Source {
     await this.#refresh();
     const path = this.#options.path();
     return [
-      this.#link.summary,
-      `Tabs: ${this.#roster.size}`,
+      this.#bridge.summary,
+      `Tabs: ${this.#tabs.size}`,
       `Transport setting: ${this.#options.transport()}`,
-      `Places for the socket: ${socketPlaces(this.#machine).join(', ')}`,
-      `Places for the token: ${tokenPlaces(this.#machine).join(', ')}`,
-      `Places for the hrack command: ${executablePlaces(this.#machine, path).join(', ')}`,
+      `Places for the socket: ${socketPaths(this.#machine).join(', ')}`,
+      `Places for the token: ${tokenPaths(this.#machine).join(', ')}`,
+      `Places for the hrack command: ${executablePaths(this.#machine, path).join(', ')}`,
     ];
   }
 
   async dispose(): Promise<void> {
-    this.#link.close();
-    this.#twins.dispose();
-    this.#roster.clear();
+    this.#bridge.close();
+    this.#duplicates.dispose();
+    this.#tabs.clear();
     await Promise.all([this.#history.flush(), this.#installations.flush()]);
   }
 
   async #refresh(): Promise<void> {
-    await this.#link.refresh();
-    await this.#roster.applied;
+    await this.#bridge.refresh();
+    await this.#tabs.applied;
   }
 
   #tabOf(session: Session): Tab {
-    const tab = this.#roster.get(session.id);
+    const tab = this.#tabs.get(session.id);
     if (tab) return tab;
-    throw new Problem(t`The tab "${session.title}" is no longer open in HRack.`);
+    throw new UserError(t`The tab "${session.title}" is no longer open in HRack.`);
   }
 
   #conversationOf(session: Session): string {
     const tab = this.#tabOf(session);
     if (tab.hasConversation) return tab.sessionId;
-    throw new Problem(t`Send this tab a message first. Until then HRack would change another conversation.`);
+    throw new UserError(
+      t`Send this tab a message first. Until then HRack would change another conversation.`,
+    );
   }
 }

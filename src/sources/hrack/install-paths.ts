@@ -13,7 +13,7 @@ export const distroOf = ({ platform, env }: Machine): string | undefined =>
   platform === 'linux' ? env.WSL_DISTRO_NAME : undefined;
 
 /** The editor and HRack need not agree on XDG_RUNTIME_DIR, so both of HRack's choices are listed. */
-export function socketPlaces({ platform, user, env }: Machine): string[] {
+export function socketPaths({ platform, user, env }: Machine): string[] {
   if (env.HRACK_BRIDGE_SOCKET) return [env.HRACK_BRIDGE_SOCKET];
   if (platform === 'win32')
     return [`\\\\.\\pipe\\hrack-bridge-${user.replace(/[^\w.-]+/g, '_').slice(0, 64)}`];
@@ -24,7 +24,7 @@ export function socketPlaces({ platform, user, env }: Machine): string[] {
 }
 
 /** A development build listens on the same socket but keeps a token of its own. */
-export function tokenPlaces({ platform, env }: Machine): string[] {
+export function tokenPaths({ platform, env }: Machine): string[] {
   const path = platform === 'win32' ? win32 : posix;
   if (env.HRACK_USER_DATA_DIR) return under(path, env.HRACK_USER_DATA_DIR, 'bridge.token');
   let appData = env.XDG_CONFIG_HOME || under(path, env.HOME, '.config')[0];
@@ -36,7 +36,7 @@ export function tokenPlaces({ platform, env }: Machine): string[] {
 const WINDOWS_INSTALL = 'Programs/HRack/HRack.exe';
 
 /** Where the `hrack` command may be. A configured path is the only place; a bare name is sought on PATH. */
-export function executablePlaces(machine: Machine, configured?: string): string[] {
+export function executablePaths(machine: Machine, configured?: string): string[] {
   const { platform, env } = machine;
   const path = platform === 'win32' ? win32 : posix;
   const onPath = (name: string) =>
@@ -48,11 +48,11 @@ export function executablePlaces(machine: Machine, configured?: string): string[
     return [...onPath('HRack.exe'), ...under(path, env.LOCALAPPDATA, WINDOWS_INSTALL)];
   const installed =
     platform === 'darwin' ? '/Applications/HRack.app/Contents/MacOS/HRack' : '/opt/HRack/hrack';
-  return [...windowsPlacesFromWsl(machine), ...onPath('hrack'), installed];
+  return [...windowsPathsFromWsl(machine), ...onPath('hrack'), installed];
 }
 
 /** WSL appends the Windows PATH to its own, which gives away the Windows user's local application folder. */
-export function windowsPlacesFromWsl(machine: Machine): string[] {
+export function windowsPathsFromWsl(machine: Machine): string[] {
   if (!distroOf(machine)) return [];
   const folders = new Set(machine.env.PATH?.match(/\/[^:]*?\/AppData\/Local(?=[/:]|$)/gi));
   return [...folders].flatMap((folder) => under(posix, folder, WINDOWS_INSTALL));

@@ -1,11 +1,11 @@
 import * as z from 'zod/mini';
+import { messageOf, UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { messageOf, Problem } from '../../common/errors.ts';
-import type { Log } from '../source.ts';
 import { readChecked, writePrivate } from '../../platform/json.ts';
+import type { Log } from '../source.ts';
+import type { BridgePoller } from './bridge-poller.ts';
 import { hasCode } from './errors.ts';
-import type { Link } from './bridge-poller.ts';
-import { type Result, Runtime } from './protocol.ts';
+import { type MethodResult, Runtime } from './protocol.ts';
 
 export interface Installation {
   id: string;
@@ -23,17 +23,17 @@ const PLATFORMS: Record<string, string> = { windows: 'Windows', macos: 'macOS', 
  */
 export class Installations {
   readonly #file: string;
-  readonly #link: Link;
+  readonly #bridge: BridgePoller;
   readonly #log: Log;
   readonly #seen = new Map<string, Runtime>();
   readonly #gone = new Set<string>();
   /** Listing models takes seconds, and finding the installations has often just done it. */
-  #justListed: Result<'opencode.models'> | undefined;
+  #justListed: MethodResult<'opencode.models'> | undefined;
   #saved = Promise.resolve();
 
-  constructor(file: string, link: Link, log: Log) {
+  constructor(file: string, bridge: BridgePoller, log: Log) {
     this.#file = file;
-    this.#link = link;
+    this.#bridge = bridge;
     this.#log = log;
   }
 
@@ -46,7 +46,7 @@ export class Installations {
 
   async list(): Promise<Installation[]> {
     try {
-      this.#justListed = await this.#link.call('opencode.models', {});
+      this.#justListed = await this.#bridge.call('opencode.models', {});
       this.saw(this.#justListed);
     } catch (error) {
       for (const [, installationId = '', kind, name = ''] of messageOf(error).matchAll(NAMED_IN_ERROR))
@@ -68,7 +68,7 @@ export class Installations {
     this.#justListed = undefined;
     const { models } = held ?? (await this.#ask(installationId));
     if (models.length > 0) return [...new Set(models.map(({ id }) => id))];
-    throw new Problem(
+    throw new UserError(
       t`HRack's OpenCode has no model. Run /connect in one of its tabs first.`,
       'connect-model',
     );
@@ -90,8 +90,8 @@ export class Installations {
     return this.#saved;
   }
 
-  async #ask(installationId: string): Promise<Result<'opencode.models'>> {
-    const listed = await this.#link.call('opencode.models', { installationId }).catch((error) => {
+  async #ask(installationId: string): Promise<MethodResult<'opencode.models'>> {
+    const listed = await this.#bridge.call('opencode.models', { installationId }).catch((error) => {
       this.noteFailure(installationId, error);
       throw error;
     });

@@ -103,7 +103,7 @@ export interface Params {
 export const Refusal = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
 
 export type Method = keyof Params;
-export type Result<M extends Method> = z.infer<(typeof RESULTS)[M]>;
+export type MethodResult<M extends Method> = z.infer<(typeof RESULTS)[M]>;
 export type Runtime = z.infer<typeof Runtime>;
 export type Tool = z.infer<typeof Tool>;
 export type Delta = z.infer<typeof Delta>;

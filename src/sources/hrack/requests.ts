@@ -1,11 +1,11 @@
+import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { Problem } from '../../common/errors.ts';
 import type { PermissionRequest, Question, Reply, Request } from '../../model/request.ts';
 import type { ToolAction, ToolCall } from '../../model/turn.ts';
 import { subjectOf } from '../tool-call.ts';
+import type { BridgePoller } from './bridge-poller.ts';
 import { hasCode } from './errors.ts';
 import { TAB_GONE } from './explanations.ts';
-import type { Link } from './bridge-poller.ts';
 import { asAnswers } from './outgoing-text.ts';
 import type { TurnLog } from './turn-log.ts';
 
@@ -16,7 +16,8 @@ export interface Address {
 }
 
 /** The store's id for the OpenCode session that asks, which is the tab's own or a subagent's. */
-export const askerOf = (requestId = ''): string | undefined => /^opencode:ses_[^:]+/.exec(requestId)?.[0];
+export const askingSessionOf = (requestId = ''): string | undefined =>
+  /^opencode:ses_[^:]+/.exec(requestId)?.[0];
 
 const OUTSIDE = 'external_directory';
 const ACTION_OF: Record<string, ToolAction> = { bash: 'command', edit: 'edit', read: 'read' };
@@ -79,11 +80,11 @@ function whyUnsure(
 
 /** An event holds only the first question's heading. Resolves to nothing if they are answered by now. */
 export async function fetchQuestions(
-  link: Link,
+  bridge: BridgePoller,
   address: Address,
   heading: string,
 ): Promise<Question[] | undefined> {
-  const listed = await link
+  const listed = await bridge
     .call('session.questions', { sessionId: address.sessionId })
     .catch(() => undefined);
   const pending = listed?.questions.find(({ requestId }) => requestId === address.requestId);
@@ -103,21 +104,21 @@ export async function fetchQuestions(
 
 /** Resolves to whether the request was still waiting. */
 export async function sendReply(
-  link: Link,
+  bridge: BridgePoller,
   address: Address,
   kind: Request['kind'],
   reply: Reply,
 ): Promise<boolean> {
   const call = () => {
     if (reply.kind === 'answer')
-      return link.call('session.answer', { ...address, json: asAnswers(reply.answers) });
+      return bridge.call('session.answer', { ...address, json: asAnswers(reply.answers) });
     if (reply.kind === 'deny')
-      return link.call(kind === 'question' ? 'session.reject-question' : 'session.deny', address);
-    return link.call('session.approve', { ...address, remember: reply.kind === 'always' });
+      return bridge.call(kind === 'question' ? 'session.reject-question' : 'session.deny', address);
+    return bridge.call('session.approve', { ...address, remember: reply.kind === 'always' });
   };
   try {
     return !(await call()).already;
   } catch (error) {
-    throw hasCode(error, 'not-found') ? new Problem(TAB_GONE) : error;
+    throw hasCode(error, 'not-found') ? new UserError(TAB_GONE) : error;
   }
 }

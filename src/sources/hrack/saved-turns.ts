@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import PQueue from 'p-queue';
 import * as z from 'zod/mini';
 import { messageOf } from '../../common/errors.ts';
-import type { Log } from '../source.ts';
 import type { Turn } from '../../model/turn.ts';
 import { parseJson, readChecked, writePrivate } from '../../platform/json.ts';
+import type { Log } from '../source.ts';
 import { advanceCall, beginCall } from '../tool-call.ts';
 import { textIn } from './parts.ts';
 
@@ -52,7 +52,7 @@ const Saved = z.object({
 });
 
 /** The turns seen so far, which HRack cannot give again. Each window writes its own copy, so none needs a lock. */
-export class History {
+export class SavedTurns {
   readonly #root: string;
   readonly #log: Log;
   readonly #ownCopy = `${randomUUID()}.json`;

@@ -1,8 +1,8 @@
 import { access, constants } from 'node:fs/promises';
 import { t } from '../../common/l10n.ts';
-import type { Transport } from './client.ts';
+import type { BridgeTransport } from './client.ts';
 import { BridgeError, notRunning } from './errors.ts';
-import { executablePlaces, type Machine, windowsPlacesFromWsl } from './install-paths.ts';
+import { executablePaths, type Machine, windowsPathsFromWsl } from './install-paths.ts';
 import { findSocket, SocketTransport } from './socket.ts';
 
 export interface HrackOptions {
@@ -11,7 +11,7 @@ export interface HrackOptions {
 }
 
 /** The way to HRack that the settings and the machine call for. Starts no process. */
-export async function chooseTransport(options: HrackOptions, machine: Machine): Promise<Transport> {
+export async function selectTransport(options: HrackOptions, machine: Machine): Promise<BridgeTransport> {
   const wanted = options.transport();
   const path = options.path();
   if (wanted === 'cli' || (wanted === 'auto' && path))
@@ -20,12 +20,12 @@ export async function chooseTransport(options: HrackOptions, machine: Machine): 
   const socket = await findSocket(machine);
   if (socket) return new SocketTransport(socket, machine);
   // HRack's pipe is on the Windows side, where only a Windows program can reach it.
-  const acrossWsl = wanted === 'auto' && (await firstExecutable(windowsPlacesFromWsl(machine)));
+  const acrossWsl = wanted === 'auto' && (await firstExecutable(windowsPathsFromWsl(machine)));
   if (acrossWsl) return cliAt(acrossWsl, machine);
   throw notRunning();
 }
 
-async function cliAt(executable: string, machine: Machine): Promise<Transport> {
+async function cliAt(executable: string, machine: Machine): Promise<BridgeTransport> {
   const { CliTransport } = await import('./cli.ts');
   return new CliTransport(executable, machine);
 }
@@ -37,7 +37,7 @@ async function requireExecutable(machine: Machine, configured?: string): Promise
     throw refuse(
       t`${configured} would pass messages through cmd.exe, which alters them. Name HRack.exe itself.`,
     );
-  const found = await firstExecutable(executablePlaces(machine, configured));
+  const found = await firstExecutable(executablePaths(machine, configured));
   if (found) return found;
   throw refuse(
     configured

@@ -1,19 +1,19 @@
 import PQueue from 'p-queue';
 import { Emitter } from '../../common/emitter.ts';
+import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { Problem } from '../../common/errors.ts';
-import type { Activity } from './activity.ts';
+import type { TabActivity } from './activity.ts';
+import type { BridgePoller } from './bridge-poller.ts';
 import { UNSEEN } from './endings.ts';
 import { hasCode } from './errors.ts';
 import { UNCONTROLLED } from './explanations.ts';
-import type { Link } from './bridge-poller.ts';
-import { disarmed } from './shell-mode.ts';
 import { asMessage } from './outgoing-text.ts';
+import { disarmed } from './shell-mode.ts';
 import type { TurnLog } from './turn-log.ts';
 
 interface Recipient {
   readonly sessionId: string;
-  readonly activity: Activity;
+  readonly activity: TabActivity;
   readonly log: TurnLog;
   isWatched(): boolean;
 }
@@ -22,8 +22,8 @@ interface Recipient {
  * Delivers a tab's messages one at a time. HRack's "accepted" means only that it typed the text, and two
  * messages typed close together fuse, so each one waits here until the one before has started a turn.
  */
-export class Outbox {
-  readonly #link: Link;
+export class SendQueue {
+  readonly #bridge: BridgePoller;
   readonly #tab: Recipient;
   readonly #patience: number;
   readonly #queue = new PQueue({ concurrency: 1 });
@@ -31,8 +31,8 @@ export class Outbox {
   #isConfirming = false;
   #isClosed = false;
 
-  constructor(link: Link, tab: Recipient, patience: number) {
-    this.#link = link;
+  constructor(bridge: BridgePoller, tab: Recipient, patience: number) {
+    this.#bridge = bridge;
     this.#tab = tab;
     this.#patience = patience;
   }
@@ -63,17 +63,18 @@ export class Outbox {
   async #offer(text: string): Promise<boolean> {
     const { sessionId, activity, log } = this.#tab;
     await this.#until(() => activity.status === 'error' || (activity.takesMessage && this.#tab.isWatched()));
-    if (this.#isClosed) throw new Problem(t`The HRack tab went away before the message was sent.`);
-    if (activity.status === 'error') throw new Problem(t`The message was not sent. ${activity.view.detail}`);
+    if (this.#isClosed) throw new UserError(t`The HRack tab went away before the message was sent.`);
+    if (activity.status === 'error')
+      throw new UserError(t`The message was not sent. ${activity.view.detail}`);
 
     log.end(UNSEEN);
     const before = log.lastBegun;
     try {
-      await this.#link.call('session.send', { sessionId, text: disarmed(text) });
+      await this.#bridge.call('session.send', { sessionId, text: disarmed(text) });
     } catch (error) {
       if (hasCode(error, 'not-allowed')) return false;
       if (hasCode(error, 'uncontrolled') && /not controllable/.test(error.message))
-        throw new Problem(t`The message was not sent. ${UNCONTROLLED}`);
+        throw new UserError(t`The message was not sent. ${UNCONTROLLED}`);
       // With no answer the text may have been typed all the same.
       if (!hasCode(error, 'lost', 'no-answer', 'unreadable')) throw error;
     }
@@ -84,14 +85,14 @@ export class Outbox {
 
   async #confirm(started: () => boolean): Promise<void> {
     this.#isConfirming = true;
-    void this.#link.refresh();
+    void this.#bridge.refresh();
     await this.#until(started, this.#patience);
     this.#isConfirming = false;
     if (started()) return;
     const what = this.#isClosed
       ? t`The HRack tab went away before it started a turn for the message.`
       : t`The HRack tab did not start a turn for the message.`;
-    throw new Problem(t`${what} Look at the tab before you send it again.`);
+    throw new UserError(t`${what} Look at the tab before you send it again.`);
   }
 
   async #nextNews(): Promise<void> {

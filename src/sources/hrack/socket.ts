@@ -5,9 +5,9 @@ import * as z from 'zod/mini';
 import { t } from '../../common/l10n.ts';
 import { parseJson } from '../../platform/json.ts';
 import { readLines } from '../../platform/lines.ts';
-import type { Fields, Transport } from './client.ts';
+import type { BridgeTransport, Fields } from './client.ts';
 import { BridgeError, connectionLost, hasCode, noAnswer, notRunning, refused, unreadable } from './errors.ts';
-import { type Machine, socketPlaces, tokenPlaces } from './install-paths.ts';
+import { type Machine, socketPaths, tokenPaths } from './install-paths.ts';
 import { Refusal } from './protocol.ts';
 
 const Success = z.object({ ok: z.literal(true), result: z.unknown() });
@@ -18,7 +18,7 @@ const WATCH_TIMEOUT = 30_000;
  * The socket that the CLI itself speaks. As there, each request has its own connection: HRack closes a
  * whole connection when a watched tab exits, and closing one is the only way to end a watch.
  */
-export class SocketTransport implements Transport {
+export class SocketTransport implements BridgeTransport {
   readonly kind = 'socket';
   readonly place: string;
   readonly #machine: Machine;
@@ -63,7 +63,7 @@ export class SocketTransport implements Transport {
         failure = error;
       }
     }
-    const tried = tokenPlaces(this.#machine).join(', ');
+    const tried = tokenPaths(this.#machine).join(', ');
     throw failure ?? new BridgeError('unauthorized', t`HRack's token is in none of ${tried}.`, 'diagnose');
   }
 
@@ -78,7 +78,7 @@ export class SocketTransport implements Transport {
   async *#tokens(): AsyncGenerator<string> {
     const known = this.#acceptedToken ?? this.#machine.env.HRACK_BRIDGE_TOKEN;
     if (known) yield known;
-    for (const file of tokenPlaces(this.#machine)) {
+    for (const file of tokenPaths(this.#machine)) {
       const token = (await readFile(file, 'utf8').catch(() => '')).trim();
       if (token && token !== known) yield token;
     }
@@ -87,7 +87,7 @@ export class SocketTransport implements Transport {
 
 /** The socket on which HRack is listening, if it is. */
 export async function findSocket(machine: Machine): Promise<string | undefined> {
-  for (const place of socketPlaces(machine)) if ((await dial(place))?.destroy()) return place;
+  for (const place of socketPaths(machine)) if ((await dial(place))?.destroy()) return place;
   return undefined;
 }
 

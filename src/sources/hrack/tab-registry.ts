@@ -9,7 +9,7 @@ interface Entry {
 }
 
 /** Keeps one Tab for each tab in HRack's list. */
-export class Roster {
+export class TabRegistry {
   readonly #context: TabContext;
   readonly #entries = new Map<string, Entry>();
   /** The rows of tabs that were at work when HRack went. */

@@ -1,21 +1,21 @@
 import type { Reply, Request } from '../../model/request.ts';
 import type { Store } from '../../model/store.ts';
-import type { Link } from './bridge-poller.ts';
+import type { BridgePoller } from './bridge-poller.ts';
 import type { Blocked } from './protocol.ts';
 import { type Address, describePermission, fetchQuestions, sendReply } from './requests.ts';
 import type { TurnLog } from './turn-log.ts';
 
 /** The request that a tab waits on. HRack shows one at a time, so a new one replaces the last. */
-export class Inbox {
+export class TabRequest {
   readonly #store: Store;
-  readonly #link: Link;
+  readonly #bridge: BridgePoller;
   readonly #ids: { own: string; hrack: string };
   #shown: { id: string; address: Address } | undefined;
   #replying: { id: string; done: Promise<unknown> } | undefined;
 
-  constructor(store: Store, link: Link, ids: { own: string; hrack: string }) {
+  constructor(store: Store, bridge: BridgePoller, ids: { own: string; hrack: string }) {
     this.#store = store;
-    this.#link = link;
+    this.#bridge = bridge;
     this.#ids = ids;
   }
 
@@ -29,7 +29,7 @@ export class Inbox {
     if (!requestId || (kind !== 'permission' && kind !== 'question')) return;
     const address = { sessionId: this.#ids.hrack, requestId };
     const base = { id, sessionId: this.#ids.own };
-    const questions = kind === 'question' && (await fetchQuestions(this.#link, address, summary));
+    const questions = kind === 'question' && (await fetchQuestions(this.#bridge, address, summary));
     const folder = this.#store.session(base.sessionId)?.folder;
     if (questions === undefined || folder === undefined) return;
     this.#shown = { id, address };
@@ -57,7 +57,7 @@ export class Inbox {
 
   async #deliver(address: Address, request: Request, reply: Reply): Promise<boolean> {
     try {
-      const wasWaiting = await sendReply(this.#link, address, request.kind, reply);
+      const wasWaiting = await sendReply(this.#bridge, address, request.kind, reply);
       if (this.#shown?.id === request.id) this.clear();
       return wasWaiting;
     } finally {

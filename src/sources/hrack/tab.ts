@@ -1,31 +1,31 @@
 import PQueue from 'p-queue';
 import type { Reply, Request } from '../../model/request.ts';
 import { type Ability, isActive } from '../../model/session.ts';
-import type { Log } from '../source.ts';
 import type { Store } from '../../model/store.ts';
 import type { Turn } from '../../model/turn.ts';
-import { Activity } from './activity.ts';
+import type { Log } from '../source.ts';
+import { TabActivity } from './activity.ts';
+import type { BridgePoller } from './bridge-poller.ts';
 import { GONE } from './endings.ts';
 import { BridgeError } from './errors.ts';
-import { localFolder } from './wsl-paths.ts';
-import type { History } from './saved-turns.ts';
-import { Inbox } from './tab-request.ts';
-import type { Link } from './bridge-poller.ts';
-import { Outbox } from './send-queue.ts';
-import type { Pace } from './timings.ts';
 import type { Machine } from './install-paths.ts';
 import type { TabInfo, WatchEvent } from './protocol.ts';
-import { askerOf } from './requests.ts';
+import { askingSessionOf } from './requests.ts';
+import type { SavedTurns } from './saved-turns.ts';
+import { SendQueue } from './send-queue.ts';
+import { TabRequest } from './tab-request.ts';
+import type { Timings } from './timings.ts';
 import { TurnLog } from './turn-log.ts';
 import { WholeTurns } from './whole-turns.ts';
+import { localFolder } from './wsl-paths.ts';
 
 export interface TabContext {
   readonly store: Store;
   readonly log: Log;
-  readonly link: Link;
-  readonly history: History;
+  readonly bridge: BridgePoller;
+  readonly history: SavedTurns;
   readonly machine: Machine;
-  readonly pace: Pace;
+  readonly timings: Timings;
 }
 
 export const idOf = (sessionId: string): string => `hrack:${sessionId}`;
@@ -37,10 +37,10 @@ export class Tab {
   readonly askers = new Set<string>();
   readonly #context: TabContext;
   readonly #log: TurnLog;
-  readonly #activity: Activity;
-  readonly #inbox: Inbox;
+  readonly #activity: TabActivity;
+  readonly #request: TabRequest;
   readonly #wholes: WholeTurns;
-  readonly #outbox: Outbox;
+  readonly #sendQueue: SendQueue;
   /** Handling an event can take a call to HRack. Later news waits, so that it is applied in order. */
   readonly #news = new PQueue({ concurrency: 1 });
   readonly #gone = new AbortController();
@@ -51,7 +51,7 @@ export class Tab {
   #updatedAt: number;
 
   constructor(context: TabContext, info: TabInfo, turns: readonly Turn[]) {
-    const { store, link, pace } = context;
+    const { store, bridge, timings } = context;
     const { sessionId } = info;
     this.sessionId = sessionId;
     this.id = idOf(sessionId);
@@ -60,16 +60,16 @@ export class Tab {
     this.#updatedAt = turns.at(-1)?.startedAt ?? Date.now();
     const log = new TurnLog(turns, (turn) => this.#turnChanged(turn));
     this.#log = log;
-    const activity = new Activity(log, info.status, pace);
+    const activity = new TabActivity(log, info.status, timings);
     this.#activity = activity;
-    this.#inbox = new Inbox(store, link, { own: this.id, hrack: sessionId });
-    this.#wholes = new WholeTurns(link, sessionId, pace.turnSoFar, context.log);
+    this.#request = new TabRequest(store, bridge, { own: this.id, hrack: sessionId });
+    this.#wholes = new WholeTurns(bridge, sessionId, timings.turnSoFar, context.log);
     const isWatched = () => this.#watch === 'open';
-    this.#outbox = new Outbox(link, { sessionId, activity, log, isWatched }, pace.delivery);
+    this.#sendQueue = new SendQueue(bridge, { sessionId, activity, log, isWatched }, timings.delivery);
   }
 
   get isBusy(): boolean {
-    return this.#inbox.hasRequest || this.#outbox.isConfirming || this.#activity.isUnsettled;
+    return this.#request.hasRequest || this.#sendQueue.isConfirming || this.#activity.isUnsettled;
   }
 
   /** Until it has a conversation, HRack takes the folder's latest other one for this tab's. */
@@ -82,19 +82,19 @@ export class Tab {
       this.#info = info;
       if (askedAt < this.#heardAt) return;
       // No event tells of a request that was answered in HRack.
-      if (info.status !== 'needs-you') this.#inbox.clear();
-      this.#activity.listed(info.status, this.#inbox.hasRequest);
+      if (info.status !== 'needs-you') this.#request.clear();
+      this.#activity.listed(info.status, this.#request.hasRequest);
       if (this.#watch === 'none') void this.#follow();
     });
   }
 
   send(text: string): Promise<void> {
-    return this.#outbox.send(text);
+    return this.#sendQueue.send(text);
   }
 
   async reply(request: Request, reply: Reply): Promise<'accepted' | 'already-answered'> {
-    const result = await this.#inbox.reply(request, reply);
-    if (!this.#inbox.hasRequest) this.#activity.answered(result === 'accepted' ? reply : undefined);
+    const result = await this.#request.reply(request, reply);
+    if (!this.#request.hasRequest) this.#activity.answered(result === 'accepted' ? reply : undefined);
     return result;
   }
 
@@ -117,7 +117,7 @@ export class Tab {
 
   close(): void {
     this.#gone.abort();
-    this.#outbox.close();
+    this.#sendQueue.close();
     this.#context.store.removeSession(this.id);
   }
 
@@ -127,23 +127,23 @@ export class Tab {
     const [row, turn] = [store.session(this.id), this.#log.running];
     if (!row || !turn || !isActive(row.state)) return false;
     this.#gone.abort();
-    this.#outbox.close();
+    this.#sendQueue.close();
     // The saved turn stays open, since the tab may only be out of reach.
     this.#log.end(GONE);
     store.transcript(this.id).apply({ type: 'page', turns: this.#log.turns });
-    this.#inbox.clear();
+    this.#request.clear();
     store.putSession({ ...row, state: GONE.outcome, detail: GONE.reason, can: ['close'] });
     return true;
   }
 
   async #follow(): Promise<void> {
-    const { link } = this.#context;
+    const { bridge } = this.#context;
     this.#watch = 'opening';
     this.#activity.watchOpened();
     try {
-      const events = await link.watch(this.sessionId, this.#gone.signal);
+      const events = await bridge.watch(this.sessionId, this.#gone.signal);
       this.#watch = 'open';
-      this.#outbox.recheck();
+      this.#sendQueue.recheck();
       let newest = new AbortController();
       for await (const event of events) {
         this.#heardAt = performance.now();
@@ -155,7 +155,7 @@ export class Tab {
         void this.#apply(() => this.#heard(event, overtaken));
       }
     } catch (error) {
-      link.report(error);
+      bridge.report(error);
     }
     // The next list says whether there is still a tab to watch.
     this.#watch = 'none';
@@ -163,35 +163,35 @@ export class Tab {
 
   /** `overtaken` aborts once the tab has come to a later request or ending. */
   async #heard(event: WatchEvent | BridgeError, overtaken: AbortSignal): Promise<void> {
-    const { link } = this.#context;
+    const { bridge } = this.#context;
     if (event instanceof BridgeError) {
       this.#log.missedEvent();
-      return link.report(event);
+      return bridge.report(event);
     }
     switch (event.type) {
       case 'blocked': {
-        const asker = askerOf(event.blocked.requestId);
+        const asker = askingSessionOf(event.blocked.requestId);
         if (asker) this.askers.add(asker);
         this.#activity.heard('needs-you');
         this.#log.add(event.delta, await this.#wholes.waiting(event.delta, overtaken));
-        await this.#inbox.show(event.blocked, this.#log.openCalls);
-        return link.hurry();
+        await this.#request.show(event.blocked, this.#log.openCalls);
+        return bridge.hurry();
       }
       case 'turn':
-        this.#inbox.clear();
+        this.#request.clear();
         this.#activity.heard('working');
         this.#log.finish(event.delta, await this.#wholes.ended(event.delta, overtaken));
         return this.#activity.heard(event.status);
       case 'failed':
-        this.#inbox.clear();
+        this.#request.clear();
         this.#activity.heardFailure(
           event.error.message,
           event.delta,
           await this.#wholes.ended(event.delta, overtaken),
         );
-        return void link.refresh();
+        return void bridge.refresh();
       case 'exited':
-        return void link.refresh();
+        return void bridge.refresh();
     }
   }
 
@@ -201,7 +201,7 @@ export class Tab {
       await change();
       this.#publish();
     };
-    await this.#news.add(apply).catch((error) => this.#context.link.report(error));
+    await this.#news.add(apply).catch((error) => this.#context.bridge.report(error));
   }
 
   #turnChanged(turn: Turn): void {
@@ -230,6 +230,6 @@ export class Tab {
       updatedAt: this.#updatedAt,
       can,
     });
-    this.#outbox.recheck();
+    this.#sendQueue.recheck();
   }
 }

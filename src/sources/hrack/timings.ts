@@ -1,5 +1,5 @@
 /** Every interval and deadline, in milliseconds. */
-export const PACE = {
+export const TIMINGS = {
   /** Between two lists of tabs. It is `busy` while a request or a message waits for news. */
   socket: { busy: 250, calm: 900 },
   /** Each of these boots Electron. */
@@ -22,4 +22,4 @@ export const PACE = {
   startUp: 2500,
 };
 
-export type Pace = typeof PACE;
+export type Timings = typeof TIMINGS;

@@ -1,26 +1,26 @@
 import { once } from 'node:events';
 import { messageOf } from '../../common/errors.ts';
 import type { Log } from '../source.ts';
-import type { Link } from './bridge-poller.ts';
+import type { BridgePoller } from './bridge-poller.ts';
 import { isEmpty, mayHoldHistory } from './overlap.ts';
 import type { Delta } from './protocol.ts';
 
 /** Asks HRack for all that a tab has done since its last prompt, which is what a delta is checked against. */
 export class WholeTurns {
-  readonly #link: Link;
+  readonly #bridge: BridgePoller;
   readonly #sessionId: string;
   readonly #patience: number;
   readonly #log: Log;
 
-  constructor(link: Link, sessionId: string, patience: number, log: Log) {
-    this.#link = link;
+  constructor(bridge: BridgePoller, sessionId: string, patience: number, log: Log) {
+    this.#bridge = bridge;
     this.#sessionId = sessionId;
     this.#patience = patience;
     this.#log = log;
   }
 
   cached(): Promise<Delta | undefined> {
-    return this.#deltaOf(this.#link.call('session.turn', { sessionId: this.#sessionId }));
+    return this.#deltaOf(this.#bridge.call('session.turn', { sessionId: this.#sessionId }));
   }
 
   /** The event of an ending has just refreshed HRack's cache, but a later request empties it again. */
@@ -34,7 +34,7 @@ export class WholeTurns {
     if (!mayHoldHistory(delta) || overtaken.aborted) return undefined;
     const params = { sessionId: this.#sessionId, until: 'blocked' } as const;
     return Promise.race([
-      this.#deltaOf(this.#link.call('session.wait', params, this.#patience)),
+      this.#deltaOf(this.#bridge.call('session.wait', params, this.#patience)),
       once(overtaken, 'abort').then(() => undefined),
     ]);
   }

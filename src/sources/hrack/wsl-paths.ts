@@ -1,5 +1,5 @@
+import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { Problem } from '../../common/errors.ts';
 import { distroOf, type Machine } from './install-paths.ts';
 import type { Runtime } from './protocol.ts';
 
@@ -27,7 +27,9 @@ export function workspaceFor(folder: string, runtime: Runtime, machine: Machine)
   // HRack translates a drive path itself, and knows where the distribution mounts it.
   const workspace = DRIVE.test(onWindows) ? onWindows : toWsl(onWindows, runtime.distro);
   if (workspace) return workspace;
-  throw new Problem(t`OpenCode in WSL ${runtime.distro} cannot open ${folder}. Choose another installation.`);
+  throw new UserError(
+    t`OpenCode in WSL ${runtime.distro} cannot open ${folder}. Choose another installation.`,
+  );
 }
 
 function toWindows(path: string, distro: string): string {

@@ -1,6 +1,6 @@
-import type { Model } from '../../model/catalog.ts';
+import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { Problem } from '../../common/errors.ts';
+import type { Model } from '../../model/catalog.ts';
 import type { AttachedFile } from '../source.ts';
 import type { Attachment } from './server.ts';
 
@@ -32,7 +32,7 @@ export async function checkMedia(
     const kind = mime === 'application/pdf' ? 'pdf' : 'image';
     if ((chosen ? [chosen] : models).every(({ inputs }) => inputs.includes(kind))) continue;
     const files = kind === 'pdf' ? t`PDFs` : t`images`;
-    throw new Problem(
+    throw new UserError(
       chosen
         ? t`${chosen.name} does not take ${files}, so it would not get ${name}. Choose another model, or leave the file out.`
         : t`Not every model takes ${files}, and OpenCode does not say which is its default. Choose one for ${name}.`,

@@ -1,6 +1,6 @@
-import type { Choice } from '../../model/catalog.ts';
+import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { Problem } from '../../common/errors.ts';
+import type { Choice } from '../../model/catalog.ts';
 import type { ModelRef, Server } from './server.ts';
 
 export const modelId = ({ providerID, id }: ModelRef): string => `${providerID}/${id}`;
@@ -15,9 +15,9 @@ export function modelRef(model: string, variant?: string): ModelRef {
 export async function checkedModel(server: Server, folder: string, { model, variant }: Choice) {
   if (!model) return undefined;
   const found = (await server.models(folder)).find(({ id }) => id === model);
-  if (!found) throw new Problem(t`OpenCode has no model named “${model}” in this folder.`, 'connect-model');
+  if (!found) throw new UserError(t`OpenCode has no model named “${model}” in this folder.`, 'connect-model');
   if (variant && !found.variants.includes(variant))
-    throw new Problem(t`${model} has no variant “${variant}”.`);
+    throw new UserError(t`${model} has no variant “${variant}”.`);
   return modelRef(model, variant);
 }
 

@@ -1,30 +1,30 @@
-import type { Catalog } from '../../model/catalog.ts';
+import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { Problem } from '../../common/errors.ts';
+import type { Catalog } from '../../model/catalog.ts';
 import type { Reply, Request } from '../../model/request.ts';
 import { isActive, type Session } from '../../model/session.ts';
 import type { Extras, Source, SourceHost } from '../source.ts';
-import { answer, compact, create, fork, type NewSession, send } from './operations.ts';
-import { configProblemOf } from './connection/config-error.ts';
+import { configErrorOf } from './connection/config-error.ts';
 import type { Connection } from './connection/connection.ts';
-import { problemOf } from './connection/endpoint.ts';
-import { Link } from './connection/server-connector.ts';
+import { userErrorOf } from './connection/endpoint.ts';
 import { Locator, type OpenCodeOptions } from './connection/locator.ts';
-import { catalogOf, NoModel, realFolder, warm } from './warm-up.ts';
-import { Known } from './sync/session-cache.ts';
-import { Mirror } from './sync/session-sync.ts';
-import { rowOf, type Tracked } from './sync/sessions.ts';
+import { ServerConnector } from './connection/server-connector.ts';
+import { answer, compact, create, fork, type NewSession, send } from './operations.ts';
 import { serverId } from './server.ts';
 import { stop } from './stop.ts';
+import { SessionCache } from './sync/session-cache.ts';
+import { SessionSync } from './sync/session-sync.ts';
+import { type SessionEntry, toSession } from './sync/sessions.ts';
+import { catalogOf, NoModel, realFolder, warm } from './warm-up.ts';
 
 export type { NewSession, OpenCodeOptions };
 
 /** OpenCode's sessions, on a server of either generation. */
 export class OpenCodeSource implements Source {
   readonly #host: SourceHost;
-  readonly #known: Known;
+  readonly #cache: SessionCache;
   readonly #locator: Locator;
-  readonly #link: Link<Mirror>;
+  readonly #connector: ServerConnector<SessionSync>;
   readonly #prepared = new Set<string>();
   #watched: readonly string[] = [];
   /** Where the known sessions came from. A restarted server has the same ones, and another server does not. */
@@ -32,24 +32,24 @@ export class OpenCodeSource implements Source {
 
   constructor(host: SourceHost, options: OpenCodeOptions) {
     this.#host = host;
-    this.#known = new Known(host.store);
+    this.#cache = new SessionCache(host.store);
     this.#locator = new Locator(host, options);
-    this.#link = new Link(host, this.#locator, {
-      connected: (connection) => this.#mirror(connection),
-      lost: () => this.#known.interruptAll(),
+    this.#connector = new ServerConnector(host, this.#locator, {
+      connected: (connection) => this.#sync(connection),
+      lost: () => this.#cache.interruptAll(),
     });
   }
 
   /** While this is false, a command would start a server. */
   get isConnected(): boolean {
-    return this.#link.current !== undefined;
+    return this.#connector.current !== undefined;
   }
 
   /** Shows these folders' sessions whenever a server is running. Starts nothing. */
   watch(folders: readonly string[]): void {
     this.#watched = folders;
-    this.#link.current?.follower.show(folders);
-    this.#link.watch();
+    this.#connector.current?.sink.show(folders);
+    this.#connector.watch();
   }
 
   /** Starts or joins the server, and makes the folder ready for a prompt. */
@@ -59,27 +59,27 @@ export class OpenCodeSource implements Source {
 
   /** The user is typing a task for a folder that may have been prepared. Starts nothing. */
   anticipateTask(folder: string): void {
-    if (this.#prepared.has(folder)) this.#link.current?.follower.readiness.readAhead(folder);
+    if (this.#prepared.has(folder)) this.#connector.current?.sink.prefetch.readAhead(folder);
   }
 
   create(session: NewSession): Promise<Session> {
     return explained(async () => {
-      const { mirror, folder } = await this.#prepare(session.folder);
-      return rowOf(await create(mirror, { ...session, folder }));
+      const { sync, folder } = await this.#prepare(session.folder);
+      return toSession(await create(sync, { ...session, folder }));
     });
   }
 
   catalog(folder: string): Promise<Catalog> {
-    return explained(async () => catalogOf(await this.#link.any(), await realFolder(folder)));
+    return explained(async () => catalogOf(await this.#connector.any(), await realFolder(folder)));
   }
 
   send(session: Session, text: string, extras: Extras = {}): Promise<void> {
-    return this.#begin(session, (mirror, tracked) => send(mirror, tracked, text, extras));
+    return this.#begin(session, (sync, entry) => send(sync, entry, text, extras));
   }
 
   anticipate({ id }: Session): void {
-    const [mirror, tracked] = [this.#link.current?.follower, this.#known.sessions.get(serverId(id))];
-    if (mirror && tracked && !isActive(tracked.state)) mirror.readiness.readAhead(tracked);
+    const [sync, entry] = [this.#connector.current?.sink, this.#cache.sessions.get(serverId(id))];
+    if (sync && entry && !isActive(entry.state)) sync.prefetch.readAhead(entry);
   }
 
   /** Reaches the model at its next step, or else with the next prompt. Shows as a notice in the turn. */
@@ -95,13 +95,13 @@ export class OpenCodeSource implements Source {
   }
 
   fork(session: Session, turnId?: string): Promise<Session> {
-    return this.#on(session.id, async (mirror, tracked) => rowOf(await fork(mirror, tracked, turnId)));
+    return this.#on(session.id, async (sync, entry) => toSession(await fork(sync, entry, turnId)));
   }
 
   async reply(request: Request, reply: Reply): Promise<'accepted' | 'already-answered'> {
-    const ask = this.#known.asks.get(serverId(request.id));
+    const pending = this.#cache.pendingRequests.get(serverId(request.id));
     const accepted =
-      ask && (await this.#on(request.sessionId, (mirror, tracked) => answer(mirror, tracked, ask, reply)));
+      pending && (await this.#on(request.sessionId, (sync, entry) => answer(sync, entry, pending, reply)));
     return accepted ? 'accepted' : 'already-answered';
   }
 
@@ -110,39 +110,39 @@ export class OpenCodeSource implements Source {
   }
 
   loadTurns(session: Session, page: 'newest' | 'older'): Promise<void> {
-    return this.#on(session.id, (mirror, { info }) =>
-      page === 'older' && this.#known.turns.canPage(info.id)
-        ? this.#known.turns.loadOlder(info.id)
-        : mirror.reader.read(info.id),
+    return this.#on(session.id, (sync, { info }) =>
+      page === 'older' && this.#cache.turns.canPage(info.id)
+        ? this.#cache.turns.loadOlder(info.id)
+        : sync.reader.read(info.id),
     );
   }
 
   loadOlderSessions(folder: string): Promise<void> {
-    return explained(async () => (await this.#link.any()).listOlder(await realFolder(folder)));
+    return explained(async () => (await this.#connector.any()).listOlder(await realFolder(folder)));
   }
 
   rename(session: Session, title: string): Promise<void> {
-    return this.#on(session.id, async (mirror, { info }) => {
-      await mirror.server.rename(info, title);
-      await mirror.reader.fetch(info.id);
+    return this.#on(session.id, async (sync, { info }) => {
+      await sync.server.rename(info, title);
+      await sync.reader.fetch(info.id);
     });
   }
 
   remove(session: Session): Promise<void> {
-    return this.#on(session.id, async (mirror, tracked) => {
-      if (isActive(tracked.state)) await stop(mirror, tracked);
-      await mirror.server.remove(tracked.info);
-      this.#known.forget(tracked);
+    return this.#on(session.id, async (sync, entry) => {
+      if (isActive(entry.state)) await stop(sync, entry);
+      await sync.server.remove(entry.info);
+      this.#cache.forget(entry);
     });
   }
 
   /** Looks for the server anew, after a change of settings or repeated failures. */
   reconnect(): Promise<void> {
-    return explained(() => this.#link.reset());
+    return explained(() => this.#connector.reset());
   }
 
   async diagnose(): Promise<string[]> {
-    const connection = this.#link.current?.connection;
+    const connection = this.#connector.current?.connection;
     const server =
       connection &&
       `OpenCode ${connection.version} at ${connection.endpoint.url} (${connection.endpoint.kind})`;
@@ -151,18 +151,18 @@ export class OpenCodeSource implements Source {
 
   /** Leaves every turn running: this may be a reload. */
   dispose(): Promise<void> {
-    return this.#link.dispose();
+    return this.#connector.dispose();
   }
 
-  #mirror(connection: Connection): Mirror {
+  #sync(connection: Connection): SessionSync {
     const { generation, endpoint } = connection;
     const origin = endpoint.kind === 'url' ? `${generation} ${endpoint.url}` : `${generation}`;
-    if (origin !== this.#origin) this.#known.forgetAll();
+    if (origin !== this.#origin) this.#cache.forgetAll();
     this.#origin = origin;
-    this.#known.turns.forgetPages();
-    const mirror = new Mirror(connection, this.#known, this.#host.log);
-    mirror.catchUp([...new Set([...this.#watched, ...this.#prepared])]);
-    return mirror;
+    this.#cache.turns.forgetPages();
+    const sync = new SessionSync(connection, this.#cache, this.#host.log);
+    sync.catchUp([...new Set([...this.#watched, ...this.#prepared])]);
+    return sync;
   }
 
   async #prepare(spelled: string) {
@@ -174,49 +174,52 @@ export class OpenCodeSource implements Source {
 
   /** 1.x repeats a folder's configuration error until it restarts, even once the file is mended. */
   async #restartIfMended(error: unknown): Promise<void> {
-    const problem = configProblemOf(error);
-    const { endpoint, server } = this.#link.current?.connection ?? {};
+    const problem = configErrorOf(error);
+    const { endpoint, server } = this.#connector.current?.connection ?? {};
     const startedAt = endpoint?.startedAt;
     if (!problem || !startedAt || !(await problem.isFileNewerThan(startedAt))) throw error;
     if (await server?.hasRunningTurn?.(startedAt))
-      throw new Problem(
+      throw new UserError(
         t`${problem.message}. If you have mended it, try again once no OpenCode turn is running.`,
         'show-log',
       );
-    await this.#link.retire();
+    await this.#connector.retire();
   }
 
   async #warm(spelled: string) {
     const folder = await realFolder(spelled);
-    const mirror = await this.#link.chosen();
-    await warm(mirror, folder).catch(async (error) => {
+    const sync = await this.#connector.chosen();
+    await warm(sync, folder).catch(async (error) => {
       // 1.x reads the user's configuration file only as it starts, and they are about to change that file.
-      if (error instanceof NoModel && error.isServerUnused) await this.#link.retire();
+      if (error instanceof NoModel && error.isServerUnused) await this.#connector.retire();
       throw error;
     });
     this.#prepared.add(folder);
-    return { mirror, folder };
+    return { sync, folder };
   }
 
-  #begin(session: Session, beginTurn: (mirror: Mirror, tracked: Tracked) => Promise<void>): Promise<void> {
-    return this.#on(session.id, async (mirror, tracked) => {
-      await beginTurn(mirror, tracked);
-      if (this.#link.current?.follower === mirror) return;
+  #begin(
+    session: Session,
+    beginTurn: (sync: SessionSync, entry: SessionEntry) => Promise<void>,
+  ): Promise<void> {
+    return this.#on(session.id, async (sync, entry) => {
+      await beginTurn(sync, entry);
+      if (this.#connector.current?.sink === sync) return;
       // The stream broke meanwhile, so the events that would end this turn may never come.
-      const next = await this.#link.any().catch(() => this.#known.interruptAll());
-      next?.persist(() => next.reader.read(tracked.info.id));
+      const next = await this.#connector.any().catch(() => this.#cache.interruptAll());
+      next?.retryInBackground(() => next.reader.read(entry.info.id));
     });
   }
 
-  #on<T>(sessionId: string, command: (mirror: Mirror, tracked: Tracked) => Promise<T>): Promise<T> {
+  #on<T>(sessionId: string, command: (sync: SessionSync, entry: SessionEntry) => Promise<T>): Promise<T> {
     return explained(async () => {
-      const mirror = await this.#link.any();
-      const tracked = await mirror.reader.find(serverId(sessionId));
-      if (!tracked) throw new Problem(t`OpenCode no longer has this session.`);
-      return command(mirror, tracked);
+      const sync = await this.#connector.any();
+      const entry = await sync.reader.find(serverId(sessionId));
+      if (!entry) throw new UserError(t`OpenCode no longer has this session.`);
+      return command(sync, entry);
     });
   }
 }
 
 const explained = <T>(command: () => Promise<T>): Promise<T> =>
-  command().catch((error) => Promise.reject(problemOf(error)));
+  command().catch((error) => Promise.reject(userErrorOf(error)));

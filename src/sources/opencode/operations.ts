@@ -1,17 +1,17 @@
+import { agentOf, rulesOfLevel } from '../../access/level-rules.ts';
+import { UserError } from '../../common/errors.ts';
+import { t } from '../../common/l10n.ts';
 import type { Access } from '../../model/access.ts';
 import type { Choice } from '../../model/catalog.ts';
-import { t } from '../../common/l10n.ts';
-import { Problem } from '../../common/errors.ts';
 import type { Reply } from '../../model/request.ts';
 import type { Extras } from '../source.ts';
-import { keepLevel } from './sync-rules.ts';
-import { agentOf, rulesOfLevel } from '../../access/level-rules.ts';
 import { attachmentOf } from './attachments.ts';
 import { checkedModel, modelRef } from './choice.ts';
+import { mcpOf, type PendingRequest, storeId } from './server.ts';
+import type { SessionSync } from './sync/session-sync.ts';
+import type { SessionEntry } from './sync/sessions.ts';
+import { syncRules } from './sync-rules.ts';
 import { warm } from './warm-up.ts';
-import type { Mirror } from './sync/session-sync.ts';
-import type { Tracked } from './sync/sessions.ts';
-import { type Ask, mcpOf, storeId } from './server.ts';
 
 export interface NewSession extends Choice {
   folder: string;
@@ -20,36 +20,41 @@ export interface NewSession extends Choice {
   kind: 'task' | 'conversation';
 }
 
-export async function create(mirror: Mirror, session: NewSession): Promise<Tracked> {
+export async function create(sync: SessionSync, session: NewSession): Promise<SessionEntry> {
   const { folder, title, access, kind } = session;
   const mark = { version: 1, kind, access } as const;
   // This policy may be stale, but nothing runs under its rules before `send` has checked them.
-  const policy = await warm(mirror, folder);
+  const policy = await warm(sync, folder);
   const own = agentOf(policy, session.agent);
-  const agent = { ...own, model: (await checkedModel(mirror.server, folder, session)) ?? own.model };
+  const agent = { ...own, model: (await checkedModel(sync.server, folder, session)) ?? own.model };
   const draft = { folder, title, mark, agent, rules: rulesOfLevel(mark, policy, agent) };
-  const [info, fresh] = await Promise.all([mirror.server.create(draft), mirror.readiness.take(folder)]);
-  const tracked = mirror.known.sessions.put(info);
-  tracked.turnId = null;
-  mirror.readiness.hold(
-    tracked,
-    mirror.guards.renew(tracked).then(() => fresh),
+  const [info, fresh] = await Promise.all([sync.server.create(draft), sync.prefetch.take(folder)]);
+  const entry = sync.cache.sessions.put(info);
+  entry.turnId = null;
+  sync.prefetch.hold(
+    entry,
+    sync.guards.renew(entry).then(() => fresh),
   );
-  return tracked;
+  return entry;
 }
 
-export async function send(mirror: Mirror, tracked: Tracked, text: string, extras: Extras): Promise<void> {
-  const { server, known } = mirror;
+export async function send(
+  sync: SessionSync,
+  entry: SessionEntry,
+  text: string,
+  extras: Extras,
+): Promise<void> {
+  const { server, cache } = sync;
   const [policy, chosenModel, attachments] = await Promise.all([
-    mirror.readiness.take(tracked),
-    checkedModel(server, tracked.info.folder, extras),
+    sync.prefetch.take(entry),
+    checkedModel(server, entry.info.folder, extras),
     Promise.all(extras.files?.map(attachmentOf) ?? []),
   ]);
-  const { info } = tracked;
+  const { info } = entry;
   const agent = extras.agent && extras.agent !== info.agent ? agentOf(policy, extras.agent) : undefined;
   const caveat =
-    info.mark && (await keepLevel(server, { ...info, agent: agent?.name ?? info.agent }, info.mark, policy));
-  if (caveat) known.turns.announce(info.id, caveat);
+    info.mark && (await syncRules(server, { ...info, agent: agent?.name ?? info.agent }, info.mark, policy));
+  if (caveat) cache.turns.announce(info.id, caveat);
   const message = {
     text,
     command: extras.command,
@@ -57,22 +62,26 @@ export async function send(mirror: Mirror, tracked: Tracked, text: string, extra
     agent: agent?.name,
     model: chosenModel ?? agent?.model,
   };
-  await beginTurn(mirror, tracked, () => server.prompt(info, message));
+  await beginTurn(sync, entry, () => server.prompt(info, message));
 }
 
-export async function compact(mirror: Mirror, tracked: Tracked): Promise<void> {
-  await mirror.readiness.take(tracked);
-  const model = turnsOf(mirror, tracked).findLast(({ usage }) => usage)?.usage?.model;
-  if (!model) throw new Problem(t`There is nothing to compact yet.`);
-  await beginTurn(mirror, tracked, () => mirror.server.compact(tracked.info, modelRef(model)));
+export async function compact(sync: SessionSync, entry: SessionEntry): Promise<void> {
+  await sync.prefetch.take(entry);
+  const model = turnsOf(sync, entry).findLast(({ usage }) => usage)?.usage?.model;
+  if (!model) throw new UserError(t`There is nothing to compact yet.`);
+  await beginTurn(sync, entry, () => sync.server.compact(entry.info, modelRef(model)));
 }
 
-export async function fork(mirror: Mirror, tracked: Tracked, lastTurnId?: string): Promise<Tracked> {
-  const { server, reader } = mirror;
-  const { rules, mark } = tracked.info;
-  const turns = turnsOf(mirror, tracked);
+export async function fork(
+  sync: SessionSync,
+  entry: SessionEntry,
+  lastTurnId?: string,
+): Promise<SessionEntry> {
+  const { server, reader } = sync;
+  const { rules, mark } = entry.info;
+  const turns = turnsOf(sync, entry);
   const firstLeftOut = turns.find((_, index) => lastTurnId && turns[index - 1]?.id === lastTurnId);
-  const forked = await server.fork(tracked.info, firstLeftOut?.id);
+  const forked = await server.fork(entry.info, firstLeftOut?.id);
   // 1.x gives a fork no rules at all.
   await server.setRules(forked, rules);
   if (mark)
@@ -80,34 +89,49 @@ export async function fork(mirror: Mirror, tracked: Tracked, lastTurnId?: string
   return (await reader.fetch(forked.id)) ?? reader.adopt(forked);
 }
 
-const turnsOf = ({ known }: Mirror, { info }: Tracked) => known.store.transcript(storeId(info.id)).turns;
+const turnsOf = ({ cache }: SessionSync, { info }: SessionEntry) =>
+  cache.store.transcript(storeId(info.id)).turns;
 
-async function beginTurn({ known }: Mirror, tracked: Tracked, begin: () => Promise<void>): Promise<void> {
-  const awaited = { since: Date.now() };
-  tracked.awaited = awaited;
-  tracked.hinted = undefined;
+async function beginTurn(
+  { cache }: SessionSync,
+  entry: SessionEntry,
+  begin: () => Promise<void>,
+): Promise<void> {
+  const pendingPrompt = { since: Date.now() };
+  entry.pendingPrompt = pendingPrompt;
+  entry.outcomeFromEvent = undefined;
   try {
     await begin();
   } catch (error) {
-    tracked.awaited = undefined;
+    entry.pendingPrompt = undefined;
     throw error;
   }
-  if (tracked.awaited === awaited) known.sessions.setState(tracked, 'working');
+  if (entry.pendingPrompt === pendingPrompt) cache.sessions.setState(entry, 'working');
 }
 
 /** False if the request was answered elsewhere, or went with its turn. */
-export async function answer(mirror: Mirror, { info }: Tracked, ask: Ask, reply: Reply): Promise<boolean> {
-  const { asks } = mirror.known;
-  if (asks.denial(ask.id)) return false;
+export async function answer(
+  sync: SessionSync,
+  { info }: SessionEntry,
+  pending: PendingRequest,
+  reply: Reply,
+): Promise<boolean> {
+  const { pendingRequests } = sync.cache;
+  if (pendingRequests.denial(pending.id)) return false;
   // Turning an MCP server down is an answer like any other to it, and its tool call goes on.
-  if (reply.kind === 'deny' && !mcpOf(ask))
-    return mirror.denials.deny(ask, reply.reason?.trim() || undefined);
-  const accepted = await mirror.server.answer(info, ask, reply.kind === 'always' ? { kind: 'allow' } : reply);
-  asks.close(ask.id);
-  mirror.denials.review();
-  if (accepted && reply.kind === 'always' && ask.kind === 'permission') {
-    asks.grant(ask);
-    for (const sibling of asks.of(info.id)) mirror.persist(() => mirror.reader.requests.raise(sibling));
+  if (reply.kind === 'deny' && !mcpOf(pending))
+    return sync.denials.deny(pending, reply.reason?.trim() || undefined);
+  const accepted = await sync.server.answer(
+    info,
+    pending,
+    reply.kind === 'always' ? { kind: 'allow' } : reply,
+  );
+  pendingRequests.close(pending.id);
+  sync.denials.review();
+  if (accepted && reply.kind === 'always' && pending.kind === 'permission') {
+    pendingRequests.grant(pending);
+    for (const sibling of pendingRequests.of(info.id))
+      sync.retryInBackground(() => sync.reader.requests.publish(sibling));
   }
   return accepted;
 }

@@ -1,12 +1,12 @@
-import type { Command, Model } from '../../model/catalog.ts';
+import type { Agent, Policy } from '../../access/level-rules.ts';
+import type { Rule } from '../../access/rules.ts';
+import type { Model, SlashCommand } from '../../model/catalog.ts';
 import type { Question, Reply, Subject } from '../../model/request.ts';
 import type { Outcome } from '../../model/session.ts';
-import type { SourceHost } from '../source.ts';
 import type { Part, ToolCall, Usage } from '../../model/turn.ts';
-import type { Agent, Policy } from '../../access/level-rules.ts';
-import type { Mark } from './session-mark.ts';
-import type { Rule } from '../../access/rules.ts';
+import type { SourceHost } from '../source.ts';
 import type { Denial, Notice } from './metadata.ts';
+import type { SessionMark } from './session-mark.ts';
 
 export type Generation = 1 | 2;
 
@@ -30,7 +30,7 @@ export interface SessionInfo {
   readonly model?: ModelRef;
   readonly rules: readonly Rule[];
   /** Present on sessions that Patchbay started. */
-  readonly mark?: Mark;
+  readonly mark?: SessionMark;
   /** Those that some window has put off, whose requests may or may not still wait. */
   readonly denials?: readonly Denial[];
 }
@@ -40,7 +40,7 @@ interface SessionDraft {
   readonly title?: string;
   readonly agent: Agent;
   readonly rules: readonly Rule[];
-  readonly mark: Mark;
+  readonly mark: SessionMark;
 }
 
 export interface Ending {
@@ -61,7 +61,7 @@ export interface Activity {
   readonly background?: readonly string[];
 }
 
-export interface Prompt {
+export interface UserPrompt {
   readonly kind: 'prompt';
   readonly id: string;
   readonly at: number;
@@ -99,24 +99,24 @@ export interface Aside {
   readonly effect?: Notice['effect'] | 'repeat';
 }
 
-export type Message = Prompt | Step | Aside;
+export type Message = UserPrompt | Step | Aside;
 
-export interface Page<T> {
+export interface Paged<T> {
   readonly items: readonly T[];
-  readonly older?: () => Promise<Page<T>>;
+  readonly older?: () => Promise<Paged<T>>;
 }
 
 /** Whoever reads on after one page may read them all, as a search does. 2.x gives no more at once. */
 export const largerPage = (limit: number): number => Math.min(limit * 2, 200);
 
-interface AskBase {
+interface PendingBase {
   readonly id: string;
   readonly sessionId: string;
   /** The id of the transcript part that waits for the answer. */
   readonly callId?: string;
 }
 
-export interface PermissionAsk extends AskBase {
+export interface PendingPermission extends PendingBase {
   readonly kind: 'permission';
   readonly permission: string;
   readonly patterns: readonly string[];
@@ -126,19 +126,20 @@ export interface PermissionAsk extends AskBase {
   readonly subjects: readonly Subject[];
 }
 
-export interface QuestionAsk extends AskBase {
+export interface PendingQuestion extends PendingBase {
   readonly kind: 'question';
   readonly questions: readonly Question[];
   /** An MCP server asks its whole folder, so the session is Patchbay's choice. */
   readonly mcp?: { readonly server: string; readonly folder: string };
 }
 
-export type Ask = PermissionAsk | QuestionAsk;
+export type PendingRequest = PendingPermission | PendingQuestion;
 
-export const mcpOf = (ask: Ask): QuestionAsk['mcp'] => (ask.kind === 'question' ? ask.mcp : undefined);
+export const mcpOf = (pending: PendingRequest): PendingQuestion['mcp'] =>
+  pending.kind === 'question' ? pending.mcp : undefined;
 
 /** "Always" is never passed on, because OpenCode would apply it to other sessions too. */
-export type Answer = Exclude<Reply, { kind: 'always' }>;
+export type ServerAnswer = Exclude<Reply, { kind: 'always' }>;
 
 export type SessionEvent = { readonly sessionId: string } & (
   | { readonly type: 'changed'; readonly info?: SessionInfo }
@@ -147,13 +148,13 @@ export type SessionEvent = { readonly sessionId: string } & (
   | { readonly type: 'deleted' }
   /** Only a reason to look: status events come early, late and twice. */
   | { readonly type: 'status'; readonly status: 'started' | 'running' | 'unsure'; readonly ending?: Ending }
-  | { readonly type: 'prompt'; readonly prompt: Prompt }
+  | { readonly type: 'prompt'; readonly prompt: UserPrompt }
   | { readonly type: 'part'; readonly part: Part }
   | { readonly type: 'append'; readonly partId: string; readonly text: string }
   | { readonly type: 'call'; readonly partId: string; readonly update: (call: ToolCall) => ToolCall }
   /** A command has begun whose output comes in no event. */
   | { readonly type: 'shell'; readonly partId: string; readonly shellId: string }
-  | { readonly type: 'asked'; readonly ask: Ask }
+  | { readonly type: 'asked'; readonly pending: PendingRequest }
   | { readonly type: 'answered'; readonly askId: string }
 );
 
@@ -177,7 +178,7 @@ interface Outgoing {
 /** The ways to begin a turn, and what they can be given. */
 export interface Composing {
   models(folder: string): Promise<Model[]>;
-  commands(folder: string): Promise<Command[]>;
+  commands(folder: string): Promise<SlashCommand[]>;
   prompt(session: SessionInfo, message: Outgoing): Promise<void>;
   compact(session: SessionInfo, model: ModelRef): Promise<void>;
   /** Copies the messages before this one, or all of them. */
@@ -194,10 +195,10 @@ export interface Server extends Composing {
   warm(folder: string): Promise<{ hasModel: boolean; isUnused?: boolean }>;
   policy(folder: string): Promise<Policy>;
   /** Newest first, subagents included. */
-  sessions(folder: string, limit: number): Promise<Page<SessionInfo>>;
+  sessions(folder: string, limit: number): Promise<Paged<SessionInfo>>;
   session(id: string): Promise<SessionInfo | undefined>;
   /** The newest messages, oldest first. */
-  messages(session: SessionInfo, limit: number): Promise<Page<Message>>;
+  messages(session: SessionInfo, limit: number): Promise<Paged<Message>>;
   /** The folders in which a turn runs, as far as the server can tell without loading any. */
   busyFolders(): Promise<string[]>;
   /** The sessions at work, by id: those of this folder at least. */
@@ -205,13 +206,13 @@ export interface Server extends Composing {
   /** Whether a turn runs in any folder that has been in use since then. */
   hasRunningTurn?(since: number): Promise<boolean>;
   /** Undefined if the server cannot list them. Events then tell all that is known. */
-  asks(folder: string): Promise<Ask[] | undefined>;
+  pendingRequests(folder: string): Promise<PendingRequest[] | undefined>;
   /** What a running command has printed since the cursor. */
   shellOutput?(folder: string, shellId: string, cursor: number): Promise<{ output: string; cursor: number }>;
 
   create(draft: SessionDraft): Promise<SessionInfo>;
   setRules(session: SessionInfo, rules: readonly Rule[]): Promise<void>;
-  setMark(session: SessionInfo, mark: Mark): Promise<void>;
+  setMark(session: SessionInfo, mark: SessionMark): Promise<void>;
   /** Replaces the environment of the session's commands, until the server restarts. */
   setEnvironment?(session: SessionInfo, env: SourceHost['env']): Promise<void>;
   /** Gives the model a notice at its next step, without making it take one. */
@@ -219,13 +220,13 @@ export interface Server extends Composing {
   /** Keeps put-off denials with the session, for other windows and for after a reload. */
   setDenials(session: SessionInfo, denials: readonly Denial[]): Promise<void>;
   /** Rejects this permission and all others of its session, and lets the turn go on with the reasons. */
-  denyAll(session: SessionInfo, ask: Ask, reasons: string): Promise<boolean>;
+  denyAll(session: SessionInfo, pending: PendingRequest, reasons: string): Promise<boolean>;
   /** Takes the turn up again, where `denyAll` cannot help ending it. */
   resume?(session: SessionInfo): Promise<void>;
   /** False if the request no longer waits. */
-  answer(session: SessionInfo, ask: Ask, answer: Answer): Promise<boolean>;
+  answer(session: SessionInfo, pending: PendingRequest, answer: ServerAnswer): Promise<boolean>;
   /** Clears a request that outlived its turn, if the server has kept it. */
-  discard(session: SessionInfo, ask: Ask): Promise<unknown>;
+  discard(session: SessionInfo, pending: PendingRequest): Promise<unknown>;
   /** Ends the turns of a session and of the subagents that follow it in the list. */
   stop(family: readonly SessionInfo[]): Promise<void>;
   rename(session: SessionInfo, title: string): Promise<void>;

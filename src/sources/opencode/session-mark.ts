@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { ACCESS_LEVELS } from '../../model/access.ts';
 
-const Mark = z.object({
+const SessionMark = z.object({
   version: z.literal(1),
   kind: z.enum(['task', 'conversation']),
   access: z.enum(ACCESS_LEVELS),
@@ -12,9 +12,9 @@ const Mark = z.object({
 });
 
 /** Kept in the session's metadata on the server, so that every window knows it, and after any restart. */
-export type Mark = z.infer<typeof Mark>;
+export type SessionMark = z.infer<typeof SessionMark>;
 
-export const metadataOf = (mark: Mark) => ({ patchbay: mark });
+export const metadataOf = (mark: SessionMark) => ({ patchbay: mark });
 
-export const markIn = (metadata: Readonly<Record<string, unknown>> | undefined): Mark | undefined =>
-  Mark.safeParse(metadata?.patchbay).data;
+export const markIn = (metadata: Readonly<Record<string, unknown>> | undefined): SessionMark | undefined =>
+  SessionMark.safeParse(metadata?.patchbay).data;

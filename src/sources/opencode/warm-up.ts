@@ -1,22 +1,22 @@
 import { realpath, stat } from 'node:fs/promises';
-import type { Catalog } from '../../model/catalog.ts';
-import { t } from '../../common/l10n.ts';
-import { Problem } from '../../common/errors.ts';
 import { isListed, type Policy } from '../../access/level-rules.ts';
 import { withLinks } from '../../access/symlinks.ts';
+import { UserError } from '../../common/errors.ts';
+import { t } from '../../common/l10n.ts';
+import type { Catalog } from '../../model/catalog.ts';
 import { modelId, withoutDefault } from './choice.ts';
-import type { Mirror } from './sync/session-sync.ts';
+import type { SessionSync } from './sync/session-sync.ts';
 
 /** The one spelling that OpenCode files a folder's sessions under. */
 export async function realFolder(folder: string): Promise<string> {
   const real = await realpath(folder).catch(() => undefined);
   // OpenCode would create the session and only fail its prompt, without saying why.
   if (!real || !(await stat(real)).isDirectory())
-    throw new Problem(t`The folder ${folder} does not exist.`, 'open-folder');
+    throw new UserError(t`The folder ${folder} does not exist.`, 'open-folder');
   return real;
 }
 
-export class NoModel extends Problem {
+export class NoModel extends UserError {
   readonly isServerUnused: boolean;
 
   constructor(isServerUnused: boolean) {
@@ -25,28 +25,28 @@ export class NoModel extends Problem {
   }
 }
 
-const warmed = new WeakMap<Mirror, Map<string, Promise<Policy>>>();
+const warmed = new WeakMap<SessionSync, Map<string, Promise<Policy>>>();
 
 /** Makes a folder ready for its first prompt, once per connection. Its policy is that of back then. */
-export function warm(mirror: Mirror, folder: string): Promise<Policy> {
-  const folders = warmed.get(mirror) ?? new Map<string, Promise<Policy>>();
-  const warming = folders.get(folder) ?? load(mirror, folder);
-  warmed.set(mirror, folders.set(folder, warming));
+export function warm(sync: SessionSync, folder: string): Promise<Policy> {
+  const folders = warmed.get(sync) ?? new Map<string, Promise<Policy>>();
+  const warming = folders.get(folder) ?? load(sync, folder);
+  warmed.set(sync, folders.set(folder, warming));
   warming.catch(() => folders.delete(folder));
   return warming;
 }
 
-async function load(mirror: Mirror, folder: string): Promise<Policy> {
-  const { hasModel, isUnused = false } = await mirror.server.warm(folder);
-  const [policy] = await Promise.all([withLinks(mirror.server.policy(folder), folder), mirror.list(folder)]);
+async function load(sync: SessionSync, folder: string): Promise<Policy> {
+  const { hasModel, isUnused = false } = await sync.server.warm(folder);
+  const [policy] = await Promise.all([withLinks(sync.server.policy(folder), folder), sync.list(folder)]);
   if (hasModel) return policy;
   throw new NoModel(isUnused);
 }
 
-export async function catalogOf(mirror: Mirror, folder: string): Promise<Catalog> {
+export async function catalogOf(sync: SessionSync, folder: string): Promise<Catalog> {
   // Until it has loaded a folder, 2.x lists only its built-in commands.
-  await warm(mirror, folder);
-  const { server } = mirror;
+  await warm(sync, folder);
+  const { server } = sync;
   const [models, commands, policy] = await Promise.all([
     server.models(folder),
     server.commands(folder),

@@ -1,9 +1,9 @@
 import { useState } from 'preact/hooks';
-import { type ChangedFile, isApplied, lineTotal, remarkOn, standing } from '../../model/changes.ts';
-import { shortPath } from '../../common/paths.ts';
 import { t } from '../../common/l10n.ts';
-import { isActive } from '../../model/session.ts';
+import { shortPath } from '../../common/paths.ts';
 import { fileCount, moreFiles, revealHidden } from '../../common/text.ts';
+import { type ChangedFile, isApplied, lineTotal, notUndone, remarkOn } from '../../model/changes.ts';
+import { isActive } from '../../model/session.ts';
 import { post } from '../connection.ts';
 import { overview } from '../state.ts';
 
@@ -16,7 +16,7 @@ export function TurnChanges({ turnId }: { turnId: string }) {
   const files = changes?.turns[turnId];
   if (!session || !files?.length) return null;
 
-  const left = standing(files);
+  const left = notUndone(files);
   const canAct = !isActive(session.state);
   const act = (name: 'reviewChanges' | 'undoChanges' | 'redoChanges', path?: string) => () =>
     post({ type: 'command', name, turnId, path });

@@ -1,13 +1,13 @@
 import type { ComponentChildren } from 'preact';
-import type { Content } from '../../model/draft.ts';
 import { t } from '../../common/l10n.ts';
 import { revealHidden } from '../../common/text.ts';
+import type { MessageContent } from '../../model/draft.ts';
 import { FileLink } from '../file-link.tsx';
 import { Icon } from '../icon.tsx';
 import { editDraft } from '../state.ts';
 
 /** All that will go with the message besides its text. */
-export function Chips({ content: { selections, images } }: { content: Content }) {
+export function Chips({ content: { selections, images } }: { content: MessageContent }) {
   if (selections.length === 0 && images.length === 0) return null;
   return (
     <ul class="chips" aria-label={t`Goes with the message`}>

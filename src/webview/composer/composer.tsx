@@ -1,10 +1,10 @@
 import { useEffect, useRef } from 'preact/hooks';
-import { chipsOf, holdsMessages } from '../../model/draft.ts';
 import { t } from '../../common/l10n.ts';
+import { chipsOf, holdsMessages } from '../../model/draft.ts';
 import { type Session, takesMessages } from '../../model/session.ts';
+import { IMAGE_FORMATS } from '../../protocol/page.ts';
 import { post } from '../connection.ts';
 import { Icon } from '../icon.tsx';
-import { IMAGE_FORMATS } from '../../protocol/page.ts';
 import { draft, editDraft, messagesSent, requestToShow, typeText } from '../state.ts';
 import { Chips } from './chips.tsx';
 import { useCompletions } from './completions.tsx';

@@ -1,7 +1,7 @@
-import type { Choice } from '../../model/catalog.ts';
 import { t } from '../../common/l10n.ts';
-import type { Session } from '../../model/session.ts';
 import { revealHidden } from '../../common/text.ts';
+import type { Choice } from '../../model/catalog.ts';
+import type { Session } from '../../model/session.ts';
 import { post } from '../connection.ts';
 import { overview, turns } from '../state.ts';
 

@@ -1,8 +1,8 @@
 import { useState } from 'preact/hooks';
 import { t } from '../../common/l10n.ts';
+import { revealHidden } from '../../common/text.ts';
 import type { PermissionRequest } from '../../model/request.ts';
 import { targetOf } from '../../model/request-summary.ts';
-import { revealHidden } from '../../common/text.ts';
 import { Patch } from '../patch.tsx';
 import { ReplyButton } from './reply-button.tsx';
 

@@ -1,3 +1,5 @@
+import { t } from '../../common/l10n.ts';
+import { revealHidden } from '../../common/text.ts';
 import {
   type Answer,
   answersTo,
@@ -7,9 +9,7 @@ import {
   typeOwn,
   wordsOf,
 } from '../../model/answer.ts';
-import { t } from '../../common/l10n.ts';
 import type { Question, QuestionRequest } from '../../model/request.ts';
-import { revealHidden } from '../../common/text.ts';
 import { draft, editDraft } from '../state.ts';
 import { ReplyButton } from './reply-button.tsx';
 

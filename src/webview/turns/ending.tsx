@@ -1,6 +1,6 @@
 import { t } from '../../common/l10n.ts';
-import { STATE_LABELS } from '../../model/session.ts';
 import { revealHidden } from '../../common/text.ts';
+import { STATE_LABELS } from '../../model/session.ts';
 import type { Turn, Usage } from '../../model/turn.ts';
 import { post } from '../connection.ts';
 import { Icon } from '../icon.tsx';
@@ -14,7 +14,7 @@ const dollars = new Intl.NumberFormat('en', {
 });
 
 /** How a turn ended and what it took. */
-export function Ending({ turn: { id, outcome, reason, usage, startedAt } }: { turn: Turn }) {
+export function TurnEnding({ turn: { id, outcome, reason, usage, startedAt } }: { turn: Turn }) {
   if (!outcome) return null;
   const session = overview.value?.session;
   const isSaidBelow = session?.state === outcome && session.detail === reason;

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
-import { shortPath } from '../../common/paths.ts';
 import { t } from '../../common/l10n.ts';
+import { shortPath } from '../../common/paths.ts';
 import type { SearchResult, ToolAction, ToolCall } from '../../model/turn.ts';
 import { post } from '../connection.ts';
 import { revealForCopying as reveal } from '../copying.ts';

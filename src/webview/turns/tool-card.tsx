@@ -1,5 +1,5 @@
-import { shortPath } from '../../common/paths.ts';
 import { t } from '../../common/l10n.ts';
+import { shortPath } from '../../common/paths.ts';
 import { excerpt, revealHidden } from '../../common/text.ts';
 import type { ToolAction, ToolCall } from '../../model/turn.ts';
 import { post } from '../connection.ts';

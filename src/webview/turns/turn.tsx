@@ -1,13 +1,13 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useMemo, useRef } from 'preact/hooks';
 import { t } from '../../common/l10n.ts';
-import type { Hit } from '../../model/search.ts';
 import { revealHidden } from '../../common/text.ts';
+import type { Hit } from '../../model/search.ts';
 import type { Part, Turn } from '../../model/turn.ts';
 import { TurnChanges } from '../changes/turn-changes.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
 import { hitToShow, revisionOf } from '../state.ts';
-import { Ending } from './ending.tsx';
+import { TurnEnding } from './ending.tsx';
 import { Fold } from './fold.tsx';
 import { Prompt } from './prompt.tsx';
 import { showHit } from './show-hit.ts';
@@ -35,7 +35,7 @@ export function TurnView({ turn }: { turn: Turn }) {
         />
       ))}
       <TurnChanges turnId={id} />
-      <Ending turn={turn} />
+      <TurnEnding turn={turn} />
     </article>
   );
 }

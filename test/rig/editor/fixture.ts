@@ -10,7 +10,10 @@ import { launchBrowser, Workbench } from './workbench.ts';
 export const VSIX = join(PROJECT_ROOT, 'patchbay.vsix');
 
 /** All that a user has: an editor with the packaged extension installed, OpenCode, and a model for it. */
-export async function setUpDesk({ generation = 1, ...options }: EditorOptions & { generation?: 1 | 2 } = {}) {
+export async function setUpEditor({
+  generation = 1,
+  ...options
+}: EditorOptions & { generation?: 1 | 2 } = {}) {
   const sandbox = createSandbox();
   const scripts = new Map<string, Step[]>();
   const model = await startModel(({ prompt }) => scripts.get(prompt.split('\n', 1)[0] ?? '') ?? []);

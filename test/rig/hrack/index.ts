@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { quoted } from '../../../src/access/shell-line.ts';
+import { shellQuoted } from '../../../src/access/shell-line.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { App, type AppOptions } from './app.ts';
 import { Bridge } from './server.ts';
@@ -23,7 +23,7 @@ export async function startHrack(sandbox: Sandbox, options: AppOptions = {}) {
     runLog,
   ];
   const executable = join(sandbox.root, 'hrack/hrack');
-  if (!existsSync(executable)) sandbox.program(executable, `exec ${command.map(quoted).join(' ')} "$@"`);
+  if (!existsSync(executable)) sandbox.program(executable, `exec ${command.map(shellQuoted).join(' ')} "$@"`);
 
   const app = new App(options);
   const bridge = new Bridge(app, token);

@@ -1,13 +1,13 @@
 import { stat } from 'node:fs/promises';
 import * as z from 'zod/mini';
+import { UserError } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
-import { Problem } from '../../../common/errors.ts';
 import { diagnostic } from '../diagnostic.ts';
 
 const MOST_MISTAKES = 5;
 
 /** How the 1.x client wraps the server's refusal to load a configuration file. */
-const ConfigError = z.object({
+const ConfigErrorBody = z.object({
   cause: z.object({
     body: z.object({
       name: z.string().check(z.regex(/^Config\w+Error$/)),
@@ -21,7 +21,7 @@ const ConfigError = z.object({
   }),
 });
 
-export class ConfigProblem extends Problem {
+export class ConfigError extends UserError {
   readonly #file: string;
 
   constructor(file: string, mistakes: string) {
@@ -37,8 +37,8 @@ export class ConfigProblem extends Problem {
 }
 
 /** The file, and the place or key of each mistake in it. Undefined for any other error. */
-export function configProblemOf(error: unknown): ConfigProblem | undefined {
-  const body = ConfigError.safeParse(error).data?.cause.body;
+export function configErrorOf(error: unknown): ConfigError | undefined {
+  const body = ConfigErrorBody.safeParse(error).data?.cause.body;
   if (!body) return undefined;
   const { path, message = '', issues = [], suggestion } = body.data;
   const mistakes = new Set([
@@ -48,5 +48,5 @@ export function configProblemOf(error: unknown): ConfigProblem | undefined {
   ]);
   const listed = [...mistakes].map((each) => each.trim()).filter(Boolean);
   const first = listed.slice(0, MOST_MISTAKES).join('; ') || body.name;
-  return new ConfigProblem(path, listed.length > MOST_MISTAKES ? `${first}; …` : first);
+  return new ConfigError(path, listed.length > MOST_MISTAKES ? `${first}; …` : first);
 }

@@ -1,7 +1,7 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { t } from '../../../common/l10n.ts';
 import type { Generation, Server, SessionEvent } from '../server.ts';
-import { type Endpoint, openServer, problemOf, Unreachable } from './endpoint.ts';
+import { type Endpoint, openServer, Unreachable, userErrorOf } from './endpoint.ts';
 
 /** A burst of events would otherwise be handled in one go, while every other extension waits. */
 const EVENTS_IN_A_ROW = 50;
@@ -54,7 +54,7 @@ export async function connect(endpoint: Endpoint, disposed: AbortSignal): Promis
       }
       return closer.signal.reason ?? 'it ended';
     } catch (error) {
-      return closer.signal.reason ?? problemOf(error).message;
+      return closer.signal.reason ?? userErrorOf(error).message;
     } finally {
       close();
     }

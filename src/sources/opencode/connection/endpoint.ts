@@ -1,11 +1,11 @@
 import * as z from 'zod/mini';
+import { UserError } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
-import { Problem } from '../../../common/errors.ts';
 import type { SourceHost } from '../../source.ts';
 import { diagnostic } from '../diagnostic.ts';
 import type { Server } from '../server.ts';
 import { authorization } from './authorization.ts';
-import { configProblemOf } from './config-error.ts';
+import { configErrorOf } from './config-error.ts';
 import { generationOf } from './version.ts';
 
 const PROBE_MS = 10_000;
@@ -34,7 +34,7 @@ export interface Transport {
   readonly fetch: typeof fetch;
 }
 
-export class Unreachable extends Problem {}
+export class Unreachable extends UserError {}
 
 const ConnectionReset = z.object({ cause: z.object({ code: z.literal('ECONNRESET') }) });
 const Health = z.object({ version: z.string() });
@@ -62,10 +62,10 @@ async function versionAt({ kind, url, password }: Endpoint, closed: AbortSignal)
       const fault = password
         ? t`The OpenCode server at ${url} refused the password.`
         : t`The OpenCode server at ${url} needs a password.`;
-      throw new Problem(fault, 'set-server-password');
+      throw new UserError(fault, 'set-server-password');
     }
   }
-  throw new Problem(t`What answers at ${url} is not an OpenCode 1.x or 2.x server.`, 'set-server-url');
+  throw new UserError(t`What answers at ${url} is not an OpenCode 1.x or 2.x server.`, 'set-server-url');
 }
 
 /** A server that restarts on the same port resets the connections that were kept open for its predecessor. */
@@ -99,11 +99,11 @@ function transportTo({ url, password }: Endpoint, closed: AbortSignal): Transpor
 }
 
 /** The Problem behind whatever a client threw. */
-export function problemOf(error: unknown): Problem {
-  if (error instanceof Problem) return error;
-  if (error instanceof Error && error.cause instanceof Problem) return error.cause;
-  const configProblem = configProblemOf(error);
-  if (configProblem) return configProblem;
+export function userErrorOf(error: unknown): UserError {
+  if (error instanceof UserError) return error;
+  if (error instanceof Error && error.cause instanceof UserError) return error.cause;
+  const configError = configErrorOf(error);
+  if (configError) return configError;
   const cause = diagnostic(error instanceof Error ? error.message : `${JSON.stringify(error)}`);
-  return new Problem(t`OpenCode failed: ${cause}`, 'show-log');
+  return new UserError(t`OpenCode failed: ${cause}`, 'show-log');
 }

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { UserError } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
-import { Problem } from '../../../common/errors.ts';
 import type { SourceHost } from '../../source.ts';
 import { diagnostic } from '../diagnostic.ts';
 import { ErrorOutput } from '../error-output.ts';
@@ -11,8 +11,8 @@ export const START_MS = 60_000;
 /** A process that ends without failing has lost to a rival, which should then appear this soon. */
 const RIVAL_MS = 10_000;
 
-export const startProblem = (cause: string): Problem =>
-  new Problem(t`OpenCode’s server did not start. ${diagnostic(cause)}`, 'retry-connection', 'diagnose');
+export const startError = (cause: string): UserError =>
+  new UserError(t`OpenCode’s server did not start. ${diagnostic(cause)}`, 'retry-connection', 'diagnose');
 
 /** Starts a process that outlives this window, and waits until `find` sees the server. */
 export async function launch(
@@ -47,7 +47,7 @@ export async function launch(
       const endpoint = await find();
       if (endpoint) return endpoint;
     } while (Date.now() < deadline);
-    throw startProblem(`${cause} ${output.end()}`);
+    throw startError(`${cause} ${output.end()}`);
   } finally {
     child.stderr.destroy();
   }

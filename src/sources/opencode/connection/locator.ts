@@ -1,10 +1,10 @@
 import { existsSync, unwatchFile, watchFile } from 'node:fs';
 import { join } from 'node:path';
-import type { Disposable } from '../../../common/emitter.ts';
-import { t } from '../../../common/l10n.ts';
-import { messageOf, Problem } from '../../../common/errors.ts';
-import type { SourceHost } from '../../source.ts';
 import { withGuardedShell, withGuardedStartUp } from '../../../access/shell-guard.ts';
+import type { Disposable } from '../../../common/emitter.ts';
+import { messageOf, UserError } from '../../../common/errors.ts';
+import { t } from '../../../common/l10n.ts';
+import type { SourceHost } from '../../source.ts';
 import { joinKeeper, startKeeper } from '../keeper/lease.ts';
 import type { Endpoint } from './endpoint.ts';
 import { launch } from './launch.ts';
@@ -92,9 +92,9 @@ export class Locator {
     const url = URL.parse(setting);
     // Neither message repeats the setting, which may hold a password.
     if (!url || !/^https?:$/.test(url.protocol))
-      throw new Problem(t`The OpenCode server URL must look like http://127.0.0.1:4096.`, 'set-server-url');
+      throw new UserError(t`The OpenCode server URL must look like http://127.0.0.1:4096.`, 'set-server-url');
     if (url.username || url.password)
-      throw new Problem(
+      throw new UserError(
         t`Take the user name and password out of the OpenCode server URL.`,
         'set-server-url',
         'set-server-password',

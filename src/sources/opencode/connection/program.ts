@@ -2,8 +2,8 @@ import { readdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import which from 'which';
+import { UserError } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
-import { Problem } from '../../../common/errors.ts';
 import type { SourceHost } from '../../source.ts';
 import { diagnostic } from '../diagnostic.ts';
 import type { Generation } from '../server.ts';
@@ -36,7 +36,11 @@ export async function findProgram(setting: string | undefined, env: Env): Promis
   const result = await execa(file, ['--version'], options);
   if (result.failed) {
     const cause = diagnostic(`${result.shortMessage} ${result.stderr ?? ''}`, env).slice(0, 500);
-    throw new Problem(t`OpenCode at ${file} does not run. ${cause}`, 'set-opencode-path', 'install-opencode');
+    throw new UserError(
+      t`OpenCode at ${file} does not run. ${cause}`,
+      'set-opencode-path',
+      'install-opencode',
+    );
   }
   return {
     path: file,
@@ -49,7 +53,7 @@ async function findFile(setting: string | undefined, env: Env): Promise<string> 
   const named = setting?.replace(/^~(?=[\\/])/, () => homeIn(env)) || 'opencode';
   const isBare = path.basename(named) === named;
   if (!isBare && !path.isAbsolute(named))
-    throw new Problem(t`The OpenCode path “${named}” must be absolute.`, 'set-opencode-path');
+    throw new UserError(t`The OpenCode path “${named}” must be absolute.`, 'set-opencode-path');
 
   const places = isBare ? await placesToLook(env) : [path.dirname(named)];
   for (const place of places) {
@@ -58,11 +62,11 @@ async function findFile(setting: string | undefined, env: Env): Promise<string> 
     }
   }
   if (!isBare)
-    throw new Problem(
+    throw new UserError(
       t`There is no program at ${named}, the OpenCode path in the settings.`,
       'set-opencode-path',
     );
-  throw new Problem(
+  throw new UserError(
     t`OpenCode was not found. Looked for “${named}” in: ${places.map((place) => place.replace(homeIn(env), '~')).join(', ')}.`,
     'install-opencode',
     'set-opencode-path',

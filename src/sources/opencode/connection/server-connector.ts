@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import type { Disposable } from '../../../common/emitter.ts';
+import { UserError } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
-import { Problem } from '../../../common/errors.ts';
 import type { SourceHost } from '../../source.ts';
 import type { SessionEvent } from '../server.ts';
 import { type Connection, connect } from './connection.ts';
-import { type Endpoint, problemOf, Unreachable } from './endpoint.ts';
+import { type Endpoint, Unreachable, userErrorOf } from './endpoint.ts';
 import type { Locator } from './locator.ts';
 
 const MAX_RESTARTS = 3;
@@ -15,7 +15,7 @@ const STEADY_MS = 60_000;
 const RECONNECT_DELAYS_MS = [100, 400, 1000];
 
 /** Whatever keeps track of the server for as long as one connection lasts. */
-interface Follower {
+interface EventSink {
   apply(event: SessionEvent): void;
 }
 
@@ -26,13 +26,13 @@ interface Listener<F> {
 }
 
 /** Keeps this window connected to one server: attaches, starts, reconnects and restarts. */
-export class Link<F extends Follower> {
+export class ServerConnector<F extends EventSink> {
   readonly #host: SourceHost;
   readonly #locator: Locator;
   readonly #listener: Listener<F>;
   readonly #steps = new PQueue({ concurrency: 1 });
   readonly #disposed = new AbortController();
-  #current?: { connection: Connection; follower: F };
+  #current?: { connection: Connection; sink: F };
   #news?: Disposable;
   readonly #timers: { attach?: NodeJS.Timeout; restart?: NodeJS.Timeout } = {};
   /** Whether anything has needed a server yet. Until then none is started. */
@@ -66,12 +66,12 @@ export class Link<F extends Follower> {
 
   /** The server in use, or else that of the user's program. */
   async any(): Promise<F> {
-    return this.#current?.follower ?? this.#steps.add(async () => this.#current?.follower ?? this.#start());
+    return this.#current?.sink ?? this.#steps.add(async () => this.#current?.sink ?? this.#start());
   }
 
   /** The server of the user's program, started if need be. */
   async chosen(): Promise<F> {
-    return this.#steps.add(async () => (this.#chosen && this.#current?.follower) || this.#start());
+    return this.#steps.add(async () => (this.#chosen && this.#current?.sink) || this.#start());
   }
 
   /** Looks again from the start, with the settings as they are now. */
@@ -84,7 +84,7 @@ export class Link<F extends Follower> {
         await (this.#needed ? this.#start() : this.#find());
       } catch (error) {
         // The caller tells the user, so the attempts that follow need not.
-        this.#lastReport = problemOf(error).message;
+        this.#lastReport = userErrorOf(error).message;
         throw error;
       } finally {
         if (!this.#current) this.#lose(false);
@@ -110,13 +110,13 @@ export class Link<F extends Follower> {
   }
 
   async #start(): Promise<F> {
-    if (this.#disposed.signal.aborted) throw new Problem(t`Patchbay is shutting down.`);
+    if (this.#disposed.signal.aborted) throw new UserError(t`Patchbay is shutting down.`);
     this.#needed = true;
     const endpoint = await this.#locator.start(this.#current?.connection.endpoint);
-    const follower =
-      endpoint === this.#current?.connection.endpoint ? this.#current.follower : await this.#use(endpoint);
+    const sink =
+      endpoint === this.#current?.connection.endpoint ? this.#current.sink : await this.#use(endpoint);
     this.#chosen = true;
-    return follower;
+    return sink;
   }
 
   async #find(): Promise<void> {
@@ -127,7 +127,7 @@ export class Link<F extends Follower> {
   async #attach(): Promise<void> {
     if (this.#current || this.#disposed.signal.aborted) return;
     await this.#find().catch((error) => {
-      if (!(error instanceof Unreachable)) this.#report(problemOf(error));
+      if (!(error instanceof Unreachable)) this.#report(userErrorOf(error));
     });
     if (!this.#current) this.#later('attach', this.#misses++, () => this.#attach());
   }
@@ -145,17 +145,17 @@ export class Link<F extends Follower> {
     this.#drop();
     this.#lastReport = undefined;
     this.#host.log.info(`Connected to OpenCode ${connection.version} at ${connection.endpoint.url}.`);
-    const follower = this.#listener.connected(connection);
-    this.#current = { connection, follower };
+    const sink = this.#listener.connected(connection);
+    this.#current = { connection, sink };
     void connection
-      .follow((event) => follower.apply(event))
+      .follow((event) => sink.apply(event))
       .then((cause) => {
         if (this.#current?.connection !== connection) return;
         this.#host.log.warn(`OpenCode’s event stream broke: ${cause}`);
         this.#current = undefined;
         return this.#steps.add(() => this.#recover(connection), { priority: 1 });
       });
-    return follower;
+    return sink;
   }
 
   /** A broken stream does not mean a dead server, so the same one is tried first. */
@@ -179,13 +179,13 @@ export class Link<F extends Follower> {
     this.#listener.lost();
     if (restart && this.#restarts < MAX_RESTARTS) {
       this.#later('restart', this.#restarts++, async () => {
-        if (!this.#chosen) await this.#start().catch((error) => this.#lose(true, problemOf(error).message));
+        if (!this.#chosen) await this.#start().catch((error) => this.#lose(true, userErrorOf(error).message));
       });
       return;
     }
     if (restart)
       this.#report(
-        new Problem(
+        new UserError(
           t`OpenCode keeps failing, so Patchbay has stopped restarting it. ${cause}`,
           'retry-connection',
           'show-log',
@@ -202,7 +202,7 @@ export class Link<F extends Follower> {
     this.#timers[purpose] = setTimeout(() => void this.#steps.add(step), delay).unref();
   }
 
-  #report(problem: Problem): void {
+  #report(problem: UserError): void {
     if (problem.message === this.#lastReport || this.#disposed.signal.aborted) return;
     this.#lastReport = problem.message;
     this.#host.report(problem);

@@ -5,12 +5,12 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod/mini';
 import { t } from '../../../common/l10n.ts';
-import type { SourceHost } from '../../source.ts';
 import { readChecked } from '../../../platform/json.ts';
+import { killTaggedProcesses, TAG_VARIABLE } from '../../../platform/tagged-processes.ts';
+import type { SourceHost } from '../../source.ts';
 import type { Endpoint } from '../connection/endpoint.ts';
-import { launch, START_MS, startProblem } from '../connection/launch.ts';
+import { launch, START_MS, startError } from '../connection/launch.ts';
 import { type Greeting, type KeeperRecord, recordPath } from './record.ts';
-import { sweep, TAG_VARIABLE } from '../../../platform/tagged-processes.ts';
 
 const ANSWER_MS = 10_000;
 
@@ -76,7 +76,7 @@ async function join(folder: string, number: number): Promise<Endpoint | undefine
   /** A keeper that was killed leaves its server behind. */
   async function clearUpIfKilled(killed: KeeperRecord): Promise<void> {
     if (!(await readRecord(file)) || (await accepts(killed.port))) return;
-    await sweep(killed.id);
+    await killTaggedProcesses(killed.id);
     await writeFile(file, '');
   }
 
@@ -90,7 +90,7 @@ async function join(folder: string, number: number): Promise<Endpoint | undefine
   const greeting = line ? GreetingShape.parse(JSON.parse(line)) : { error: t`It never began to listen.` };
   if ('error' in greeting) {
     socket.destroy();
-    throw startProblem(greeting.error);
+    throw startError(greeting.error);
   }
   socket.on('close', () => void clearUpIfKilled(record).catch(() => 'The next window to look tries again.'));
   return {

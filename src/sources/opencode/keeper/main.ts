@@ -8,10 +8,10 @@ import { once } from 'node:events';
 import { linkSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer, type Socket } from 'node:net';
 import { createInterface } from 'node:readline';
+import { killTaggedProcesses, TAG_VARIABLE } from '../../../platform/tagged-processes.ts';
 import { authorization } from '../connection/authorization.ts';
 import { ErrorOutput } from '../error-output.ts';
 import type { Greeting, KeeperRecord } from './record.ts';
-import { sweep, TAG_VARIABLE } from '../../../platform/tagged-processes.ts';
 
 /** Long enough for a slow reload, short enough to be gone within a minute. */
 const LINGER_MS = Number(process.env.PATCHBAY_LINGER_MS) || 45_000;
@@ -52,7 +52,7 @@ async function keep(recordFile: string, program: string): Promise<void> {
   await Promise.race([unwanted.promise, server.ended]);
   door.close();
   await server.abortTurns();
-  await sweep(record.id, server.pid());
+  await killTaggedProcesses(record.id, server.pid());
   writeFileSync(recordFile, '');
 }
 

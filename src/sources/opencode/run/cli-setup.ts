@@ -2,12 +2,12 @@ import { existsSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod/mini';
-import { t } from '../../../common/l10n.ts';
-import { Problem } from '../../../common/errors.ts';
-import { parseJson } from '../../../platform/json.ts';
 import type { Agent, Policy } from '../../../access/level-rules.ts';
-import { metadataOf } from '../session-mark.ts';
+import { UserError } from '../../../common/errors.ts';
+import { t } from '../../../common/l10n.ts';
+import { parseJson } from '../../../platform/json.ts';
 import type { Server } from '../server.ts';
+import { metadataOf } from '../session-mark.ts';
 import { policyOf } from '../v1/policy.ts';
 import type { Cli } from './cli.ts';
 
@@ -17,12 +17,12 @@ type Draft = Parameters<Server['create']>[0];
  * What a run needs beforehand, from commands that end by themselves. Its rules go into a session, as on
  * a server: in configuration they would be merged with the user's by key, and lose their order.
  */
-interface Offline {
+interface CliSetup {
   policy(folder: string): Promise<Policy>;
   create(draft: Draft): Promise<{ id: string }>;
 }
 
-export async function offline(cli: Cli, storage: string): Promise<Offline> {
+export async function cliSetup(cli: Cli, storage: string): Promise<CliSetup> {
   if (cli.program.generation === 1)
     return { policy: () => readPolicy(cli), create: (draft) => importSession(cli, draft, storage) };
   const { adapt } = await import('../v2/adapter.ts');
@@ -37,7 +37,7 @@ const throughApiCommand =
     const { pathname, search } = new URL(request.url);
     const body = await request.text();
     const args = [request.method, pathname + search, ...(body ? ['--data', body] : [])];
-    const reply = await cli.ask('api', ...cli.standalone, ...args);
+    const reply = await cli.outputOf('api', ...cli.standalone, ...args);
     return new Response(reply, { headers: { 'content-type': 'application/json' } });
   };
 
@@ -53,15 +53,18 @@ const LISTED_AGENT = /^(?<name>\S.*) \((?<mode>\w+)\)\r?\n\s*(?<rules>\[[\s\S]*?
 
 async function readPolicy(cli: Cli): Promise<Policy> {
   // One after the other: two processes that both find no database get in each other's way.
-  const listing = await cli.ask('agent', 'list');
-  const config = Config.safeParse(parseJson(await cli.ask('debug', 'config'))).data;
+  const listing = await cli.outputOf('agent', 'list');
+  const config = Config.safeParse(parseJson(await cli.outputOf('debug', 'config'))).data;
   const entries = [...listing.matchAll(LISTED_AGENT)].map(({ groups }) => ({
     ...groups,
     rules: parseJson(groups?.rules ?? ''),
   }));
   const listed = z.array(ListedAgent).safeParse(entries).data;
   if (!config || !listed?.length)
-    throw new Problem(t`OpenCode’s agents and rules could not be read, so nothing was started.`, 'diagnose');
+    throw new UserError(
+      t`OpenCode’s agents and rules could not be read, so nothing was started.`,
+      'diagnose',
+    );
 
   // The list does not say which agents are hidden. All that matters here is that the default is not.
   const usual = config.default_agent ?? 'build';
@@ -92,6 +95,6 @@ async function importSession(cli: Cli, { folder, title, agent, rules, mark }: Dr
   const file = join(storage, `${id}.json`);
   await mkdir(storage, { recursive: true });
   await writeFile(file, JSON.stringify({ info, messages: [] }), { mode: 0o600 });
-  await cli.ask('import', file).finally(() => rm(file, { force: true }));
+  await cli.outputOf('import', file).finally(() => rm(file, { force: true }));
   return { id };
 }

@@ -1,6 +1,6 @@
 import { execa } from 'execa';
+import { UserError } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
-import { Problem } from '../../../common/errors.ts';
 import type { SourceHost } from '../../source.ts';
 import { forOpenCode, type Program } from '../connection/program.ts';
 import { diagnostic } from '../diagnostic.ts';
@@ -45,7 +45,7 @@ export class Cli {
   }
 
   /** What a command prints. That may hold keys, so a failure repeats only its error output. */
-  async ask(...args: string[]): Promise<string> {
+  async outputOf(...args: string[]): Promise<string> {
     const options = { stdin: 'ignore', timeout: COMMAND_MS, cancelSignal: this.signal } as const;
     const result = await despiteFalseStarts(
       async () => execa(this.program.path, args, { ...this.options, ...options }),
@@ -53,7 +53,7 @@ export class Cli {
     );
     if (!result.failed) return result.stdout;
     const cause = `${howItEnded(result)} ${result.stderr ?? ''}`;
-    throw new Problem(diagnostic(t`“opencode ${args[0]}” failed. ${cause}`, this.env), 'diagnose');
+    throw new UserError(diagnostic(t`“opencode ${args[0]}” failed. ${cause}`, this.env), 'diagnose');
   }
 }
 

@@ -1,21 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Access } from '../../../model/access.ts';
-import type { Choice } from '../../../model/catalog.ts';
-import { t } from '../../../common/l10n.ts';
-import { Problem } from '../../../common/errors.ts';
-import type { SourceHost } from '../../source.ts';
-import type { Part } from '../../../model/turn.ts';
 import { agentOf, type Policy, rulesOfLevel } from '../../../access/level-rules.ts';
-import { withLinks } from '../../../access/symlinks.ts';
 import type { Rule } from '../../../access/rules.ts';
 import { withGuardedShell } from '../../../access/shell-guard.ts';
-import { problemOf } from '../connection/endpoint.ts';
+import { withLinks } from '../../../access/symlinks.ts';
+import { UserError } from '../../../common/errors.ts';
+import { t } from '../../../common/l10n.ts';
+import type { Access } from '../../../model/access.ts';
+import type { Choice } from '../../../model/catalog.ts';
+import type { Part } from '../../../model/turn.ts';
+import { killTaggedProcesses } from '../../../platform/tagged-processes.ts';
+import type { SourceHost } from '../../source.ts';
+import { userErrorOf } from '../connection/endpoint.ts';
 import { findProgram } from '../connection/program.ts';
-import { realFolder } from '../warm-up.ts';
-import { sweep } from '../../../platform/tagged-processes.ts';
 import { type Ending, serverId, storeId } from '../server.ts';
+import { realFolder } from '../warm-up.ts';
 import { Cli } from './cli.ts';
-import { offline } from './cli-setup.ts';
+import { cliSetup } from './cli-setup.ts';
 import { type RunResult, runProcess } from './process.ts';
 
 /** Reading a folder takes seconds, so tasks that follow one another this closely share a reading. */
@@ -64,20 +64,20 @@ export class OneShot {
     } catch (error) {
       // The user is about to correct something, and the next task has to see that.
       this.#readings.clear();
-      throw problemOf(error);
+      throw userErrorOf(error);
     }
   }
 
   /** For a run whose window was killed. */
   async clearUp(sessionId: string): Promise<Ending> {
     await sleep(WIND_DOWN_MS);
-    await sweep(sessionId);
+    await killTaggedProcesses(sessionId);
     return { outcome: 'interrupted', reason: t`Its window closed while it ran.` };
   }
 
   async remove(folder: string, sessionId: string): Promise<void> {
     const cli = await this.#cliIn(folder);
-    await cli.ask('session', 'delete', ...cli.standalone, serverId(sessionId)).catch((error) => {
+    await cli.outputOf('session', 'delete', ...cli.standalone, serverId(sessionId)).catch((error) => {
       if (!/not found/i.test(error.message)) throw error;
     });
   }
@@ -88,7 +88,7 @@ export class OneShot {
     const isV1 = cli.program.generation === 1;
     const agent = agentOf(policy, order.agent);
     if (isV1 && agent.mode === 'subagent') {
-      throw new Problem(
+      throw new UserError(
         t`“${agent.name}” is a subagent, and “opencode run” 1.x would use its default agent instead. Run this profile on the server, or give the agent the mode “all”.`,
       );
     }
@@ -96,7 +96,7 @@ export class OneShot {
 
     const mark = { version: 1, kind: 'task', access } as const;
     const rules = [...rulesOfLevel(mark, policy, agent), ...(isV1 ? NOBODY_TO_ASK : [])];
-    const sessions = await offline(cli.until(signal), this.host.storage);
+    const sessions = await cliSetup(cli.until(signal), this.host.storage);
     const { id } = await sessions.create({ folder: cli.folder, title, agent, rules, mark });
     const args = [
       ...['run', ...cli.standalone, '--format', 'json', '--thinking', '--session', id],
@@ -115,7 +115,7 @@ export class OneShot {
     if (held) return held;
     const reading = this.#cliIn(folder).then(async (cli) => ({
       cli,
-      policy: await withLinks((await offline(cli, this.host.storage)).policy(cli.folder), cli.folder),
+      policy: await withLinks((await cliSetup(cli, this.host.storage)).policy(cli.folder), cli.folder),
     }));
     const forget = () => this.#readings.get(key) === reading && this.#readings.delete(key);
     this.#readings.set(key, reading);
@@ -130,7 +130,7 @@ export class OneShot {
 }
 
 async function checkModel(reading: Reading, model: string): Promise<void> {
-  reading.models ??= reading.cli.ask('models', ...reading.cli.standalone);
+  reading.models ??= reading.cli.outputOf('models', ...reading.cli.standalone);
   if ((await reading.models).split(/\r?\n/).includes(model)) return;
-  throw new Problem(t`OpenCode has no model named “${model}” in this folder.`, 'connect-model');
+  throw new UserError(t`OpenCode has no model named “${model}” in this folder.`, 'connect-model');
 }

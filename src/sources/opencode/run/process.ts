@@ -2,10 +2,10 @@ import { execa } from 'execa';
 import { t } from '../../../common/l10n.ts';
 import type { Part } from '../../../model/turn.ts';
 import { readLines } from '../../../platform/lines.ts';
+import { killTaggedProcesses, TAG_VARIABLE } from '../../../platform/tagged-processes.ts';
 import { diagnostic } from '../diagnostic.ts';
 import { STOPPED } from '../endings.ts';
 import { ErrorOutput } from '../error-output.ts';
-import { sweep, TAG_VARIABLE } from '../../../platform/tagged-processes.ts';
 import type { Ending } from '../server.ts';
 import { type Cli, despiteFalseStarts, howItEnded } from './cli.ts';
 import { RunStream, refusal } from './stream.ts';
@@ -57,7 +57,7 @@ async function runOnce(cli: Cli, { args, prompt, tag, signal, onPart }: Job): Pr
   // What the run left running would hold its pipes open.
   const swept = new Promise((resolve) =>
     child.nodeChildProcess.on('exit', resolve).on('error', resolve),
-  ).then(() => sweep(tag));
+  ).then(() => killTaggedProcesses(tag));
 
   const stream = new RunStream();
   const stderr = new ErrorOutput();

@@ -2,13 +2,13 @@ import * as z from 'zod/mini';
 import { t } from '../../../common/l10n.ts';
 import { excerpt } from '../../../common/text.ts';
 import type { Part, ToolCall } from '../../../model/turn.ts';
-import { existedBy, receiptOf } from '../../edits.ts';
 import { parseJson } from '../../../platform/json.ts';
 import type { Line } from '../../../platform/lines.ts';
+import { existedBy, resultInfoOf } from '../../edits.ts';
 import { advanceCall, beginCall } from '../../tool-call.ts';
 import { endingOfFinish } from '../endings.ts';
-import type { Ending } from '../server.ts';
 import { COMPACTING, named } from '../notice-texts.ts';
+import type { Ending } from '../server.ts';
 
 const text = z.catch(z.optional(z.string()), undefined);
 const Details = z.object({
@@ -159,7 +159,7 @@ function callOf({ tool, state }: z.infer<typeof ToolPart>, id: string): ToolCall
     status: state.status === 'completed' ? 'done' : 'failed',
     output: state.error ?? state.output ?? '',
     exitCode: details?.exit,
-    receipt: state.time && receiptOf(state.time.end, details?.exists ?? existedBy(state.output ?? '')),
+    resultInfo: state.time && resultInfoOf(state.time.end, details?.exists ?? existedBy(state.output ?? '')),
     patch: details?.diff ?? details?.files?.map(({ patch }) => patch).join(''),
   });
 }

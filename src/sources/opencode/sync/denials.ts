@@ -2,11 +2,11 @@ import PQueue from 'p-queue';
 import { t } from '../../../common/l10n.ts';
 import { summarize } from '../../../model/request-summary.ts';
 import { isActive } from '../../../model/session.ts';
-import { type Ask, storeId } from '../server.ts';
+import { type PendingRequest, storeId } from '../server.ts';
 import { stop } from '../stop.ts';
 import { requestOf } from './describe-request.ts';
-import type { Mirror } from './session-sync.ts';
-import type { Tracked } from './sessions.ts';
+import type { SessionSync } from './session-sync.ts';
+import type { SessionEntry } from './sessions.ts';
 
 const REQUEST_ROOM = 300;
 
@@ -15,35 +15,37 @@ const REQUEST_ROOM = 300;
  * turn. So a denial is put off until the requests that it would take along have their own answers.
  */
 export class Denials {
-  readonly #mirror: Mirror;
+  readonly #sync: SessionSync;
   readonly #queue = new PQueue({ concurrency: 1 });
 
-  constructor(mirror: Mirror) {
-    this.#mirror = mirror;
+  constructor(sync: SessionSync) {
+    this.#sync = sync;
   }
 
   /** False if the request no longer waits. */
-  deny(ask: Ask, reason?: string): Promise<boolean> {
-    const { server, known, reader } = this.#mirror;
+  deny(pending: PendingRequest, reason?: string): Promise<boolean> {
+    const { server, cache, reader } = this.#sync;
     return this.#queue.add(async () => {
-      const asker = known.sessions.get(ask.sessionId);
+      const asker = cache.sessions.get(pending.sessionId);
       if (!asker) return false;
       await this.#catchUp(asker);
-      if (!known.asks.get(ask.id) || known.asks.denial(ask.id)) return false;
-      known.asks.deny({ askId: ask.id, reason });
+      if (!cache.pendingRequests.get(pending.id) || cache.pendingRequests.denial(pending.id)) return false;
+      cache.pendingRequests.deny({ askId: pending.id, reason });
       try {
         await this.#sendDue();
-        if (!known.asks.get(ask.id)) return true;
+        if (!cache.pendingRequests.get(pending.id)) return true;
         await server.setDenials(
           asker.info,
-          known.asks.of(ask.sessionId).flatMap(({ id }) => known.asks.denial(id) ?? []),
+          cache.pendingRequests
+            .of(pending.sessionId)
+            .flatMap(({ id }) => cache.pendingRequests.denial(id) ?? []),
         );
       } catch (error) {
-        known.asks.forgetDenial(ask.id);
-        this.#mirror.persist(() => reader.requests.raise(ask));
+        cache.pendingRequests.forgetDenial(pending.id);
+        this.#sync.retryInBackground(() => reader.requests.publish(pending));
         throw error;
       }
-      this.#mirror.persist(() => reader.read(known.sessions.root(asker).info.id));
+      this.#sync.retryInBackground(() => reader.read(cache.sessions.root(asker).info.id));
       return true;
     });
   }
@@ -56,44 +58,52 @@ export class Denials {
       if (due) await this.#catchUp(due.asker);
       await this.#sendDue();
     };
-    this.#mirror.persist(() => this.#queue.add(sendIfStillDue));
+    this.#sync.retryInBackground(() => this.#queue.add(sendIfStillDue));
   }
 
   /** A request may have come or gone whose event is still on its way. */
-  async #catchUp({ info }: Tracked): Promise<void> {
-    const { server, known, reader } = this.#mirror;
-    const before = known.asks.of(info.id);
-    const waiting = await server.asks(info.folder);
+  async #catchUp({ info }: SessionEntry): Promise<void> {
+    const { server, cache, reader } = this.#sync;
+    const before = cache.pendingRequests.of(info.id);
+    const waiting = await server.pendingRequests(info.folder);
     if (!waiting) return;
-    for (const { id } of before) if (!waiting.some((ask) => ask.id === id)) known.asks.close(id);
-    for (const ask of waiting.filter(({ id, sessionId }) => sessionId === info.id && !known.asks.get(id))) {
-      known.asks.open(ask);
-      if (known.asks.get(ask.id)) await reader.read(info.id).then(() => reader.requests.raise(ask));
+    for (const { id } of before)
+      if (!waiting.some((pending) => pending.id === id)) cache.pendingRequests.close(id);
+    for (const pending of waiting.filter(
+      ({ id, sessionId }) => sessionId === info.id && !cache.pendingRequests.get(id),
+    )) {
+      cache.pendingRequests.open(pending);
+      if (cache.pendingRequests.get(pending.id))
+        await reader.read(info.id).then(() => reader.requests.publish(pending));
     }
   }
 
   async #sendDue(): Promise<void> {
     for (let due = this.#nextDue(); due; due = this.#nextDue()) {
       await (due.endsTurn ? this.#endTurn(due.asker, due.denied) : this.#giveReasons(due.asker, due.denied));
-      for (const { id } of due.denied) this.#mirror.known.asks.close(id);
-      const root = this.#mirror.known.sessions.root(due.asker);
-      if (root.detail) this.#mirror.persist(() => this.#mirror.reader.read(root.info.id));
+      for (const { id } of due.denied) this.#sync.cache.pendingRequests.close(id);
+      const root = this.#sync.cache.sessions.root(due.asker);
+      if (root.detail) this.#sync.retryInBackground(() => this.#sync.reader.read(root.info.id));
     }
   }
 
   #nextDue() {
-    const { asks, sessions } = this.#mirror.known;
-    for (const { id, sessionId } of asks.denied) {
+    const { pendingRequests, sessions } = this.#sync.cache;
+    for (const { id, sessionId } of pendingRequests.denied) {
       const asker = sessions.get(sessionId);
       if (!asker) continue;
       const family = sessions.family(sessions.root(asker));
-      const inFamily = family.flatMap(({ info }) => asks.of(info.id));
-      const endsTurn = inFamily.some((ask) => asks.denial(ask.id) && !asks.denial(ask.id)?.reason);
+      const inFamily = family.flatMap(({ info }) => pendingRequests.of(info.id));
+      const endsTurn = inFamily.some(
+        (pending) => pendingRequests.denial(pending.id) && !pendingRequests.denial(pending.id)?.reason,
+      );
       const denied = endsTurn
         ? inFamily
-        : asks.of(sessionId).filter((ask) => ask.kind === 'permission' || ask.id === id);
+        : pendingRequests
+            .of(sessionId)
+            .filter((pending) => pending.kind === 'permission' || pending.id === id);
       const isHeldUp =
-        denied.some((ask) => !asks.denial(ask.id)) ||
+        denied.some((pending) => !pendingRequests.denial(pending.id)) ||
         (endsTurn ? family : [asker]).some((member) => this.#runsAllowedCall(member));
       if (!isHeldUp) return { asker, denied, endsTurn };
     }
@@ -101,9 +111,9 @@ export class Denials {
   }
 
   /** What the user allowed gets to finish, and may ask for more on its way. */
-  #runsAllowedCall({ info }: Tracked): boolean {
-    const { asks, store } = this.#mirror.known;
-    const waiting = asks.of(info.id);
+  #runsAllowedCall({ info }: SessionEntry): boolean {
+    const { pendingRequests, store } = this.#sync.cache;
+    const waiting = pendingRequests.of(info.id);
     const parts = store.transcript(storeId(info.id)).turns.at(-1)?.parts ?? [];
     return parts.some(
       (part) =>
@@ -111,42 +121,48 @@ export class Denials {
         part.status === 'running' &&
         part.action !== 'subagent' &&
         part.action !== 'question' &&
-        asks.wasAskedAbout(part.id) &&
+        pendingRequests.wasAskedAbout(part.id) &&
         !waiting.some(({ callId }) => callId === part.id),
     );
   }
 
-  async #giveReasons({ info }: Tracked, denied: readonly Ask[]): Promise<void> {
-    const { server, known } = this.#mirror;
+  async #giveReasons({ info }: SessionEntry, denied: readonly PendingRequest[]): Promise<void> {
+    const { server, cache } = this.#sync;
     const [first] = denied;
     if (!first) return;
     if (denied.length === 1) {
-      await server.answer(info, first, { kind: 'deny', reason: known.asks.denial(first.id)?.reason });
+      await server.answer(info, first, {
+        kind: 'deny',
+        reason: cache.pendingRequests.denial(first.id)?.reason,
+      });
     } else if (await server.denyAll(info, first, this.#reasonsFor(denied))) {
-      this.#mirror.persist(async () => server.resume?.(info));
+      this.#sync.retryInBackground(async () => server.resume?.(info));
     }
   }
 
-  async #endTurn(asker: Tracked, denied: readonly Ask[]): Promise<void> {
-    const { server, known } = this.#mirror;
-    const root = known.sessions.root(asker);
+  async #endTurn(asker: SessionEntry, denied: readonly PendingRequest[]): Promise<void> {
+    const { server, cache } = this.#sync;
+    const root = cache.sessions.root(asker);
     const text = this.#reasonsFor(denied);
     if (text) await server.tell(root.info, { text, key: denied[0]?.id });
     // A parent would carry on after its subagent's denial, and a subagent after its parent's.
-    const hasSubagentsAtWork = known.sessions
+    const hasSubagentsAtWork = cache.sessions
       .family(root)
       .some((each) => each !== root && isActive(each.state));
-    if (hasSubagentsAtWork) await stop(this.#mirror, root);
-    else for (const ask of denied) await server.answer(root.info, ask, { kind: 'deny' });
+    if (hasSubagentsAtWork) await stop(this.#sync, root);
+    else for (const pending of denied) await server.answer(root.info, pending, { kind: 'deny' });
   }
 
-  #reasonsFor(denied: readonly Ask[]): string {
-    const { asks, sessions, turns } = this.#mirror.known;
-    const lines = denied.flatMap((ask) => {
-      const [reason, info] = [asks.denial(ask.id)?.reason, sessions.get(ask.sessionId)?.info];
+  #reasonsFor(denied: readonly PendingRequest[]): string {
+    const { pendingRequests, sessions, turns } = this.#sync.cache;
+    const lines = denied.flatMap((pending) => {
+      const [reason, info] = [
+        pendingRequests.denial(pending.id)?.reason,
+        sessions.get(pending.sessionId)?.info,
+      ];
       if (!reason || !info) return [];
       const { text, act = text } = summarize(
-        requestOf(ask, turns.call(info.id, ask.callId), info),
+        requestOf(pending, turns.call(info.id, pending.callId), info),
         info.folder,
         REQUEST_ROOM,
       );

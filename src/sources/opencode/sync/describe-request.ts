@@ -1,13 +1,13 @@
 import { join, relative, resolve } from 'node:path';
-import { isInside } from '../../../common/paths.ts';
+import { isGuarded, PATH_PERMISSIONS } from '../../../access/level-rules.ts';
 import { t } from '../../../common/l10n.ts';
+import { isInside } from '../../../common/paths.ts';
 import type { PermissionRequest, Request, Subject } from '../../../model/request.ts';
 import type { ToolCall } from '../../../model/turn.ts';
 import { locate } from '../../../platform/real-path.ts';
 import { subjectOf } from '../../tool-call.ts';
-import { isGuarded, PATH_PERMISSIONS } from '../../../access/level-rules.ts';
-import type { Mark } from '../session-mark.ts';
-import { type Ask, type PermissionAsk, type SessionInfo, storeId } from '../server.ts';
+import { type PendingPermission, type PendingRequest, type SessionInfo, storeId } from '../server.ts';
+import type { SessionMark } from '../session-mark.ts';
 
 /** Why a level asks before a subagent starts, by each generation's name for that permission. */
 const LAUNCH_NOTES = new Map([
@@ -26,42 +26,47 @@ export const hasInput = (call: ToolCall | undefined): call is ToolCall =>
   Boolean(call && call.input !== '{}');
 
 /** "Always" never covers the files that can widen an agent's access. */
-export const isGrantable = ({ permission, patterns, always }: PermissionAsk): boolean =>
+export const isGrantable = ({ permission, patterns, always }: PendingPermission): boolean =>
   always.length > 0 && !(permission === 'edit' && patterns.some(isGuarded));
 
-export function requestOf(ask: Ask, call: ToolCall | undefined, { folder, mark }: SessionInfo): Request {
-  const ids = { id: storeId(ask.id), sessionId: storeId(ask.sessionId) };
-  if (ask.kind === 'question') return { ...ids, kind: 'question', questions: ask.questions };
-  const { subjects, doubt } = subjectsOf(ask, folder, call);
+export function requestOf(
+  pending: PendingRequest,
+  call: ToolCall | undefined,
+  { folder, mark }: SessionInfo,
+): Request {
+  const ids = { id: storeId(pending.id), sessionId: storeId(pending.sessionId) };
+  if (pending.kind === 'question') return { ...ids, kind: 'question', questions: pending.questions };
+  const { subjects, doubt } = subjectsOf(pending, folder, call);
   return {
     ...ids,
     kind: 'permission',
     subjects,
     doubt,
     note:
-      [noteOn(ask, call, mark), noteOnLinks(ask, subjects, folder)].filter(Boolean).join(' ') || undefined,
-    alwaysReach: isGrantable(ask) ? reachOf(ask) : undefined,
+      [noteOn(pending, call, mark), noteOnLinks(pending, subjects, folder)].filter(Boolean).join(' ') ||
+      undefined,
+    alwaysReach: isGrantable(pending) ? reachOf(pending) : undefined,
     takesReason: true,
   };
 }
 
 function subjectsOf(
-  ask: PermissionAsk,
+  pending: PendingPermission,
   folder: string,
   call?: ToolCall,
 ): Pick<PermissionRequest, 'subjects' | 'doubt'> {
   const inFull = (subject: Subject) => ({ ...subject, target: resolve(folder, subject.target) });
-  if (ask.subjects.length > 0)
-    return { subjects: ask.permission === 'edit' ? ask.subjects.map(inFull) : ask.subjects };
+  if (pending.subjects.length > 0)
+    return { subjects: pending.permission === 'edit' ? pending.subjects.map(inFull) : pending.subjects };
   if (hasInput(call)) return { subjects: [subjectOf(call, folder)] };
   return {
-    subjects: ask.patterns.map((target) => ({ verb: t`use ${ask.permission} on`, target })),
+    subjects: pending.patterns.map((target) => ({ verb: t`use ${pending.permission} on`, target })),
     doubt: t`OpenCode did not say which tool call this is for, so this may be only a part of it.`,
   };
 }
 
 /** A path that reads as inside the folder may lead to any other file. */
-function noteOnLinks({ permission }: PermissionAsk, subjects: readonly Subject[], folder: string) {
+function noteOnLinks({ permission }: PendingPermission, subjects: readonly Subject[], folder: string) {
   if (!PATH_PERMISSIONS.includes(permission)) return undefined;
   const reached = subjects.flatMap(({ target }) => {
     const path = resolve(folder, target);
@@ -72,7 +77,11 @@ function noteOnLinks({ permission }: PermissionAsk, subjects: readonly Subject[]
   return reached.length > 0 ? t`A link leads from there to ${reached.join(', ')}` : undefined;
 }
 
-function noteOn({ permission, patterns }: PermissionAsk, call?: ToolCall, mark?: Mark): string | undefined {
+function noteOn(
+  { permission, patterns }: PendingPermission,
+  call?: ToolCall,
+  mark?: SessionMark,
+): string | undefined {
   if (permission === 'external_directory') return t`This reaches outside the folder: ${patterns.join(', ')}`;
   if (permission === 'doom_loop') return t`The agent has made the same call several times in a row.`;
   if (permission === 'edit' && patterns.some(isGuarded))
@@ -83,7 +92,7 @@ function noteOn({ permission, patterns }: PermissionAsk, call?: ToolCall, mark?:
   return mark && mark.access !== 'opencode' ? LAUNCH_NOTES.get(permission) : undefined;
 }
 
-function reachOf({ permission, always }: PermissionAsk): string {
+function reachOf({ permission, always }: PendingPermission): string {
   const patterns = always.map((pattern) => `“${pattern}”`).join(t` or `);
   const which = always.includes('*')
     ? t`every “${permission}” request`

@@ -1,15 +1,15 @@
 import { folderKey } from '../../../common/paths.ts';
-import { type Ask, mcpOf, storeId } from '../server.ts';
-import type { Known } from './session-cache.ts';
-import type { Tracked } from './sessions.ts';
+import { mcpOf, type PendingRequest, storeId } from '../server.ts';
+import type { SessionCache } from './session-cache.ts';
+import type { SessionEntry } from './sessions.ts';
 
 /** The working session of the folder that an MCP server's question is most likely for. */
 export function likelyAsker(
-  { sessions, store, asks }: Known,
-  ask: Ask,
-  except?: Tracked,
-): { tracked: Tracked; isCalling: boolean } | undefined {
-  const mcp = mcpOf(ask);
+  { sessions, store, pendingRequests }: SessionCache,
+  pending: PendingRequest,
+  except?: SessionEntry,
+): { entry: SessionEntry; isCalling: boolean } | undefined {
+  const mcp = mcpOf(pending);
   if (!mcp) return undefined;
   const prefix = `${mcp.server.replace(/[^\w-]/g, '_')}_`;
   const working = sessions.all.filter(
@@ -18,15 +18,17 @@ export function likelyAsker(
   );
   const ranked = working
     .filter((each) => each !== except)
-    .map((tracked) => {
-      const parts = store.transcript(storeId(tracked.info.id)).turns.at(-1)?.parts ?? [];
+    .map((entry) => {
+      const parts = store.transcript(storeId(entry.info.id)).turns.at(-1)?.parts ?? [];
       const calls = parts.flatMap((part) =>
         part.kind === 'tool' && part.status === 'running' && part.action === 'other' ? part : [],
       );
       // A script can call the server's tools too.
       const own = calls.filter(({ name, input }) => name.startsWith(prefix) || input.includes(mcp.server));
-      const taken = asks.of(tracked.info.id).filter((each) => each.id !== ask.id && mcpOf(each)).length;
-      return { tracked, isCalling: own.length > 0, rank: own.length > taken ? 2 : Math.min(calls.length, 1) };
+      const taken = pendingRequests
+        .of(entry.info.id)
+        .filter((each) => each.id !== pending.id && mcpOf(each)).length;
+      return { entry, isCalling: own.length > 0, rank: own.length > taken ? 2 : Math.min(calls.length, 1) };
     });
-  return ranked.toSorted((a, b) => b.rank - a.rank || b.tracked.info.updatedAt - a.tracked.info.updatedAt)[0];
+  return ranked.toSorted((a, b) => b.rank - a.rank || b.entry.info.updatedAt - a.entry.info.updatedAt)[0];
 }

@@ -1,49 +1,49 @@
-import type { Store } from '../../../model/store.ts';
 import { matches } from '../../../access/rules.ts';
+import type { Store } from '../../../model/store.ts';
 import type { Denial } from '../metadata.ts';
-import { type Ask, mcpOf, type PermissionAsk, storeId } from '../server.ts';
+import { mcpOf, type PendingPermission, type PendingRequest, storeId } from '../server.ts';
 import { isGrantable } from './describe-request.ts';
 
 /** Enough to outlast any list or event that is still on its way. */
 const REMEMBERED = 1000;
 
 /** The requests that wait on the server, and what the user has allowed for good. */
-export class Asks {
+export class PendingRequests {
   readonly #store: Store;
-  readonly #waiting = new Map<string, Ask>();
+  readonly #waiting = new Map<string, PendingRequest>();
   readonly #closed = new Set<string>();
   readonly #denials = new Map<string, Denial>();
   /** The tool calls that requests were for. */
   readonly #calls = new Set<string>();
-  readonly #granted = new Map<string, PermissionAsk[]>();
+  readonly #granted = new Map<string, PendingPermission[]>();
 
   constructor(store: Store) {
     this.#store = store;
   }
 
-  get all(): Ask[] {
+  get all(): PendingRequest[] {
     return [...this.#waiting.values()];
   }
 
-  get(id: string): Ask | undefined {
+  get(id: string): PendingRequest | undefined {
     return this.#waiting.get(id);
   }
 
-  of(sessionId: string): Ask[] {
-    return this.all.filter((ask) => ask.sessionId === sessionId);
+  of(sessionId: string): PendingRequest[] {
+    return this.all.filter((pending) => pending.sessionId === sessionId);
   }
 
-  open(ask: Ask): void {
+  open(pending: PendingRequest): void {
     // An MCP server's question keeps the session that it was given.
-    if (this.#closed.has(ask.id) || (mcpOf(ask) && this.#waiting.has(ask.id))) return;
-    this.#waiting.set(ask.id, ask);
-    if (ask.callId) remember(this.#calls, ask.callId);
+    if (this.#closed.has(pending.id) || (mcpOf(pending) && this.#waiting.has(pending.id))) return;
+    this.#waiting.set(pending.id, pending);
+    if (pending.callId) remember(this.#calls, pending.callId);
   }
 
-  move(ask: Ask, sessionId: string): Ask {
-    const moved = { ...ask, sessionId };
-    this.#store.removeRequest(storeId(ask.id));
-    if (this.#waiting.has(ask.id)) this.#waiting.set(ask.id, moved);
+  move(pending: PendingRequest, sessionId: string): PendingRequest {
+    const moved = { ...pending, sessionId };
+    this.#store.removeRequest(storeId(pending.id));
+    if (this.#waiting.has(pending.id)) this.#waiting.set(pending.id, moved);
     return moved;
   }
 
@@ -56,7 +56,7 @@ export class Asks {
     return this.#denials.get(id);
   }
 
-  get denied(): Ask[] {
+  get denied(): PendingRequest[] {
     return [...this.#denials.keys()].flatMap((id) => this.#waiting.get(id) ?? []);
   }
 
@@ -85,19 +85,19 @@ export class Asks {
   }
 
   /** Kept here because OpenCode's own "Always" would also silence other sessions, and on 1.x beat denies. */
-  grant(ask: PermissionAsk): void {
-    this.#granted.set(ask.sessionId, [...(this.#granted.get(ask.sessionId) ?? []), ask]);
+  grant(pending: PendingPermission): void {
+    this.#granted.set(pending.sessionId, [...(this.#granted.get(pending.sessionId) ?? []), pending]);
   }
 
-  isGranted(ask: Ask): boolean {
-    if (ask.kind !== 'permission' || !isGrantable(ask)) return false;
+  isGranted(pending: PendingRequest): boolean {
+    if (pending.kind !== 'permission' || !isGrantable(pending)) return false;
     const grants = this.#granted
-      .get(ask.sessionId)
-      ?.filter(({ permission }) => permission === ask.permission);
+      .get(pending.sessionId)
+      ?.filter(({ permission }) => permission === pending.permission);
     const allowed = grants?.flatMap((grant) => grant.always) ?? [];
     return (
-      ask.patterns.length > 0 &&
-      ask.patterns.every((text) => allowed.some((pattern) => matches(pattern, text)))
+      pending.patterns.length > 0 &&
+      pending.patterns.every((text) => allowed.some((pattern) => matches(pattern, text)))
     );
   }
 }

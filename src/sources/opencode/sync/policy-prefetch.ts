@@ -1,16 +1,16 @@
 import type { Policy } from '../../../access/level-rules.ts';
 import { withLinks } from '../../../access/symlinks.ts';
+import type { Server } from '../server.ts';
 import { realFolder } from '../warm-up.ts';
 import type { Reader } from './reader.ts';
-import type { Tracked } from './sessions.ts';
+import type { SessionEntry } from './sessions.ts';
 import type { ShellGuards } from './shell-guards.ts';
-import type { Server } from '../server.ts';
 
 /** What was read while the user typed serves the message that follows this soon. */
 const FRESH_MS = 4000;
 
 /** The user's rules, read ahead of a turn. Each reading serves one turn. */
-export class Readiness {
+export class PolicyPrefetch {
   readonly #server: Server;
   readonly #reader: Reader;
   readonly #guards: ShellGuards;
@@ -23,28 +23,28 @@ export class Readiness {
     this.#guards = guards;
   }
 
-  readAhead(subject: Tracked | string): void {
+  readAhead(subject: SessionEntry | string): void {
     if (this.#ageOf(subject) > FRESH_MS / 2) this.hold(subject, this.#read(subject));
   }
 
-  hold(subject: Tracked | string, policy: Promise<Policy>): void {
+  hold(subject: SessionEntry | string, policy: Promise<Policy>): void {
     for (const key of this.#readings.keys()) if (this.#ageOf(key) > FRESH_MS) this.#readings.delete(key);
     this.#readings.set(keyOf(subject), { policy, at: Date.now() });
     policy.catch(() => this.#readings.delete(keyOf(subject)));
   }
 
-  take(subject: Tracked | string): Promise<Policy> {
+  take(subject: SessionEntry | string): Promise<Policy> {
     const fresh = this.#ageOf(subject) < FRESH_MS ? this.#readings.get(keyOf(subject))?.policy : undefined;
     this.#readings.delete(keyOf(subject));
     return fresh ?? this.#read(subject);
   }
 
-  #ageOf(subject: Tracked | string): number {
+  #ageOf(subject: SessionEntry | string): number {
     return Date.now() - (this.#readings.get(keyOf(subject))?.at ?? 0);
   }
 
   /** Of a session it also guards the shell, and learns the last turn to tell the next one from it. */
-  async #read(subject: Tracked | string): Promise<Policy> {
+  async #read(subject: SessionEntry | string): Promise<Policy> {
     if (typeof subject === 'string') return withLinks(this.#server.policy(subject), subject);
     const { id, folder } = subject.info;
     await realFolder(folder);
@@ -58,4 +58,4 @@ export class Readiness {
   }
 }
 
-const keyOf = (subject: Tracked | string) => (typeof subject === 'string' ? subject : subject.info.id);
+const keyOf = (subject: SessionEntry | string) => (typeof subject === 'string' ? subject : subject.info.id);

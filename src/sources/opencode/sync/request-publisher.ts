@@ -1,76 +1,82 @@
-import { type Ask, mcpOf, type Server, type SessionInfo, storeId } from '../server.ts';
+import { mcpOf, type PendingRequest, type Server, type SessionInfo, storeId } from '../server.ts';
 import { hasInput, requestOf } from './describe-request.ts';
-import type { Known } from './session-cache.ts';
 import { likelyAsker } from './mcp-questions.ts';
-import type { Tracked } from './sessions.ts';
+import type { SessionCache } from './session-cache.ts';
+import type { SessionEntry } from './sessions.ts';
 
 /** Runs work that nobody waits for, again and again until it succeeds or the connection closes. */
-export type Persist = (work: () => Promise<unknown>) => void;
+export type RetryInBackground = (work: () => Promise<unknown>) => void;
 
 /** Puts what waits on the server before the user, on the right session, and takes it away with its turn. */
-export class Requests {
+export class RequestPublisher {
   readonly #server: Server;
-  readonly #known: Known;
+  readonly #cache: SessionCache;
   readonly #read: (sessionId: string) => Promise<void>;
-  readonly #persist: Persist;
+  readonly #retryInBackground: RetryInBackground;
 
-  constructor(server: Server, known: Known, read: (sessionId: string) => Promise<void>, persist: Persist) {
+  constructor(
+    server: Server,
+    cache: SessionCache,
+    read: (sessionId: string) => Promise<void>,
+    retryInBackground: RetryInBackground,
+  ) {
     this.#server = server;
-    this.#known = known;
+    this.#cache = cache;
     this.#read = read;
-    this.#persist = persist;
+    this.#retryInBackground = retryInBackground;
   }
 
   /** Shows a request once its session is known to work and its tool call to be what it is. */
-  async raise(ask: Ask): Promise<void> {
-    const { asks, sessions, turns, store } = this.#known;
-    const callOf = () => turns.call(ask.sessionId, ask.callId);
-    const needsCall = ask.kind === 'permission' && ask.subjects.length === 0;
-    if (!asks.get(ask.id)) return;
-    const mcp = mcpOf(ask);
-    if (mcp && !sessions.get(ask.sessionId)) return this.#place(ask, mcp.folder);
-    if (sessions.get(ask.sessionId)?.state !== 'working' || (needsCall && !hasInput(callOf())))
-      await this.#read(ask.sessionId);
+  async publish(pending: PendingRequest): Promise<void> {
+    const { pendingRequests, sessions, turns, store } = this.#cache;
+    const callOf = () => turns.call(pending.sessionId, pending.callId);
+    const needsCall = pending.kind === 'permission' && pending.subjects.length === 0;
+    if (!pendingRequests.get(pending.id)) return;
+    const mcp = mcpOf(pending);
+    if (mcp && !sessions.get(pending.sessionId)) return this.#place(pending, mcp.folder);
+    if (sessions.get(pending.sessionId)?.state !== 'working' || (needsCall && !hasInput(callOf())))
+      await this.#read(pending.sessionId);
 
-    const tracked = sessions.get(ask.sessionId);
-    if (!tracked || asks.get(ask.id)?.sessionId !== ask.sessionId) return;
-    this.takeOverDenial(ask, tracked.info);
-    if (asks.denial(ask.id)) return;
-    if (asks.isGranted(ask)) {
-      await this.#server.answer(tracked.info, ask, { kind: 'allow' });
-      asks.close(ask.id);
-    } else if (!store.request(storeId(ask.id))) {
-      store.putRequest(requestOf(ask, callOf(), { ...tracked.info, mark: sessions.root(tracked).info.mark }));
+    const entry = sessions.get(pending.sessionId);
+    if (!entry || pendingRequests.get(pending.id)?.sessionId !== pending.sessionId) return;
+    this.takeOverDenial(pending, entry.info);
+    if (pendingRequests.denial(pending.id)) return;
+    if (pendingRequests.isGranted(pending)) {
+      await this.#server.answer(entry.info, pending, { kind: 'allow' });
+      pendingRequests.close(pending.id);
+    } else if (!store.request(storeId(pending.id))) {
+      store.putRequest(requestOf(pending, callOf(), { ...entry.info, mark: sessions.root(entry).info.mark }));
     }
   }
 
   /** From another window, or from before a reload. */
-  takeOverDenial({ id, sessionId }: Ask, { denials }: SessionInfo): void {
+  takeOverDenial({ id, sessionId }: PendingRequest, { denials }: SessionInfo): void {
     const denial = denials?.find(({ askId }) => askId === id);
-    if (!denial || this.#known.asks.denial(id)) return;
-    this.#known.asks.deny(denial);
-    this.#persist(() => this.#read(sessionId));
+    if (!denial || this.#cache.pendingRequests.denial(id)) return;
+    this.#cache.pendingRequests.deny(denial);
+    this.#retryInBackground(() => this.#read(sessionId));
   }
 
   /** Shows an MCP server's question on a session of its folder. With none at work, it waits for one. */
-  async #place({ id }: Ask, folder: string): Promise<void> {
-    const { asks, sessions } = this.#known;
+  async #place({ id }: PendingRequest, folder: string): Promise<void> {
+    const { pendingRequests, sessions } = this.#cache;
     await Promise.all([...(await this.#server.running(folder)).keys()].map((each) => this.#read(each)));
-    const ask = asks.get(id);
-    const asker = ask && !sessions.get(ask.sessionId) && likelyAsker(this.#known, ask);
-    if (ask && asker) await this.raise(asks.move(ask, asker.tracked.info.id));
+    const pending = pendingRequests.get(id);
+    const asker = pending && !sessions.get(pending.sessionId) && likelyAsker(this.#cache, pending);
+    if (pending && asker) await this.publish(pendingRequests.move(pending, asker.entry.info.id));
   }
 
   /** For a request whose session's turn is over. */
-  drop(tracked: Tracked, ask: Ask): void {
-    const { asks } = this.#known;
-    const other = likelyAsker(this.#known, ask, tracked);
+  drop(entry: SessionEntry, pending: PendingRequest): void {
+    const { pendingRequests } = this.#cache;
+    const other = likelyAsker(this.#cache, pending, entry);
     if (other?.isCalling) {
-      const moved = asks.move(ask, other.tracked.info.id);
-      this.#persist(() => this.raise(moved));
+      const moved = pendingRequests.move(pending, other.entry.info.id);
+      this.#retryInBackground(() => this.publish(moved));
       return;
     }
-    if (asks.get(ask.id)) this.#server.discard(tracked.info, ask).catch(() => 'It stays closed here.');
-    asks.close(ask.id);
+    if (pendingRequests.get(pending.id))
+      this.#server.discard(entry.info, pending).catch(() => 'It stays closed here.');
+    pendingRequests.close(pending.id);
   }
 }

@@ -3,7 +3,7 @@ import { isActive, isOutcome } from '../../../model/session.ts';
 import type { Turn } from '../../../model/turn.ts';
 import { diagnostic } from '../diagnostic.ts';
 import type { Ending, Retry } from '../server.ts';
-import type { Tracked } from './sessions.ts';
+import type { SessionEntry } from './sessions.ts';
 
 /** Between two of its own writes a healthy server can look as if it had dropped a turn. */
 export const DOUBT_MS = 1000;
@@ -23,44 +23,46 @@ const ELSEWHERE: Ending = {
   reason: t`No ending is recorded. The turn was cut off, or it runs in another OpenCode process.`,
 };
 
-type Verdict =
+type Resolution =
   /** `doubting` is set once there is a turn, and it neither runs nor has ended. */
   | { readonly kind: 'look-again'; readonly doubting?: true }
   /** The first ending is the session's and the second the last turn's. Either may have none. */
   | { readonly kind: 'over'; readonly session?: Ending; readonly turn?: Ending };
 
 /** What to make of a session in which nothing runs, given its last turn on the server. */
-export function verdictOn(tracked: Tracked, last: Turn | undefined, now: number): Verdict {
-  const { state, detail, awaited, hinted, doubtedSince = now } = tracked;
-  const recorded = recordedEnding(tracked, last);
-  const isSameTurn = (last?.id ?? null) === tracked.turnId;
+export function resolveOutcome(entry: SessionEntry, last: Turn | undefined, now: number): Resolution {
+  const { state, detail, pendingPrompt, outcomeFromEvent, unconfirmedSince = now } = entry;
+  const recorded = recordedEnding(entry, last);
+  const isSameTurn = (last?.id ?? null) === entry.turnId;
 
-  if (awaited && isSameTurn) {
-    if (!hinted && now - awaited.since < ARRIVAL_MS) return { kind: 'look-again' };
-    return { kind: 'over', session: hinted ?? NEVER_BEGAN, turn: recorded };
+  if (pendingPrompt && isSameTurn) {
+    if (!outcomeFromEvent && now - pendingPrompt.since < ARRIVAL_MS) return { kind: 'look-again' };
+    return { kind: 'over', session: outcomeFromEvent ?? NEVER_BEGAN, turn: recorded };
   }
   // An ending is told once. Only an interruption can turn out to have been none.
   if (isSameTurn && isOutcome(state) && state !== 'interrupted')
     return { kind: 'over', turn: recorded ?? { outcome: state, reason: detail } };
-  const ending = recorded ?? hinted;
+  const ending = recorded ?? outcomeFromEvent;
   if (ending) return both(ending);
   if (state === 'interrupted' && isSameTurn) return both({ outcome: state, reason: detail });
   if (!last && !isActive(state)) return { kind: 'over' };
-  if (!isActive(state) && !tracked.info.mark) return { kind: 'over', turn: ELSEWHERE };
-  return now - doubtedSince < DOUBT_MS ? { kind: 'look-again', doubting: true } : both(CUT_OFF);
+  if (!isActive(state) && !entry.info.mark) return { kind: 'over', turn: ELSEWHERE };
+  return now - unconfirmedSince < DOUBT_MS ? { kind: 'look-again', doubting: true } : both(CUT_OFF);
 }
 
-function recordedEnding({ info }: Tracked, last: Turn | undefined): Ending | undefined {
+function recordedEnding({ info }: SessionEntry, last: Turn | undefined): Ending | undefined {
   const noted = info.mark?.ending;
   const { outcome, reason } = (last?.outcome ? last : noted?.turnId === last?.id && noted) || {};
   return outcome && { outcome, reason };
 }
 
-const both = (ending: Ending): Verdict => ({ kind: 'over', session: ending, turn: ending });
+const both = (ending: Ending): Resolution => ({ kind: 'over', session: ending, turn: ending });
 
 /** Whether to wait for the model to answer background work that is no longer seen to run. */
-export const mayYetWake = ({ state, hinted, doubtedSince }: Tracked, now: number): boolean =>
-  !hinted && !isOutcome(state) && now - (doubtedSince ?? now) < WAKING_MS;
+export const mayYetWake = (
+  { state, outcomeFromEvent, unconfirmedSince }: SessionEntry,
+  now: number,
+): boolean => !outcomeFromEvent && !isOutcome(state) && now - (unconfirmedSince ?? now) < WAKING_MS;
 
 export function describeRetry({ attempt, at, reason }: Retry, now: number): string {
   const seconds = Math.max(1, Math.round((at - now) / 1000));

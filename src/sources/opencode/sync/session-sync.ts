@@ -5,11 +5,10 @@ import { folderKey } from '../../../common/paths.ts';
 import { isActive } from '../../../model/session.ts';
 import type { Log } from '../../source.ts';
 import type { Connection } from '../connection/connection.ts';
-import { problemOf } from '../connection/endpoint.ts';
-import { Readiness } from './policy-prefetch.ts';
+import { userErrorOf } from '../connection/endpoint.ts';
 import {
   mcpOf,
-  type Page,
+  type Paged,
   type Server,
   type SessionEvent,
   type SessionInfo,
@@ -17,42 +16,43 @@ import {
   storeId,
 } from '../server.ts';
 import { Denials } from './denials.ts';
-import type { Known } from './session-cache.ts';
+import { PolicyPrefetch } from './policy-prefetch.ts';
 import { Reader } from './reader.ts';
-import type { Tracked } from './sessions.ts';
-import { followShell } from './shell-output.ts';
+import type { SessionCache } from './session-cache.ts';
+import type { SessionEntry } from './sessions.ts';
 import { ShellGuards } from './shell-guards.ts';
+import { followShell } from './shell-output.ts';
 
 const SESSIONS_PER_PAGE = 50;
 
 /** Keeps what is known equal to the server, for as long as one connection lasts. */
-export class Mirror {
+export class SessionSync {
   readonly server: Server;
-  readonly known: Known;
+  readonly cache: SessionCache;
   readonly reader: Reader;
-  readonly readiness: Readiness;
+  readonly prefetch: PolicyPrefetch;
   readonly guards: ShellGuards;
   readonly denials = new Denials(this);
   readonly #signal: AbortSignal;
   readonly #log: Log;
   readonly #listings = new Map<string, Promise<void>>();
-  readonly #older = new Map<string, Page<SessionInfo>['older']>();
-  readonly #peeks = new PQueue({ concurrency: 2 });
+  readonly #older = new Map<string, Paged<SessionInfo>['older']>();
+  readonly #outcomeReads = new PQueue({ concurrency: 2 });
 
-  constructor(connection: Connection, known: Known, log: Log) {
+  constructor(connection: Connection, cache: SessionCache, log: Log) {
     const { server, signal } = connection;
     this.server = server;
-    this.guards = new ShellGuards(connection, known.sessions);
+    this.guards = new ShellGuards(connection, cache.sessions);
     this.reader = new Reader(
       server,
-      known,
+      cache,
       this.guards,
-      (work) => this.persist(work),
+      (work) => this.retryInBackground(work),
       () => this.denials.review(),
     );
-    this.readiness = new Readiness(server, this.reader, this.guards);
+    this.prefetch = new PolicyPrefetch(server, this.reader, this.guards);
     this.#signal = signal;
-    this.known = known;
+    this.cache = cache;
     this.#log = log;
   }
 
@@ -60,16 +60,16 @@ export class Mirror {
   catchUp(own: Iterable<string>): void {
     const listed = new Set([...own].map(folderKey));
     this.show(own);
-    this.persist(async () => {
-      const active = this.known.sessions.all.filter(({ state }) => isActive(state));
+    this.retryInBackground(async () => {
+      const active = this.cache.sessions.all.filter(({ state }) => isActive(state));
       const busy = new Set([...(await this.server.busyFolders()), ...active.map(({ info }) => info.folder)]);
       for (const folder of busy)
-        if (!listed.has(folderKey(folder))) this.persist(() => this.#readActivity(folder));
+        if (!listed.has(folderKey(folder))) this.retryInBackground(() => this.#readActivity(folder));
     });
   }
 
   show(folders: Iterable<string>): void {
-    for (const folder of folders) if (existsSync(folder)) this.persist(() => this.list(folder));
+    for (const folder of folders) if (existsSync(folder)) this.retryInBackground(() => this.list(folder));
   }
 
   /** Lists a folder's newest sessions with their states and requests, once per connection. */
@@ -84,33 +84,37 @@ export class Mirror {
   async listOlder(folder: string): Promise<void> {
     await this.list(folder);
     const page = await this.#older.get(folderKey(folder))?.();
-    if (page) this.#peekAt(await this.#adopt(folder, page));
+    if (page) this.#readLastOutcomes(await this.#adopt(folder, page));
   }
 
   apply(event: SessionEvent): void {
-    const { sessions, turns, asks } = this.known;
+    const { sessions, turns, pendingRequests } = this.cache;
     const { sessionId } = event;
-    const tracked = sessions.get(sessionId);
+    const entry = sessions.get(sessionId);
     switch (event.type) {
       case 'changed':
-        this.persist(() => (event.info ? this.reader.adopt(event.info) : this.reader.fetch(sessionId)));
+        this.retryInBackground(() =>
+          event.info ? this.reader.adopt(event.info) : this.reader.fetch(sessionId),
+        );
         break;
       case 'subagent':
         this.reader.expectSubagent(sessionId);
-        this.persist(() => this.reader.fetch(sessionId));
+        this.retryInBackground(() => this.reader.fetch(sessionId));
         break;
       case 'deleted':
-        if (tracked) this.known.forget(tracked);
+        if (entry) this.cache.forget(entry);
         break;
       case 'status': {
-        if (tracked && (isActive(tracked.state) || tracked.awaited)) tracked.hinted ??= event.ending;
-        const isNoNews = event.status === 'running' && tracked?.state === 'working' && !tracked.detail;
+        if (entry && (isActive(entry.state) || entry.pendingPrompt)) entry.outcomeFromEvent ??= event.ending;
+        const isNoNews = event.status === 'running' && entry?.state === 'working' && !entry.detail;
         // A turn that this window began is already shown, and a reading now would delay its first words.
-        if (tracked?.awaited && event.status !== 'unsure') this.reader.readSoon(sessionId);
-        else if (!isNoNews) this.persist(() => this.reader.read(sessionId));
+        if (entry?.pendingPrompt && event.status !== 'unsure') this.reader.readSoon(sessionId);
+        else if (!isNoNews) this.retryInBackground(() => this.reader.read(sessionId));
         if (event.status === 'started')
-          for (const ask of asks.all.filter((each) => mcpOf(each) && !sessions.get(each.sessionId)))
-            this.persist(() => this.reader.requests.raise(ask));
+          for (const pending of pendingRequests.all.filter(
+            (each) => mcpOf(each) && !sessions.get(each.sessionId),
+          ))
+            this.retryInBackground(() => this.reader.requests.publish(pending));
         break;
       }
       case 'prompt':
@@ -125,77 +129,80 @@ export class Mirror {
       case 'call': {
         const call = turns.call(sessionId, event.partId);
         if (call) turns.put(sessionId, event.update(call));
-        else this.persist(() => this.reader.read(sessionId));
+        else this.retryInBackground(() => this.reader.read(sessionId));
         break;
       }
       case 'shell':
         // Live output is a nicety: the whole of it comes with the result.
-        followShell(this.server, this.known, event, this.#signal).catch(() => {});
+        followShell(this.server, this.cache, event, this.#signal).catch(() => {});
         break;
       case 'asked':
-        asks.open(event.ask);
-        this.persist(() => this.reader.requests.raise(event.ask));
+        pendingRequests.open(event.pending);
+        this.retryInBackground(() => this.reader.requests.publish(event.pending));
         break;
       case 'answered':
-        asks.close(event.askId);
+        pendingRequests.close(event.askId);
         break;
     }
     if (event.type !== 'append') this.denials.review();
   }
 
   /** Runs work that nobody waits for, until it succeeds or the connection closes. */
-  persist(work: () => Promise<unknown>, attempt = 0): void {
+  retryInBackground(work: () => Promise<unknown>, attempt = 0): void {
     if (this.#signal.aborted) return;
     work().catch(async (error) => {
       await sleep(Math.min(250 * 2 ** attempt, 60_000), undefined, { ref: false });
-      if (attempt === 1 && !this.#signal.aborted) this.#log.warn(`${problemOf(error).message} Trying again.`);
-      this.persist(work, attempt + 1);
+      if (attempt === 1 && !this.#signal.aborted)
+        this.#log.warn(`${userErrorOf(error).message} Trying again.`);
+      this.retryInBackground(work, attempt + 1);
     });
   }
 
   async #list(folder: string): Promise<void> {
-    const before = new Map(this.#in(folder).map((tracked) => [tracked, tracked.info.updatedAt]));
+    const before = new Map(this.#in(folder).map((entry) => [entry, entry.info.updatedAt]));
     const page = await this.server.sessions(folder, SESSIONS_PER_PAGE);
     const listed = await this.#adopt(folder, page);
     await this.#readActivity(folder);
 
     const reach = page.older ? (page.items.at(-1)?.updatedAt ?? 0) : 0;
-    for (const [tracked, updatedAt] of before) {
-      const { id } = tracked.info;
-      if (updatedAt > reach && !listed.includes(tracked)) this.persist(() => this.reader.fetch(id));
-      else if (updatedAt !== tracked.info.updatedAt && tracked.state !== 'idle')
-        this.persist(() => this.reader.read(id));
+    for (const [entry, updatedAt] of before) {
+      const { id } = entry.info;
+      if (updatedAt > reach && !listed.includes(entry)) this.retryInBackground(() => this.reader.fetch(id));
+      else if (updatedAt !== entry.info.updatedAt && entry.state !== 'idle')
+        this.retryInBackground(() => this.reader.read(id));
     }
-    this.#peekAt(listed);
+    this.#readLastOutcomes(listed);
   }
 
-  async #adopt(folder: string, page: Page<SessionInfo>): Promise<Tracked[]> {
-    const listed: Tracked[] = [];
+  async #adopt(folder: string, page: Paged<SessionInfo>): Promise<SessionEntry[]> {
+    const listed: SessionEntry[] = [];
     // A parent is older than its subagents, so taking the roots first saves fetching it.
     const rootsFirst = page.items.toSorted(
       (a, b) => Number(Boolean(a.parentId)) - Number(Boolean(b.parentId)),
     );
     for (const info of rootsFirst) listed.push(await this.reader.adopt(info));
     this.#older.set(folderKey(folder), page.older);
-    this.known.store.setHasOlderSessions('opencode', folder, Boolean(page.older));
+    this.cache.store.setHasOlderSessions('opencode', folder, Boolean(page.older));
     return listed;
   }
 
-  #peekAt(listed: readonly Tracked[]): void {
-    for (const tracked of listed) {
-      if (tracked.state === 'idle' && tracked.info.mark && !tracked.info.parentId)
-        this.persist(() => this.#peeks.add(() => this.reader.peek(tracked)));
+  #readLastOutcomes(listed: readonly SessionEntry[]): void {
+    for (const entry of listed) {
+      if (entry.state === 'idle' && entry.info.mark && !entry.info.parentId)
+        this.retryInBackground(() => this.#outcomeReads.add(() => this.reader.readLastOutcome(entry)));
     }
   }
 
   async #readActivity(folder: string): Promise<void> {
-    const { asks, store } = this.known;
+    const { pendingRequests, store } = this.cache;
     const here = this.#in(folder);
-    const before = asks.all.filter((ask) => here.some(({ info }) => info.id === ask.sessionId));
+    const before = pendingRequests.all.filter((pending) =>
+      here.some(({ info }) => info.id === pending.sessionId),
+    );
     const running = await this.server.running(folder);
-    const waiting = running.size > 0 ? ((await this.server.asks(folder)) ?? before) : [];
-    for (const { id } of before) if (!waiting.some((ask) => ask.id === id)) asks.close(id);
-    for (const ask of waiting) asks.open(ask);
+    const waiting = running.size > 0 ? ((await this.server.pendingRequests(folder)) ?? before) : [];
+    for (const { id } of before) if (!waiting.some((pending) => pending.id === id)) pendingRequests.close(id);
+    for (const pending of waiting) pendingRequests.open(pending);
 
     const unsure = here.filter(
       ({ state, info }) => isActive(state) || state === 'interrupted' || store.isViewed(storeId(info.id)),
@@ -207,11 +214,13 @@ export class Mirror {
       [...running.keys()].flatMap((id) => store.rootOf(storeId(id))?.id ?? []).map(serverId),
     );
     await Promise.all([...roots].filter((id) => !ids.has(id)).map((id) => this.reader.read(id)));
-    await Promise.all(waiting.map((ask) => this.reader.requests.raise(asks.get(ask.id) ?? ask)));
+    await Promise.all(
+      waiting.map((pending) => this.reader.requests.publish(pendingRequests.get(pending.id) ?? pending)),
+    );
   }
 
-  #in(folder: string): Tracked[] {
+  #in(folder: string): SessionEntry[] {
     const key = folderKey(folder);
-    return this.known.sessions.all.filter(({ info }) => folderKey(info.folder) === key);
+    return this.cache.sessions.all.filter(({ info }) => folderKey(info.folder) === key);
   }
 }

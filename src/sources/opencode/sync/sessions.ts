@@ -3,70 +3,75 @@ import type { Store } from '../../../model/store.ts';
 import { modelId } from '../choice.ts';
 import { type Ending, type SessionInfo, storeId } from '../server.ts';
 
-export interface Tracked {
+export interface SessionEntry {
   info: SessionInfo;
   state: SessionState;
   detail?: string;
   /** The newest turn at the last reading: null if there was none, and absent before the first. */
   turnId?: string | null;
   /** A prompt that was sent but has not shown up. Until it does, the last ending is not its ending. */
-  awaited?: { readonly since: number };
+  pendingPrompt?: { readonly since: number };
   /** How events said the turn ended, for when its history does not. */
-  hinted?: Ending;
+  outcomeFromEvent?: Ending;
   /** Set while only what the agent started runs. The agent itself may then be free to take a message. */
   background?: { readonly isAgentFree: boolean };
   /** Since when the turn has been seen neither to run nor to have ended. */
-  doubtedSince?: number;
+  unconfirmedSince?: number;
 }
 
 /** The sessions known to this window, by OpenCode's id, and their rows in the store. */
 export class Sessions {
   readonly #store: Store;
-  readonly #tracked = new Map<string, Tracked>();
+  readonly #entry = new Map<string, SessionEntry>();
 
   constructor(store: Store) {
     this.#store = store;
   }
 
-  get all(): Tracked[] {
-    return [...this.#tracked.values()];
+  get all(): SessionEntry[] {
+    return [...this.#entry.values()];
   }
 
-  get(id: string): Tracked | undefined {
-    return this.#tracked.get(id);
+  get(id: string): SessionEntry | undefined {
+    return this.#entry.get(id);
   }
 
   /** The session, then its subagents at every depth. */
-  family(root: Tracked): Tracked[] {
+  family(root: SessionEntry): SessionEntry[] {
     const children = this.all.filter(({ info }) => info.parentId === root.info.id);
     return [root, ...children.flatMap((child) => this.family(child))];
   }
 
-  root(tracked: Tracked): Tracked {
-    const parent = this.get(tracked.info.parentId ?? '');
-    return parent ? this.root(parent) : tracked;
+  root(entry: SessionEntry): SessionEntry {
+    const parent = this.get(entry.info.parentId ?? '');
+    return parent ? this.root(parent) : entry;
   }
 
-  put(info: SessionInfo): Tracked {
-    const tracked = this.get(info.id) ?? { info, state: 'idle' };
-    if (info.updatedAt >= tracked.info.updatedAt) tracked.info = info;
-    this.#tracked.set(info.id, tracked);
-    this.#store.putSession(rowOf(tracked));
-    return tracked;
+  put(info: SessionInfo): SessionEntry {
+    const entry = this.get(info.id) ?? { info, state: 'idle' };
+    if (info.updatedAt >= entry.info.updatedAt) entry.info = info;
+    this.#entry.set(info.id, entry);
+    this.#store.putSession(toSession(entry));
+    return entry;
   }
 
-  setState(tracked: Tracked, state: SessionState, detail?: string, background?: Tracked['background']): void {
-    Object.assign(tracked, { state, detail, background });
-    if (this.get(tracked.info.id) === tracked) this.#store.putSession(rowOf(tracked));
+  setState(
+    entry: SessionEntry,
+    state: SessionState,
+    detail?: string,
+    background?: SessionEntry['background'],
+  ): void {
+    Object.assign(entry, { state, detail, background });
+    if (this.get(entry.info.id) === entry) this.#store.putSession(toSession(entry));
   }
 
-  remove({ info }: Tracked): void {
-    this.#tracked.delete(info.id);
+  remove({ info }: SessionEntry): void {
+    this.#entry.delete(info.id);
     this.#store.removeSession(storeId(info.id));
   }
 }
 
-export function rowOf({ info, state, detail, background }: Tracked): Session {
+export function toSession({ info, state, detail, background }: SessionEntry): Session {
   const { parentId } = info;
   const running: Ability[] = isActive(state) ? ['stop'] : [];
   // A server that the agent left running must not keep the user from talking to it.

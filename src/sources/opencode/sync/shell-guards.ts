@@ -1,12 +1,12 @@
 import type { SourceHost } from '../../source.ts';
 import type { Connection } from '../connection/connection.ts';
-import type { Sessions, Tracked } from './sessions.ts';
+import type { SessionEntry, Sessions } from './sessions.ts';
 
 /** Guards the shell of each session whose level asks about commands. The service stores none of this. */
 export class ShellGuards {
   readonly #connection: Connection;
   readonly #sessions: Sessions;
-  readonly #guarded = new WeakSet<Tracked>();
+  readonly #guarded = new WeakSet<SessionEntry>();
   #env?: SourceHost['env'];
 
   constructor(connection: Connection, sessions: Sessions) {
@@ -15,17 +15,17 @@ export class ShellGuards {
   }
 
   /** Before each turn, because a terminal that opens the session puts its own environment in place. */
-  async renew(tracked: Tracked): Promise<void> {
+  async renew(entry: SessionEntry): Promise<void> {
     const { endpoint, server } = this.#connection;
-    const access = this.#sessions.root(tracked).info.mark?.access;
+    const access = this.#sessions.root(entry).info.mark?.access;
     if (!endpoint.guardedEnv || (access !== 'ask' && access !== 'edit')) return;
     this.#env ??= await endpoint.guardedEnv();
-    await server.setEnvironment?.(tracked.info, this.#env);
-    this.#guarded.add(tracked);
+    await server.setEnvironment?.(entry.info, this.#env);
+    this.#guarded.add(entry);
   }
 
   /** For a turn that began without this window: a subagent's, or one that a restarted service took up. */
-  async catchUp(tracked: Tracked): Promise<void> {
-    if (!this.#guarded.has(tracked)) await this.renew(tracked);
+  async catchUp(entry: SessionEntry): Promise<void> {
+    if (!this.#guarded.has(entry)) await this.renew(entry);
   }
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Server, type SessionEvent, storeId } from '../server.ts';
-import type { Known } from './session-cache.ts';
+import type { SessionCache } from './session-cache.ts';
 
 const POLL_MS = 250;
 const KEPT_OUTPUT = 30_000;
@@ -8,7 +8,7 @@ const KEPT_OUTPUT = 30_000;
 /** Reads a running command's output into its tool call, while someone has the session open. */
 export async function followShell(
   server: Server,
-  { sessions, turns, store }: Known,
+  { sessions, turns, store }: SessionCache,
   { sessionId, partId, shellId }: Extract<SessionEvent, { type: 'shell' }>,
   signal: AbortSignal,
 ): Promise<void> {

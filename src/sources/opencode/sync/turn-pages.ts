@@ -1,19 +1,19 @@
 import type { Part, Turn } from '../../../model/turn.ts';
 import { STOPPED } from '../endings.ts';
-import { COMPACT, type Ending, type Message, type Page, type Step } from '../server.ts';
+import { COMPACT, type Ending, type Message, type Paged, type Step } from '../server.ts';
 import { totalUsage } from '../usage.ts';
 
 export const MESSAGES_PER_PAGE = 40;
 
 type Group = [Message, ...Message[]];
 
-interface TurnPage extends Page<Turn> {
+interface TurnPage extends Paged<Turn> {
   /** What the turns were made of. */
   readonly messages: readonly Message[];
 }
 
 /** Whole turns, oldest first. Messages from before the first prompt wait for the next page. */
-export async function turnsOf({ items, older }: Page<Message>): Promise<TurnPage> {
+export async function turnsOf({ items, older }: Paged<Message>): Promise<TurnPage> {
   if (!older) return fold(items);
 
   // Only what comes before a prompt tells whether it is a repetition.

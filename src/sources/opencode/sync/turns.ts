@@ -3,7 +3,7 @@ import { t } from '../../../common/l10n.ts';
 import type { Store } from '../../../model/store.ts';
 import type { Transcript } from '../../../model/transcript.ts';
 import type { Part, ToolCall, Turn, TurnHead } from '../../../model/turn.ts';
-import { type Ending, type Page, type Prompt, storeId } from '../server.ts';
+import { type Ending, type Paged, storeId, type UserPrompt } from '../server.ts';
 
 const UNENDED: Ending = { outcome: 'incomplete', reason: t`OpenCode recorded no ending for this turn.` };
 
@@ -11,7 +11,7 @@ const UNENDED: Ending = { outcome: 'incomplete', reason: t`OpenCode recorded no 
 export class Turns {
   readonly #store: Store;
   /** Keyed weakly, so that a transcript that the store drops starts again from its newest page. */
-  #older = new WeakMap<Transcript, Page<Turn>['older']>();
+  #older = new WeakMap<Transcript, Paged<Turn>['older']>();
   readonly #lastRead = new WeakMap<Transcript, readonly Turn[]>();
   readonly #notices = new Map<string, string>();
 
@@ -24,7 +24,7 @@ export class Turns {
     this.#notices.set(sessionId, text);
   }
 
-  begin(sessionId: string, { id, at, text }: Prompt): void {
+  begin(sessionId: string, { id, at, text }: UserPrompt): void {
     const transcript = this.#of(sessionId);
     if (!transcript.turns.findLast((turn) => turn.id === id)?.outcome)
       transcript.apply({ type: 'turn', head: { id, startedAt: at, prompt: text } });
@@ -54,7 +54,7 @@ export class Turns {
   }
 
   /** Takes in the newest page, whose last turn is left open for `end` or `reopen` to decide. */
-  merge(sessionId: string, { items, older }: Page<Turn>): void {
+  merge(sessionId: string, { items, older }: Paged<Turn>): void {
     const transcript = this.#of(sessionId);
     // After a long gap the page may not reach back to what is held, so paging starts over from it.
     const joins = this.#older.has(transcript) && transcript.turns.some((turn) => turn.id === items[0]?.id);

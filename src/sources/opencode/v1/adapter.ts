@@ -1,26 +1,26 @@
 import { existsSync } from 'node:fs';
 import { createOpencodeClient } from '@opencode-ai/sdk/v2/client';
 import * as z from 'zod/mini';
+import { UserError } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
-import { Problem } from '../../../common/errors.ts';
-import { metadataOf } from '../session-mark.ts';
-import { configProblemOf } from '../connection/config-error.ts';
+import { configErrorOf } from '../connection/config-error.ts';
 import type { Transport } from '../connection/endpoint.ts';
 import { storedDenials } from '../metadata.ts';
 import {
-  type Answer,
-  type Ask,
   largerPage,
   type Message,
-  type Page,
+  type Paged,
+  type PendingRequest,
   type Server,
+  type ServerAnswer,
   type SessionInfo,
 } from '../server.ts';
-import { at, STRICT } from './sdk-options.ts';
+import { metadataOf } from '../session-mark.ts';
 import { composing } from './compose.ts';
 import { translator } from './events.ts';
 import { resume, tell } from './notices.ts';
 import { policyOf } from './policy.ts';
+import { at, STRICT } from './sdk-options.ts';
 import { messagesOf, permissionOf, questionOf, sessionOf } from './wire.ts';
 
 const ALL = 100_000;
@@ -39,7 +39,7 @@ function unlessUnlistable(error: unknown): undefined {
 export function adapt(transport: Transport): Server {
   const client = createOpencodeClient(transport);
 
-  async function sessions(directory: string, limit: number, cursor?: number): Promise<Page<SessionInfo>> {
+  async function sessions(directory: string, limit: number, cursor?: number): Promise<Paged<SessionInfo>> {
     const { data, response } = await client.experimental.session.list({ directory, limit, cursor }, STRICT);
     const items = data.map(sessionOf);
     const oldest = items.at(-1)?.updatedAt;
@@ -48,7 +48,7 @@ export function adapt(transport: Transport): Server {
     return { items, older: () => sessions(directory, limit, oldest + 1 === cursor ? oldest : oldest + 1) };
   }
 
-  async function messages(session: SessionInfo, limit: number, before?: string): Promise<Page<Message>> {
+  async function messages(session: SessionInfo, limit: number, before?: string): Promise<Paged<Message>> {
     const { data, response } = await client.session.messages({ ...at(session), limit, before }, STRICT);
     const cursor = response.headers.get('x-next-cursor');
     return {
@@ -57,14 +57,14 @@ export function adapt(transport: Transport): Server {
     };
   }
 
-  function submit({ folder }: SessionInfo, ask: Ask, answer: Answer) {
-    const target = { requestID: ask.id, directory: folder };
+  function submit({ folder }: SessionInfo, pending: PendingRequest, answer: ServerAnswer) {
+    const target = { requestID: pending.id, directory: folder };
     if (answer.kind === 'answer')
       return client.question.reply(
         { ...target, answers: answer.answers.map((labels) => [...labels]) },
         STRICT,
       );
-    if (ask.kind === 'question') return client.question.reject(target, STRICT);
+    if (pending.kind === 'question') return client.question.reject(target, STRICT);
     if (answer.kind === 'allow') return client.permission.reply({ ...target, reply: 'once' }, STRICT);
     return client.permission.reply(
       { ...target, reply: 'reject', message: answer.reason || undefined },
@@ -80,7 +80,7 @@ export function adapt(transport: Transport): Server {
     sessions,
     messages,
     answer,
-    discard: (session, ask) => answer(session, ask, { kind: 'deny' }),
+    discard: (session, pending) => answer(session, pending, { kind: 'deny' }),
 
     async *events(onActivity) {
       const translate = translator();
@@ -95,7 +95,7 @@ export function adapt(transport: Transport): Server {
     async warm(directory) {
       // The server decodes a session's folder once too often, and would work in another one.
       if (/%[\da-f]{2}/i.test(directory) && !isUndecodable(directory))
-        throw new Problem(
+        throw new UserError(
           t`OpenCode 1.x cannot work in ${directory}, because it misreads the % in that path. Rename the folder, or use OpenCode 2.`,
         );
       const [{ data }] = await Promise.all([
@@ -139,7 +139,7 @@ export function adapt(transport: Transport): Server {
         if (!existsSync(directory)) continue;
         const statuses = await client.session.status({ directory }, STRICT).catch((error) => {
           // Nothing runs in a folder that cannot be loaded.
-          if (!configProblemOf(error)) throw error;
+          if (!configErrorOf(error)) throw error;
         });
         if (Object.values(statuses?.data ?? {}).some(({ type }) => type !== 'idle')) return true;
       }
@@ -159,7 +159,7 @@ export function adapt(transport: Transport): Server {
       );
     },
 
-    async asks(directory) {
+    async pendingRequests(directory) {
       const [permissions, questions] = await Promise.all([
         client.permission.list({ directory }, STRICT).catch(unlessUnlistable),
         client.question.list({ directory }, STRICT),
@@ -199,9 +199,9 @@ export function adapt(transport: Transport): Server {
     resume: (session) => resume(client, session),
 
     /** 1.x gives a reason to one request only and ends the turn for the others, so the reasons go as a notice. */
-    async denyAll(session, ask, reasons) {
-      await tell(client, session, { text: reasons, key: ask.id, effect: 'resume' });
-      return answer(session, ask, { kind: 'deny' });
+    async denyAll(session, pending, reasons) {
+      await tell(client, session, { text: reasons, key: pending.id, effect: 'resume' });
+      return answer(session, pending, { kind: 'deny' });
     },
 
     async stop(family) {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { OpencodeClient } from '@opencode-ai/sdk/v2/client';
+import { UserError } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
-import { Problem } from '../../../common/errors.ts';
 import type { SessionInfo } from '../server.ts';
 import { endingOfError } from './wire.ts';
 
@@ -52,7 +52,7 @@ export async function untilRecorded(
     // An error counts only once the call is over: a command goes on after a file that it cannot read.
     const causeWithin = async (ms: number) => {
       const reason = await Promise.race([cause.promise, sleep(ms, undefined, { signal: done.signal })]);
-      if (reason) throw new Problem(t`OpenCode failed: ${reason}`);
+      if (reason) throw new UserError(t`OpenCode failed: ${reason}`);
     };
     const ending = calling.then(
       () => causeWithin(SILENCE_MS),

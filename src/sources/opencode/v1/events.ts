@@ -1,10 +1,10 @@
 import type { GlobalEvent, Part } from '@opencode-ai/sdk/v2/client';
-import type { Prompt, ServerEvent } from '../server.ts';
+import type { ServerEvent, UserPrompt } from '../server.ts';
 import { endingOfError, noticeOf, partOf, permissionOf, questionOf, sessionOf, typedIn } from './wire.ts';
 
 /** Translates one stream. It has a memory because a part does not say who wrote its message, or why. */
 export function translator(): (event: GlobalEvent['payload']) => ServerEvent | undefined {
-  const prompts = new Map<string, Prompt>();
+  const prompts = new Map<string, UserPrompt>();
   /** By session, the summary that is its newest step. Only history tells what to make of it and of what follows. */
   const summaries = new Map<string, string>();
 
@@ -77,9 +77,17 @@ export function translator(): (event: GlobalEvent['payload']) => ServerEvent | u
           : undefined;
       }
       case 'permission.asked':
-        return { type: 'asked', sessionId: event.properties.sessionID, ask: permissionOf(event.properties) };
+        return {
+          type: 'asked',
+          sessionId: event.properties.sessionID,
+          pending: permissionOf(event.properties),
+        };
       case 'question.asked':
-        return { type: 'asked', sessionId: event.properties.sessionID, ask: questionOf(event.properties) };
+        return {
+          type: 'asked',
+          sessionId: event.properties.sessionID,
+          pending: questionOf(event.properties),
+        };
       case 'permission.replied':
       case 'question.replied':
       case 'question.rejected':

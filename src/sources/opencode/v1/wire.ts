@@ -2,15 +2,22 @@ import type * as Wire from '@opencode-ai/sdk/v2/client';
 import * as z from 'zod/mini';
 import type { Subject } from '../../../model/request.ts';
 import type { Part, ToolCall } from '../../../model/turn.ts';
-import { receiptOf } from '../../edits.ts';
+import { resultInfoOf } from '../../edits.ts';
 import { advanceCall, beginCall, commandSubject, fileSubject } from '../../tool-call.ts';
-import { markIn } from '../session-mark.ts';
 import { withoutDefault } from '../choice.ts';
 import { DENIED, endingOfFinish, failure, STOPPED } from '../endings.ts';
 import { denialsIn, noticeAside, noticeIn } from '../metadata.ts';
-import { type Ask, COMPACT, type Ending, type Message, type SessionInfo, storeId } from '../server.ts';
-import { usageOf } from '../usage.ts';
 import { COMPACTING } from '../notice-texts.ts';
+import {
+  COMPACT,
+  type Ending,
+  type Message,
+  type PendingRequest,
+  type SessionInfo,
+  storeId,
+} from '../server.ts';
+import { markIn } from '../session-mark.ts';
+import { usageOf } from '../usage.ts';
 
 const text = z.catch(z.optional(z.string()), undefined);
 const ToolMetadata = z.object({
@@ -86,7 +93,7 @@ function toolCallOf(part: Wire.ToolPart): ToolCall {
     output: result.output.replace(SERVER_PASSWORD, '$1***'),
     exitCode: metadata.exit,
     patch: metadata.diff,
-    receipt: state.status === 'completed' ? receiptOf(state.time.end, metadata.exists) : undefined,
+    resultInfo: state.status === 'completed' ? resultInfoOf(state.time.end, metadata.exists) : undefined,
     subagentId: metadata.sessionId && storeId(metadata.sessionId),
   });
 }
@@ -150,7 +157,7 @@ export function endingOfError({
   return failure(data.message.split(/\n\s+at /)[0] || name);
 }
 
-export const permissionOf = (request: Wire.PermissionRequest): Ask => ({
+export const permissionOf = (request: Wire.PermissionRequest): PendingRequest => ({
   kind: 'permission',
   id: request.id,
   sessionId: request.sessionID,
@@ -171,7 +178,7 @@ function subjectsOf({ permission, metadata }: Wire.PermissionRequest): Subject[]
   );
 }
 
-export const questionOf = (request: Wire.QuestionRequest): Ask => ({
+export const questionOf = (request: Wire.QuestionRequest): PendingRequest => ({
   kind: 'question',
   id: request.id,
   sessionId: request.sessionID,

@@ -1,15 +1,22 @@
 import { OpenCode } from '@opencode/client';
-import { metadataOf } from '../session-mark.ts';
 import type { Transport } from '../connection/endpoint.ts';
 import { storedDenials } from '../metadata.ts';
-import { type Answer, type Ask, mcpOf, type Page, type Server, type SessionInfo } from '../server.ts';
+import {
+  mcpOf,
+  type Paged,
+  type PendingRequest,
+  type Server,
+  type ServerAnswer,
+  type SessionInfo,
+} from '../server.ts';
+import { metadataOf } from '../session-mark.ts';
 import { activityIn } from './activity.ts';
-import { at, unlessMissing } from './sdk-options.ts';
 import { composing } from './compose.ts';
 import { translator } from './events.ts';
 import { addressOf, answerTo, questionOf } from './forms.ts';
 import { halt, isWithdrawn, tell } from './halt.ts';
 import { historyOf } from './message-pages.ts';
+import { at, unlessMissing } from './sdk-options.ts';
 import { messageAfter } from './subtasks.ts';
 import { permissionOf, ruleOf, sessionOf, wireRule } from './wire.ts';
 
@@ -18,7 +25,7 @@ export function adapt(transport: Transport): Server {
   const client = OpenCode.make(transport);
 
   // The last page has a cursor too, so only a short page shows the end.
-  async function sessions(directory: string, limit: number, cursor?: string): Promise<Page<SessionInfo>> {
+  async function sessions(directory: string, limit: number, cursor?: string): Promise<Paged<SessionInfo>> {
     const page = await client.session.list(cursor ? { limit, cursor } : { limit, directory });
     const next = page.data.length === limit && page.cursor.next;
     return {
@@ -33,19 +40,19 @@ export function adapt(transport: Transport): Server {
   }
 
   /** A bare reject or cancel leaves the turn for the service's next start to resume, so a denial halts. */
-  async function submit(asker: SessionInfo, ask: Ask, answer: Answer): Promise<boolean> {
+  async function submit(asker: SessionInfo, pending: PendingRequest, answer: ServerAnswer): Promise<boolean> {
     const sessionID = asker.id;
-    if (ask.kind === 'question') {
-      const { target, options } = addressOf(ask);
+    if (pending.kind === 'question') {
+      const { target, options } = addressOf(pending);
       const form = await client.session.form.get(target, options);
       if (form.state.status !== 'pending') return false;
       if (answer.kind === 'answer')
         await client.session.form.reply({ ...target, answer: answerTo(form, answer.answers) }, options);
-      else if (ask.mcp) await client.session.form.cancel(target, options);
+      else if (pending.mcp) await client.session.form.cancel(target, options);
       else await halt(client, [asker]);
       return true;
     }
-    const target = { sessionID, requestID: ask.id };
+    const target = { sessionID, requestID: pending.id };
     if (answer.kind === 'allow') await client.permission.reply({ ...target, decision: 'once' });
     else if (answer.kind === 'deny' && answer.reason)
       await client.permission.reply({ ...target, decision: 'reject', message: answer.reason });
@@ -63,9 +70,9 @@ export function adapt(transport: Transport): Server {
     messages: ({ id }, limit) => historyOf(client, id, limit),
     session,
     answer,
-    denyAll: (asker, ask, reason) => answer(asker, ask, { kind: 'deny', reason }),
+    denyAll: (asker, pending, reason) => answer(asker, pending, { kind: 'deny', reason }),
     // Only an MCP server's question outlives its turn.
-    discard: async (asker, ask) => mcpOf(ask) && answer(asker, ask, { kind: 'deny' }),
+    discard: async (asker, pending) => mcpOf(pending) && answer(asker, pending, { kind: 'deny' }),
 
     async fork(original, beforeId) {
       const isSubtask = beforeId?.startsWith('ses_');
@@ -115,7 +122,7 @@ export function adapt(transport: Transport): Server {
 
     running: (folder) => activityIn(client, folder),
 
-    async asks(folder) {
+    async pendingRequests(folder) {
       const [permissions, forms] = await Promise.all([
         client.permission.request.list(at(folder)),
         client.form.list(at(folder)),

@@ -2,8 +2,8 @@ import type * as Wire from '@opencode/client';
 import * as z from 'zod/mini';
 import { t } from '../../../common/l10n.ts';
 import { noticeAside } from '../metadata.ts';
-import type { Aside } from '../server.ts';
 import { named } from '../notice-texts.ts';
+import type { Aside } from '../server.ts';
 
 const id = z.optional(z.string());
 
@@ -28,7 +28,12 @@ export const startedBy = ({ content }: Wire.SessionMessageAssistant): string[] =
   });
 
 /** The message with which the end of background work wakes the model. */
-export function reportOf({ id, time, metadata, description = '' }: Wire.SessionMessageSynthetic): Aside[] {
+export function backgroundReportOf({
+  id,
+  time,
+  metadata,
+  description = '',
+}: Wire.SessionMessageSynthetic): Aside[] {
   const report = Report.safeParse(metadata).data;
   const settles = report?.shellID ?? report?.childID;
   if (!report || !settles) return [];

@@ -1,6 +1,6 @@
 import type { OpenCodeClient } from '@opencode/client';
-import type { Model } from '../../../model/catalog.ts';
 import { t } from '../../../common/l10n.ts';
+import type { Model } from '../../../model/catalog.ts';
 import { checkMedia } from '../attachments.ts';
 import { modelId } from '../choice.ts';
 import type { Composing } from '../server.ts';

@@ -58,7 +58,7 @@ export function translator(): (event: OpenCodeEvent) => ServerEvent[] {
 
       case 'permission.asked':
         if (isWithdrawn(event.data)) return [];
-        return [{ type: 'asked', sessionId: event.data.sessionID, ask: permissionOf(event.data) }];
+        return [{ type: 'asked', sessionId: event.data.sessionID, pending: permissionOf(event.data) }];
       case 'permission.replied':
         return [{ type: 'answered', sessionId: event.data.sessionID, askId: event.data.requestID }];
       case 'form.created':
@@ -66,7 +66,7 @@ export function translator(): (event: OpenCodeEvent) => ServerEvent[] {
           {
             type: 'asked',
             sessionId: event.data.form.sessionID,
-            ask: questionOf(event.data.form, event.location?.directory),
+            pending: questionOf(event.data.form, event.location?.directory),
           },
         ];
       case 'form.replied':

@@ -1,9 +1,9 @@
 import type { FormCreated, FormInfo, FormValue } from '@opencode/client';
 import * as z from 'zod/mini';
+import { UserError } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
-import { Problem } from '../../../common/errors.ts';
 import type { Question } from '../../../model/request.ts';
-import type { Ask, QuestionAsk } from '../server.ts';
+import type { PendingQuestion, PendingRequest } from '../server.ts';
 
 type Form = FormInfo | FormCreated['data']['form'];
 type Field = Form['fields'][number];
@@ -29,7 +29,7 @@ function optionsOf(field: Field): { label: string; value: string | boolean; desc
   return field.type === 'boolean' ? YES_OR_NO : ('options' in field && field.options) || [];
 }
 
-export function questionOf(form: Form, folder: string | undefined): Ask {
+export function questionOf(form: Form, folder: string | undefined): PendingRequest {
   const { message, server } = Elicitation.parse(form.metadata);
   const isGlobal = form.sessionID === GLOBAL;
   const fields = shownFields(form);
@@ -55,7 +55,7 @@ export function questionOf(form: Form, folder: string | undefined): Ask {
 }
 
 /** How to name a form in a call. One that belongs to no session is found only by its folder. */
-export const addressOf = ({ id: formID, sessionId, mcp }: QuestionAsk) =>
+export const addressOf = ({ id: formID, sessionId, mcp }: PendingQuestion) =>
   mcp
     ? {
         target: { sessionID: GLOBAL, formID },
@@ -73,7 +73,7 @@ export function answerTo(form: Form, answers: readonly (readonly string[])[]): R
     if (field.type === 'multiselect') return [[field.key, values.map(String)]];
     if (first === undefined) return [];
     if (field.type !== 'number' && field.type !== 'integer') return [[field.key, first]];
-    if (Number.isNaN(Number(first))) throw new Problem(t`“${field.title ?? field.key}” takes a number.`);
+    if (Number.isNaN(Number(first))) throw new UserError(t`“${field.title ?? field.key}” takes a number.`);
     return [[field.key, Number(first)]];
   });
   return Object.fromEntries(entries);

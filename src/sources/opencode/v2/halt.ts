@@ -65,13 +65,13 @@ async function backgroundWorkOf(
 
   const { data } = await client.message.list({ sessionID, type: 'assistant', limit: MOST_MESSAGES });
   const steps = data.filter((message) => message.type === 'assistant');
-  const awaited = steps[0]?.content.flatMap((part) =>
+  const runningTools = steps[0]?.content.flatMap((part) =>
     part.type === 'tool' && part.state.status === 'running' ? part.name : [],
   );
   const started = new Set(steps.flatMap(startedBy));
   // What a call of the current step waits for ends with the turn, and sends no report.
   const inBackground = (ids: string[], tool: string) =>
-    ids.filter((id) => started.has(id) || !awaited?.some((name) => name === tool || name === 'execute'));
+    ids.filter((id) => started.has(id) || !runningTools?.some((name) => name === tool || name === 'execute'));
   return { ...work, ids: [...inBackground(shells, 'shell'), ...inBackground(children, 'subagent')] };
 }
 

@@ -1,5 +1,5 @@
 import type { OpenCodeClient, SessionMessageInfo } from '@opencode/client';
-import { largerPage, type Message, type Page } from '../server.ts';
+import { largerPage, type Message, type Paged } from '../server.ts';
 import { childrenOf, isSubtask, turnOfSubtask } from './subtasks.ts';
 import { messagesOf } from './wire.ts';
 
@@ -8,7 +8,7 @@ export async function historyOf(
   client: OpenCodeClient,
   sessionID: string,
   limit: number,
-): Promise<Page<Message>> {
+): Promise<Paged<Message>> {
   // Before the messages, which then hold any notice that has left the inbox and the step behind any subagent.
   const [inbox, children] = await Promise.all([
     client.session.inbox.list({ sessionID }),
@@ -30,7 +30,7 @@ export async function historyOf(
     newer: SessionMessageInfo[],
     until: number,
     cursor?: string,
-  ): Promise<Page<Message>> {
+  ): Promise<Paged<Message>> {
     const page = await client.message.list({ sessionID, limit, cursor });
     // The last page has a cursor too, so only a short page shows the end.
     const next = page.data.length === limit && page.cursor.next;

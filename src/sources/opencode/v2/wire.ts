@@ -1,26 +1,26 @@
 import type * as Wire from '@opencode/client';
 import * as z from 'zod/mini';
+import type { Rule } from '../../../access/rules.ts';
 import { t } from '../../../common/l10n.ts';
 import type { Part, ToolCall } from '../../../model/turn.ts';
-import { existedBy, receiptOf } from '../../edits.ts';
+import { existedBy, resultInfoOf } from '../../edits.ts';
 import { advanceCall, beginCall, fileSubject } from '../../tool-call.ts';
-import { markIn } from '../session-mark.ts';
-import type { Rule } from '../../../access/rules.ts';
 import { withoutDefault } from '../choice.ts';
 import { DENIED, endingOfFinish, failure, STOPPED } from '../endings.ts';
 import { denialsIn, noticeAside, noticeIn } from '../metadata.ts';
+import { COMPACTING } from '../notice-texts.ts';
 import {
-  type Ask,
   COMPACT,
   type Ending,
   type Message,
+  type PendingRequest,
   type SessionInfo,
   type Step,
   storeId,
 } from '../server.ts';
+import { markIn } from '../session-mark.ts';
 import { usageOf } from '../usage.ts';
-import { COMPACTING } from '../notice-texts.ts';
-import { reportOf, startedBy } from './background.ts';
+import { backgroundReportOf, startedBy } from './background.ts';
 
 const Files = z.catch(
   z.array(z.object({ file: z.string(), patch: z.optional(z.string()), status: z.optional(z.string()) })),
@@ -79,7 +79,7 @@ export function withProgress(call: ToolCall, { content, error, metadata }: Progr
     status: error ? 'failed' : content ? 'done' : call.status,
     output,
     exitCode: exit,
-    receipt: content && at ? receiptOf(at, existedBy(output)) : undefined,
+    resultInfo: content && at ? resultInfoOf(at, existedBy(output)) : undefined,
     patch: files.map((file) => file.patch ?? '').join(''),
     subagentId: sessionID ? storeId(sessionID) : call.subagentId,
   });
@@ -117,7 +117,7 @@ export function messagesOf(message: Wire.SessionMessageInfo): Message[] {
         : [summaryOf(message)];
     case 'synthetic': {
       const notice = noticeIn(message.metadata);
-      return notice ? [noticeAside(base.id, notice.at ?? base.at, notice)] : reportOf(message);
+      return notice ? [noticeAside(base.id, notice.at ?? base.at, notice)] : backgroundReportOf(message);
     }
     case 'idle':
       return [{ ...base, kind: 'step', parts: [], ending: endingOfIdle(message) }];
@@ -183,7 +183,7 @@ export const permissionOf = ({
   save,
   source,
   metadata,
-}: Wire.PermissionRequest): Ask => ({
+}: Wire.PermissionRequest): PendingRequest => ({
   kind: 'permission',
   id,
   sessionId: sessionID,
