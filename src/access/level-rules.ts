@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
-import type { SessionMark } from '../sources/opencode/session-mark.ts';
+import type { Access } from '../model/access.ts';
 import { type Action, confine, decide, matches, type Rule, restrict, rulesFor, strictness } from './rules.ts';
 
 export interface Agent {
@@ -68,7 +68,11 @@ export function agentOf({ agents }: Policy, name?: string): Agent {
 }
 
 /** The session rules that tighten this agent's own to the level, and never loosen them. */
-export function rulesOfLevel({ access, kind }: SessionMark, policy: Policy, agent: Agent): Rule[] {
+export function rulesOfLevel(
+  { access, kind }: { access: Access; kind: 'task' | 'conversation' },
+  policy: Policy,
+  agent: Agent,
+): Rule[] {
   if (access === 'opencode') return [];
   const floor = access === 'read' ? 'deny' : 'ask';
   const level = [
@@ -88,7 +92,7 @@ export function rulesOfLevel({ access, kind }: SessionMark, policy: Policy, agen
 }
 
 /** The saved approvals that would let through what this level asks about. They are denied instead. */
-export function unaskable(access: SessionMark['access'], { approvals }: Policy): Omit<Rule, 'action'>[] {
+export function unaskable(access: Access, { approvals }: Policy): Omit<Rule, 'action'>[] {
   if (access === 'opencode' || access === 'read') return [];
   return approvals.filter(({ permission }) => !LEFT_ALONE[access].includes(permission));
 }

@@ -1,12 +1,15 @@
-import { createHash } from 'node:crypto';
 import { mkdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import which from 'which';
 import { writeAtomic } from '../platform/atomic-write.ts';
-import type { SourceHost } from '../sources/source.ts';
+import type { Env } from '../platform/env.ts';
+import { fileNameOf } from '../platform/file-name.ts';
 import { SURELY_ASKED, shellQuoted } from './shell-line.ts';
 
-type Host = Pick<SourceHost, 'env' | 'storage'>;
+interface Host {
+  readonly env: Env;
+  readonly storage: string;
+}
 
 const REFUSAL =
   'Not run: the user may not have been asked about this line. Run it again with "true; " before it.';
@@ -21,7 +24,7 @@ fi`;
 }
 
 /** The environment for an OpenCode that Patchbay starts. Its shell also drops the password, which 1.x hands on. */
-export async function withGuardedShell({ env, storage }: Host): Promise<Host['env']> {
+export async function withGuardedShell({ env, storage }: Host): Promise<Env> {
   const shell = await shellOf(env);
   if (!shell) return env;
   const script = `#!/bin/sh
@@ -35,7 +38,7 @@ exec "$SHELL" "$@"
 }
 
 /** The environment for one session's commands on the shared service, which chooses the shell itself. */
-export async function withGuardedStartUp({ env, storage }: Host): Promise<Host['env']> {
+export async function withGuardedStartUp({ env, storage }: Host): Promise<Env> {
   const restore = (name: string) =>
     env[name] ? `export ${name}=${shellQuoted(env[name])}` : `unset ${name}`;
   const script = `${restore('BASH_ENV')}
@@ -53,8 +56,8 @@ fi
 }
 
 async function install(storage: string, name: string, script: string): Promise<string> {
-  // Named by its content, since a server that another window started may be using another one.
-  const folder = join(storage, 'shells', createHash('sha256').update(script).digest('hex').slice(0, 16));
+  // Named by its content, since a running server may still use an earlier one.
+  const folder = join(storage, 'shells', fileNameOf(script));
   const file = join(folder, name);
   await mkdir(folder, { recursive: true, mode: 0o700 });
   await writeAtomic(file, script, { mode: 0o700 });
@@ -62,7 +65,7 @@ async function install(storage: string, name: string, script: string): Promise<s
 }
 
 /** The shell that OpenCode would choose, if it is one of the POSIX family. */
-async function shellOf({ SHELL = '', PATH }: Host['env']): Promise<string | undefined> {
+async function shellOf({ SHELL = '', PATH }: Env): Promise<string | undefined> {
   const name = basename(SHELL);
   if (process.platform === 'win32' || name === 'pwsh') return undefined;
   const own = ['', 'fish', 'nu'].includes(name) ? [] : [SHELL];

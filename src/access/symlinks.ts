@@ -1,6 +1,7 @@
 import { readdir, realpath } from 'node:fs/promises';
 import { join, relative, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
 import { isInside } from '../common/paths.ts';
 import { isGuarded, type Policy } from './level-rules.ts';
 
@@ -8,11 +9,11 @@ import { isGuarded, type Policy } from './level-rules.ts';
 const MAX_FOLDERS = 10_000;
 /** Each link takes four rules, and a one-shot run passes its rules on a command line. */
 const MAX_LINKS = 100;
-/** A search that takes longer serves the next turn, and this one goes by the last. */
+/** A turn waits this long for a new search. After that it uses the links that the previous search found. */
 const PATIENCE_MS = 25;
 const GIT_OR_PACKAGE = /[\\/](?:\.git|node_modules[\\/](?:@[^\\/]+[\\/])?[^@\\/]+)$/;
 
-const lastFound = new Map<string, string[]>();
+const lastFound = new LRUCache<string, string[]>({ max: 100 });
 const underWay = new Map<string, Promise<string[]>>();
 
 /** OpenCode goes by how a path is spelled, so a policy has to name the links that lead elsewhere. */

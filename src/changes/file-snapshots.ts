@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { isUtf8 } from './bytes.ts';
 import { type FileVersion, readVersion } from './disk.ts';
 
@@ -14,9 +15,11 @@ export interface FileSnapshot extends FileVersion {
  * what an edit replaced, so Patchbay looks for itself whenever one may be coming.
  */
 export class FileSnapshotCache {
-  /** The file that was looked at longest ago comes first. */
-  readonly #files = new Map<string, FileSnapshot[]>();
-  #bytes = 0;
+  readonly #files = new LRUCache<string, FileSnapshot[]>({
+    maxSize: BYTES_HELD,
+    // A file with more than this would be dropped as it is added.
+    sizeCalculation: (versions) => Math.min(sizeOf(versions) + 1, BYTES_HELD),
+  });
 
   /** Adds what is there now, and returns all that was seen of the file, oldest first. */
   look(path: string): readonly FileSnapshot[] {
@@ -25,13 +28,7 @@ export class FileSnapshotCache {
     const version = readVersion(path, last, last && !isUnsettled(last));
     const earlier = version === last || (last && wasMidWrite(last)) ? seen.slice(0, -1) : seen;
     const all = withoutSurplus([...earlier, { ...version, lastSeenAt: Date.now() }]);
-    this.#drop(path);
-    for (const other of this.#files.keys()) {
-      if (this.#bytes + sizeOf(all) <= BYTES_HELD) break;
-      this.#drop(other);
-    }
     this.#files.set(path, all);
-    this.#bytes += sizeOf(all);
     return all;
   }
 
@@ -41,12 +38,6 @@ export class FileSnapshotCache {
 
   clear(): void {
     this.#files.clear();
-    this.#bytes = 0;
-  }
-
-  #drop(path: string): void {
-    this.#bytes -= sizeOf(this.#files.get(path) ?? []);
-    this.#files.delete(path);
   }
 }
 

@@ -1,16 +1,14 @@
-import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { ChangeSummary } from '../model/changes.ts';
+import { fileNameOf } from '../platform/file-name.ts';
 import { readChecked } from '../platform/json.ts';
 
 const LIMITS = { ageMs: 30 * 24 * 3600_000, bytes: 512 * 2 ** 20 };
 
 export const SUMMARY_FILE = 'summary';
-
-export const fileNameOf = (id: string): string => createHash('sha256').update(id).digest('hex').slice(0, 32);
 
 const Files = z.array(
   z.object({

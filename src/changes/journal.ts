@@ -3,10 +3,11 @@ import * as z from 'zod/mini';
 import { UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
 import type { ChangeSummary } from '../model/changes.ts';
+import { fileNameOf } from '../platform/file-name.ts';
 import { parseJson } from '../platform/json.ts';
 import { type Content, toBuffer, toBytes } from './bytes.ts';
 import type { JournalFolder } from './journal-folder.ts';
-import { fileNameOf, SUMMARY_FILE } from './journal-store.ts';
+import { SUMMARY_FILE } from './journal-store.ts';
 import type { Change } from './reconstruct-edit.ts';
 
 /** The name of a stored content, or null for no file. */

@@ -2,7 +2,6 @@ import { LRUCache } from 'lru-cache';
 import type { Disposable } from '../common/emitter.ts';
 import { messageOf, UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
-import type { SourceHost } from '../sources/source.ts';
 import { Journal } from './journal.ts';
 import { JournalFolder } from './journal-folder.ts';
 import type { JournalStore } from './journal-store.ts';
@@ -19,12 +18,12 @@ interface OpenJournal {
 /** The journals in memory: those used last, and every one that has something which the disk refused. */
 export class OpenJournals implements Disposable {
   readonly #journalStore: JournalStore;
-  readonly #report: SourceHost['report'];
+  readonly #report: (error: UserError) => void;
   readonly #recent = new LRUCache<string, OpenJournal>({ max: 30 });
   readonly #unstored = new Map<string, OpenJournal>();
   #retry?: NodeJS.Timeout;
 
-  constructor(journalStore: JournalStore, report: SourceHost['report']) {
+  constructor(journalStore: JournalStore, report: (error: UserError) => void) {
     this.#journalStore = journalStore;
     this.#report = report;
   }

@@ -3,11 +3,11 @@ import { messageOf } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
 import type { FileEdit } from '../model/edit.ts';
 import type { Part } from '../model/turn.ts';
+import { fileNameOf } from '../platform/file-name.ts';
 import { locate } from '../platform/real-path.ts';
 import type { EditOrigin } from './encoding-repair.ts';
 import type { FileSnapshot, FileSnapshotCache } from './file-snapshots.ts';
 import { type EditRecord, inOrder, type Journal, qualityOf } from './journal.ts';
-import { fileNameOf } from './journal-store.ts';
 import { type Change, type Evidence, reconstructEdit } from './reconstruct-edit.ts';
 import type { PlacedCall } from './tool-calls.ts';
 import { textsBeforeEdits } from './transcript-texts.ts';
@@ -37,7 +37,7 @@ export async function recordEdits(
     .sort(inOrder);
   let texts: ReturnType<typeof textsBeforeEdits> | undefined;
 
-  // Going backwards, what one edit found is what the edit before it left, even if nobody saw that.
+  // Edits are recorded last to first: a file's content before one edit is also its content after the previous one.
   const foundNext = new Map<string, () => Promise<FileSnapshot[]>>();
   for (const { call, session, turnId, turnStartedAt, order } of finished.reverse()) {
     // Some providers give the calls of different turns the same id.

@@ -4,7 +4,7 @@ import { basename, relative, sep } from 'node:path';
 import { messageOf, UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
 import { mediaTypeOf } from '../common/media.ts';
-import type { AttachedFile } from '../sources/source.ts';
+import type { AttachedFile } from '../model/message.ts';
 import { type Mention, mentionsIn } from './mentions.ts';
 
 const MEGABYTE = 2 ** 20;

@@ -1,9 +1,11 @@
 import { UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
+import { nextEvent } from '../common/wait-for.ts';
 import { holdsMessages } from '../model/draft.ts';
+import type { AttachedFile } from '../model/message.ts';
 import { isOutcome, type Session, STATE_LABELS } from '../model/session.ts';
 import type { Store } from '../model/store.ts';
-import type { AttachedFile, Source } from '../sources/source.ts';
+import type { Source } from '../sources/source.ts';
 import type { Drafts } from './drafts.ts';
 import type { Unsent } from './stored-drafts.ts';
 
@@ -74,7 +76,7 @@ export class Outbox {
       const mustWait = holdsMessages(session) || draft.sending[0]?.id !== messageId;
       this.#setHeld(draft, messageId, mustWait);
       if (mustWait) {
-        await this.#nextChange();
+        await nextEvent(this.store.onSession, this.drafts.onChange);
         continue;
       }
       // A follow-up counts on the turn before it, and must not undo a Stop.
@@ -95,12 +97,5 @@ export class Outbox {
       this.drafts.update(sessionId, {
         sending: sending.map((each) => (each.id === messageId ? { ...each, isHeld } : each)),
       });
-  }
-
-  async #nextChange(): Promise<void> {
-    const { promise, resolve } = Promise.withResolvers<unknown>();
-    const listeners = [this.store.onSession(resolve), this.drafts.onChange(resolve)];
-    await promise;
-    for (const listener of listeners) listener.dispose();
   }
 }

@@ -2,10 +2,11 @@ import { UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
 import type { Access } from '../model/access.ts';
 import type { Catalog } from '../model/catalog.ts';
+import type { Extras } from '../model/message.ts';
 import type { Session } from '../model/session.ts';
 import type { Store } from '../model/store.ts';
 import type { OpenCodeSource } from './opencode/index.ts';
-import type { Extras, Source } from './source.ts';
+import type { Source } from './source.ts';
 
 const PREFIX = 'blank:';
 

@@ -1,23 +1,11 @@
 import type { UserError } from '../common/errors.ts';
-import type { Catalog, Choice } from '../model/catalog.ts';
+import type { Log } from '../common/log.ts';
+import type { Catalog } from '../model/catalog.ts';
+import type { Extras } from '../model/message.ts';
 import type { Reply, Request } from '../model/request.ts';
 import type { Session } from '../model/session.ts';
 import type { Store } from '../model/store.ts';
-
-/** A file as a model can take it: UTF-8 text, an image or a PDF. */
-export interface AttachedFile {
-  /** What the model and the transcript call it. */
-  readonly name: string;
-  readonly mime: string;
-  readonly bytes: Uint8Array;
-}
-
-/** What goes with a message to a session that can `compose`. Others get the text alone. */
-export interface Extras extends Choice {
-  readonly files?: readonly AttachedFile[];
-  /** Runs this command of the catalog with the text as its arguments. Text alone never runs one. */
-  readonly command?: string;
-}
+import type { Env } from '../platform/env.ts';
 
 /**
  * Commands on their way back to an agent. What comes of them arrives through the store.
@@ -50,11 +38,6 @@ export interface Source {
   dispose(): Promise<void>;
 }
 
-export interface Log {
-  info(message: string): void;
-  warn(message: string): void;
-}
-
 /** What every source is given. */
 export interface SourceHost {
   readonly store: Store;
@@ -62,7 +45,7 @@ export interface SourceHost {
   /** A folder for Patchbay's own files, shared by all windows. It may not exist yet. */
   readonly storage: string;
   /** The environment in which to look for programs and to start them. */
-  readonly env: Readonly<Record<string, string | undefined>>;
+  readonly env: Env;
   /** Tells the user of a failure that no command is waiting for. */
   report(problem: UserError): void;
 }

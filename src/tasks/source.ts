@@ -1,8 +1,9 @@
 import { DisposableStore } from '../common/disposable-store.ts';
 import { UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
+import type { Extras } from '../model/message.ts';
 import { isActive, isOutcome, type Session } from '../model/session.ts';
-import type { Extras, Source, SourceHost } from '../sources/source.ts';
+import type { Source, SourceHost } from '../sources/source.ts';
 import { Ledger } from './ledger.ts';
 import { Queue } from './queue.ts';
 import { Rows } from './rows.ts';

@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import * as z from 'zod/mini';
 import { t } from '../common/l10n.ts';
+import type { Log } from '../common/log.ts';
 import { excerpt, revealHidden } from '../common/text.ts';
 import { type SessionState, STATE_LABELS } from '../model/session.ts';
 import { parseJson } from '../platform/json.ts';
-import type { Log } from '../sources/source.ts';
 
 const Target = z.object({
   version: z.literal(1),

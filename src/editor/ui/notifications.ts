@@ -2,7 +2,7 @@ import PQueue from 'p-queue';
 import * as vscode from 'vscode';
 import { messageOf, type Remedy, UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import type { Log } from '../../sources/source.ts';
+import type { Log } from '../../common/log.ts';
 import { escapeUiText } from './escape-text.ts';
 
 export interface Button {

@@ -1,11 +1,11 @@
 import { posix, win32 } from 'node:path';
-import type { SourceHost } from '../source.ts';
+import type { Env } from '../../platform/env.ts';
 
 /** Where the extension host runs. */
 export interface Machine {
   readonly platform: NodeJS.Platform;
   readonly user: string;
-  readonly env: SourceHost['env'];
+  readonly env: Env;
 }
 
 /** The WSL distribution that the extension host runs in, if it does. */

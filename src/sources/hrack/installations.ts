@@ -1,8 +1,9 @@
+import PQueue from 'p-queue';
 import * as z from 'zod/mini';
 import { messageOf, UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
+import type { Log } from '../../common/log.ts';
 import { readChecked, writePrivate } from '../../platform/json.ts';
-import type { Log } from '../source.ts';
 import type { BridgePoller } from './bridge-poller.ts';
 import { hasCode } from './errors.ts';
 import { type MethodResult, Runtime } from './protocol.ts';
@@ -29,7 +30,7 @@ export class Installations {
   readonly #gone = new Set<string>();
   /** Listing models takes seconds, and finding the installations has often just done it. */
   #justListed: MethodResult<'opencode.models'> | undefined;
-  #saved = Promise.resolve();
+  readonly #writes = new PQueue({ concurrency: 1 });
 
   constructor(file: string, bridge: BridgePoller, log: Log) {
     this.#file = file;
@@ -87,7 +88,7 @@ export class Installations {
   }
 
   flush(): Promise<void> {
-    return this.#saved;
+    return this.#writes.onIdle();
   }
 
   async #ask(installationId: string): Promise<MethodResult<'opencode.models'>> {
@@ -99,15 +100,14 @@ export class Installations {
     return listed;
   }
 
-  /** Read afresh, since another window may have seen more. */
   async #known(): Promise<Map<string, Runtime>> {
     const saved = Object.entries((await readChecked(this.#file, Saved))?.runtimes ?? {});
     return new Map([...saved, ...this.#seen].filter(([id]) => !this.#gone.has(id)));
   }
 
   #save(): void {
-    this.#saved = this.#saved
-      .then(async () =>
+    this.#writes
+      .add(async () =>
         writePrivate(this.#file, { version: 1, runtimes: Object.fromEntries(await this.#known()) }),
       )
       .catch((error) => this.#log.warn(`Could not save HRack's installations: ${messageOf(error)}`));

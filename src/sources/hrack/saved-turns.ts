@@ -1,12 +1,13 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import PQueue from 'p-queue';
 import * as z from 'zod/mini';
 import { messageOf } from '../../common/errors.ts';
+import type { Log } from '../../common/log.ts';
 import type { Turn } from '../../model/turn.ts';
+import { fileNameOf } from '../../platform/file-name.ts';
 import { parseJson, readChecked, writePrivate } from '../../platform/json.ts';
-import type { Log } from '../source.ts';
 import { advanceCall, beginCall } from '../tool-call.ts';
 import { textIn } from './parts.ts';
 
@@ -113,9 +114,8 @@ export class SavedTurns {
       .catch((error) => this.#log.warn(`Could not update HRack's saved turns: ${messageOf(error)}`));
   }
 
-  /** Hashed, so that no id can name a path. */
   #folderOf(sessionId: string): string {
-    return join(this.#root, createHash('sha256').update(sessionId).digest('hex').slice(0, 32));
+    return join(this.#root, fileNameOf(sessionId));
   }
 }
 

@@ -2,6 +2,7 @@ import PQueue from 'p-queue';
 import { Emitter } from '../../common/emitter.ts';
 import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
+import { nextEvent, waitFor } from '../../common/wait-for.ts';
 import type { TabActivity } from './activity.ts';
 import type { BridgePoller } from './bridge-poller.ts';
 import { UNSEEN } from './endings.ts';
@@ -45,7 +46,7 @@ export class SendQueue {
     const message = asMessage(text);
     await this.#queue.add(async () => {
       // A refusal means that the tab got busy unseen, so the next try waits for news of it.
-      while (!(await this.#offer(message))) await this.#nextNews();
+      while (!(await this.#offer(message))) if (!this.#isClosed) await nextEvent(this.#news.on);
     });
   }
 
@@ -95,20 +96,8 @@ export class SendQueue {
     throw new UserError(t`${what} Look at the tab before you send it again.`);
   }
 
-  async #nextNews(): Promise<void> {
-    let checks = 0;
-    await this.#until(() => checks++ > 0);
-  }
-
   /** Also resolves when the tab goes, or after `timeout`. */
-  async #until(condition: () => boolean, timeout?: number): Promise<void> {
-    const { promise, resolve } = Promise.withResolvers<void>();
-    const check = () => (this.#isClosed || condition()) && resolve();
-    const listener = this.#news.on(check);
-    const timer = timeout === undefined ? undefined : setTimeout(resolve, timeout);
-    check();
-    await promise;
-    clearTimeout(timer);
-    listener.dispose();
+  #until(condition: () => boolean, timeout?: number): Promise<unknown> {
+    return waitFor([this.#news.on], () => this.#isClosed || condition(), timeout);
   }
 }

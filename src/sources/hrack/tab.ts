@@ -1,9 +1,9 @@
 import PQueue from 'p-queue';
+import type { Log } from '../../common/log.ts';
 import type { Reply, Request } from '../../model/request.ts';
 import { type Ability, isActive } from '../../model/session.ts';
 import type { Store } from '../../model/store.ts';
 import type { Turn } from '../../model/turn.ts';
-import type { Log } from '../source.ts';
 import { TabActivity } from './activity.ts';
 import type { BridgePoller } from './bridge-poller.ts';
 import { GONE } from './endings.ts';

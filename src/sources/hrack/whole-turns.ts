@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { messageOf } from '../../common/errors.ts';
-import type { Log } from '../source.ts';
+import type { Log } from '../../common/log.ts';
 import type { BridgePoller } from './bridge-poller.ts';
 import { isEmpty, mayHoldHistory } from './overlap.ts';
 import type { Delta } from './protocol.ts';

@@ -1,7 +1,7 @@
 import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
 import type { Model } from '../../model/catalog.ts';
-import type { AttachedFile } from '../source.ts';
+import type { AttachedFile } from '../../model/message.ts';
 import type { Attachment } from './server.ts';
 
 /** 2.x ignores the type that it is told, and takes a text that begins like this for an image, a PDF or a film. */

@@ -1,4 +1,4 @@
-import type { SourceHost } from '../source.ts';
+import type { Env } from '../../platform/env.ts';
 import { withoutConfigContents } from './error-output.ts';
 
 const MAX_BYTES = 4096;
@@ -17,7 +17,7 @@ const SECRETS = [
 ];
 
 /** A failure's text without keys, passwords or configuration, in at most 4 KB. Both of its ends are kept. */
-export function diagnostic(text: string, env: SourceHost['env'] = {}): string {
+export function diagnostic(text: string, env: Env = {}): string {
   const known = Object.entries(env).flatMap(([name, value = '']) =>
     SECRET_NAME.test(name) && value.length >= SHORTEST_SECRET ? value : [],
   );

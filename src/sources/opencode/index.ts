@@ -1,21 +1,23 @@
 import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
 import type { Catalog } from '../../model/catalog.ts';
+import type { Extras } from '../../model/message.ts';
 import type { Reply, Request } from '../../model/request.ts';
 import { isActive, type Session } from '../../model/session.ts';
-import type { Extras, Source, SourceHost } from '../source.ts';
+import type { Source, SourceHost } from '../source.ts';
 import { configErrorOf } from './connection/config-error.ts';
 import type { Connection } from './connection/connection.ts';
 import { userErrorOf } from './connection/endpoint.ts';
 import { Locator, type OpenCodeOptions } from './connection/locator.ts';
 import { ServerConnector } from './connection/server-connector.ts';
 import { answer, compact, create, fork, type NewSession, send } from './operations.ts';
+import { realFolder } from './real-folder.ts';
 import { serverId } from './server.ts';
 import { stop } from './stop.ts';
 import { SessionCache } from './sync/session-cache.ts';
 import { SessionSync } from './sync/session-sync.ts';
 import { type SessionEntry, toSession } from './sync/sessions.ts';
-import { catalogOf, NoModel, realFolder, warm } from './warm-up.ts';
+import { catalogOf, NoModel, warm } from './warm-up.ts';
 
 export type { NewSession, OpenCodeOptions };
 

@@ -1,15 +1,7 @@
 /** What Patchbay stores in OpenCode's sessions and messages, beside the mark. */
-import * as z from 'zod/mini';
-import type { Aside } from './server.ts';
 
-/** Something that Patchbay tells an agent. */
-export interface Notice {
-  readonly text: string;
-  /** Makes the notice count once, however many windows give it. Any of OpenCode's ids will do. */
-  readonly key?: string;
-  /** `stop`: the turn is Stopped, whatever still comes of it. `resume`: it goes on, although it seems over. */
-  readonly effect?: 'stop' | 'resume';
-}
+import * as z from 'zod/mini';
+import type { Aside, Denial, Notice } from './server.ts';
 
 const NoticeMetadata = z.object({
   patchbayNotice: z.object({
@@ -41,10 +33,9 @@ export const noticeAside = (
   parts: [{ kind: 'notice', id, text }],
 });
 
-const Denial = z.object({ askId: z.string(), reason: z.optional(z.string()) });
-export type Denial = z.infer<typeof Denial>;
+const StoredDenial = z.object({ askId: z.string(), reason: z.optional(z.string()) });
 const DenialsMetadata = z.object({
-  patchbayDenials: z.object({ version: z.literal(1), list: z.array(Denial) }),
+  patchbayDenials: z.object({ version: z.literal(1), list: z.array(StoredDenial) }),
 });
 
 export const storedDenials = (denials: readonly Denial[]) => ({

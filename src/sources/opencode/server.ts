@@ -4,8 +4,7 @@ import type { Model, SlashCommand } from '../../model/catalog.ts';
 import type { Question, Reply, Subject } from '../../model/request.ts';
 import type { Outcome } from '../../model/session.ts';
 import type { Part, ToolCall, Usage } from '../../model/turn.ts';
-import type { SourceHost } from '../source.ts';
-import type { Denial, Notice } from './metadata.ts';
+import type { Env } from '../../platform/env.ts';
 import type { SessionMark } from './session-mark.ts';
 
 export type Generation = 1 | 2;
@@ -13,6 +12,28 @@ export type Generation = 1 | 2;
 /** Every id in this file is OpenCode's own. The store's ids carry a prefix, as other sources share it. */
 export const storeId = (id: string): string => `opencode:${id}`;
 export const serverId = (id: string): string => id.slice(storeId('').length);
+
+/** What an adapter gives its client. */
+export interface Transport {
+  readonly baseUrl: string;
+  readonly headers: Record<string, string>;
+  readonly fetch: typeof fetch;
+}
+
+/** Something that Patchbay tells an agent. */
+export interface Notice {
+  readonly text: string;
+  /** Makes the notice count once, however many windows give it. Any of OpenCode's ids will do. */
+  readonly key?: string;
+  /** `stop`: the turn is Stopped, whatever still comes of it. `resume`: it goes on, although it seems over. */
+  readonly effect?: 'stop' | 'resume';
+}
+
+/** The user's refusal of a request, while it is put off. */
+export interface Denial {
+  readonly askId: string;
+  readonly reason?: string;
+}
 
 export interface ModelRef {
   readonly providerID: string;
@@ -214,7 +235,7 @@ export interface Server extends Composing {
   setRules(session: SessionInfo, rules: readonly Rule[]): Promise<void>;
   setMark(session: SessionInfo, mark: SessionMark): Promise<void>;
   /** Replaces the environment of the session's commands, until the server restarts. */
-  setEnvironment?(session: SessionInfo, env: SourceHost['env']): Promise<void>;
+  setEnvironment?(session: SessionInfo, env: Env): Promise<void>;
   /** Gives the model a notice at its next step, without making it take one. */
   tell(session: SessionInfo, notice: Notice): Promise<void>;
   /** Keeps put-off denials with the session, for other windows and for after a reload. */

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isActive } from '../../model/session.ts';
 import { STOPPED } from './endings.ts';
-import type { SessionSync } from './sync/session-sync.ts';
+import type { ServerView } from './sync/reader.ts';
 import type { SessionEntry } from './sync/sessions.ts';
 
 /** Ends a session's turn, with those of its subagents. */
-export async function stop({ server, reader, cache }: SessionSync, entry: SessionEntry): Promise<void> {
+export async function stop({ server, reader, cache }: ServerView, entry: SessionEntry): Promise<void> {
   // Stopping a turn that has yet to begin would do nothing, and it would begin all the same.
   const isAboutToBegin = () => entry.pendingPrompt && cache.sessions.get(entry.info.id);
   while (isAboutToBegin()) await Promise.all([reader.read(entry.info.id), sleep(20)]);

@@ -1,4 +1,3 @@
-import { realpath, stat } from 'node:fs/promises';
 import { isListed, type Policy } from '../../access/level-rules.ts';
 import { withLinks } from '../../access/symlinks.ts';
 import { UserError } from '../../common/errors.ts';
@@ -6,15 +5,6 @@ import { t } from '../../common/l10n.ts';
 import type { Catalog } from '../../model/catalog.ts';
 import { modelId, withoutDefault } from './choice.ts';
 import type { SessionSync } from './sync/session-sync.ts';
-
-/** The one spelling that OpenCode files a folder's sessions under. */
-export async function realFolder(folder: string): Promise<string> {
-  const real = await realpath(folder).catch(() => undefined);
-  // OpenCode would create the session and only fail its prompt, without saying why.
-  if (!real || !(await stat(real)).isDirectory())
-    throw new UserError(t`The folder ${folder} does not exist.`, 'open-folder');
-  return real;
-}
 
 export class NoModel extends UserError {
   readonly isServerUnused: boolean;

@@ -1,9 +1,9 @@
 import * as z from 'zod/mini';
 import { UserError } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
-import type { SourceHost } from '../../source.ts';
+import type { Env } from '../../../platform/env.ts';
 import { diagnostic } from '../diagnostic.ts';
-import type { Server } from '../server.ts';
+import type { Server, Transport } from '../server.ts';
 import { authorization } from './authorization.ts';
 import { configErrorOf } from './config-error.ts';
 import { generationOf } from './version.ts';
@@ -18,20 +18,13 @@ export interface Endpoint {
   readonly url: string;
   readonly password?: string;
   /** The environment that guards a session's shell, where the server as a whole is not Patchbay's to guard. */
-  guardedEnv?(): Promise<SourceHost['env']>;
+  guardedEnv?(): Promise<Env>;
   /** Lets go of a server that lives only while a window holds it. */
   release?(): void;
   /** When such a server started. */
   readonly startedAt?: number;
   /** Ends such a server now, for every window. */
   end?(): Promise<void>;
-}
-
-/** What an adapter gives its client. */
-export interface Transport {
-  readonly baseUrl: string;
-  readonly headers: Record<string, string>;
-  readonly fetch: typeof fetch;
 }
 
 export class Unreachable extends UserError {}

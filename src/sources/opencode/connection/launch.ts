@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
-import type { SourceHost } from '../../source.ts';
+import type { Env } from '../../../platform/env.ts';
 import { diagnostic } from '../diagnostic.ts';
 import { ErrorOutput } from '../error-output.ts';
 import type { Endpoint } from './endpoint.ts';
@@ -18,7 +18,7 @@ export const startError = (cause: string): UserError =>
 export async function launch(
   program: string,
   args: readonly string[],
-  options: { cwd: string; env: SourceHost['env'] },
+  options: { cwd: string; env: Env },
   find: () => Promise<Endpoint | undefined>,
 ): Promise<Endpoint> {
   const child = spawn(program, args, {

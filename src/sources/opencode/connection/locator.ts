@@ -4,6 +4,7 @@ import { withGuardedShell, withGuardedStartUp } from '../../../access/shell-guar
 import type { Disposable } from '../../../common/emitter.ts';
 import { messageOf, UserError } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
+import type { Env } from '../../../platform/env.ts';
 import type { SourceHost } from '../../source.ts';
 import { joinKeeper, startKeeper } from '../keeper/lease.ts';
 import type { Endpoint } from './endpoint.ts';
@@ -20,7 +21,7 @@ export interface OpenCodeOptions {
 
 /** Knows where a server can be, and how to start one. */
 export class Locator {
-  readonly #env: SourceHost['env'];
+  readonly #env: Env;
   readonly #storage: string;
   readonly #options: OpenCodeOptions;
   readonly #keeperFolder: string;

@@ -4,12 +4,10 @@ import path from 'node:path';
 import which from 'which';
 import { UserError } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
-import type { SourceHost } from '../../source.ts';
+import type { Env } from '../../../platform/env.ts';
 import { diagnostic } from '../diagnostic.ts';
 import type { Generation } from '../server.ts';
 import { generationOf } from './version.ts';
-
-type Env = SourceHost['env'];
 
 export interface Program {
   readonly path: string;

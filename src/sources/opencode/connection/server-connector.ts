@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import PQueue from 'p-queue';
+import pRetry from 'p-retry';
 import type { Disposable } from '../../../common/emitter.ts';
-import { UserError } from '../../../common/errors.ts';
+import { messageOf, UserError } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
 import type { SourceHost } from '../../source.ts';
 import type { SessionEvent } from '../server.ts';
@@ -12,7 +12,7 @@ import type { Locator } from './locator.ts';
 const MAX_RESTARTS = 3;
 /** A server that ran this long before it died does not count as failing repeatedly. */
 const STEADY_MS = 60_000;
-const RECONNECT_DELAYS_MS = [100, 400, 1000];
+const RECONNECTS = { retries: 3, minTimeout: 100, factor: 3 };
 
 /** Whatever keeps track of the server for as long as one connection lasts. */
 interface EventSink {
@@ -160,12 +160,12 @@ export class ServerConnector<F extends EventSink> {
 
   /** A broken stream does not mean a dead server, so the same one is tried first. */
   async #recover({ endpoint, openedAt }: Connection): Promise<void> {
-    for (const delay of RECONNECT_DELAYS_MS) {
-      await sleep(delay);
-      if (this.#current || this.#disposed.signal.aborted) return endpoint.release?.();
-      const connection = await connect(endpoint, this.#disposed.signal).catch(() => undefined);
-      if (connection) return void this.#follow(connection);
-    }
+    const { signal } = this.#disposed;
+    if (this.#current) return;
+    const connection = await pRetry(() => connect(endpoint, signal), { ...RECONNECTS, signal }).catch(
+      (error) => this.#host.log.info(`Could not reconnect: ${messageOf(error)}`),
+    );
+    if (connection) return void this.#follow(connection);
     endpoint.release?.();
     if (Date.now() - openedAt > STEADY_MS) this.#restarts = 0;
     const restart = this.#chosen && this.#locator.shouldRestart(endpoint);

@@ -5,9 +5,9 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod/mini';
 import { t } from '../../../common/l10n.ts';
+import type { Env } from '../../../platform/env.ts';
 import { readChecked } from '../../../platform/json.ts';
 import { killTaggedProcesses, TAG_VARIABLE } from '../../../platform/tagged-processes.ts';
-import type { SourceHost } from '../../source.ts';
 import type { Endpoint } from '../connection/endpoint.ts';
 import { launch, START_MS, startError } from '../connection/launch.ts';
 import { type Greeting, type KeeperRecord, recordPath } from './record.ts';
@@ -32,7 +32,7 @@ export async function joinKeeper(folder: string): Promise<Endpoint | undefined> 
   return joinWorking(folder, await lastNumber(folder));
 }
 
-export async function startKeeper(folder: string, script: string, program: string, env: SourceHost['env']) {
+export async function startKeeper(folder: string, script: string, program: string, env: Env) {
   const last = await lastNumber(folder);
   const running = await joinWorking(folder, last);
   if (running) return running;

@@ -1,7 +1,8 @@
 import { execa } from 'execa';
+import pRetry from 'p-retry';
 import { UserError } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
-import type { SourceHost } from '../../source.ts';
+import type { Env } from '../../../platform/env.ts';
 import { forOpenCode, type Program } from '../connection/program.ts';
 import { diagnostic } from '../diagnostic.ts';
 
@@ -9,15 +10,24 @@ import { diagnostic } from '../diagnostic.ts';
 const COMMAND_MS = 120_000;
 const STARTS = 3;
 
+class FalseStart extends Error {}
+
 /** When several start at once, a 2.x process can lose its private server. It has then done nothing yet. */
-export async function despiteFalseStarts<T>(
+export function despiteFalseStarts<T>(
   attempt: () => Promise<T>,
   failureOf: (result: T) => string | undefined,
-) {
-  for (let start = 1; ; start++) {
+): Promise<T> {
+  async function start(number: number): Promise<T> {
     const result = await attempt();
-    if (start === STARTS || !failureOf(result)?.includes('exited before reporting readiness')) return result;
+    if (number < STARTS && failureOf(result)?.includes('exited before reporting readiness'))
+      throw new FalseStart();
+    return result;
   }
+  return pRetry(start, {
+    retries: STARTS - 1,
+    minTimeout: 0,
+    shouldRetry: ({ error }) => error instanceof FalseStart,
+  });
 }
 
 /** The user's OpenCode program, aimed at one folder. */
@@ -25,7 +35,7 @@ export class Cli {
   constructor(
     readonly program: Program,
     readonly folder: string,
-    private readonly env: SourceHost['env'],
+    private readonly env: Env,
     readonly signal?: AbortSignal,
   ) {}
 

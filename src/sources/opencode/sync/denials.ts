@@ -5,7 +5,7 @@ import { isActive } from '../../../model/session.ts';
 import { type PendingRequest, storeId } from '../server.ts';
 import { stop } from '../stop.ts';
 import { requestOf } from './describe-request.ts';
-import type { SessionSync } from './session-sync.ts';
+import type { ServerView } from './reader.ts';
 import type { SessionEntry } from './sessions.ts';
 
 const REQUEST_ROOM = 300;
@@ -15,10 +15,10 @@ const REQUEST_ROOM = 300;
  * turn. So a denial is put off until the requests that it would take along have their own answers.
  */
 export class Denials {
-  readonly #sync: SessionSync;
+  readonly #sync: ServerView;
   readonly #queue = new PQueue({ concurrency: 1 });
 
-  constructor(sync: SessionSync) {
+  constructor(sync: ServerView) {
     this.#sync = sync;
   }
 

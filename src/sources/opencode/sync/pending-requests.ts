@@ -1,6 +1,7 @@
+import { LRUCache } from 'lru-cache';
 import { matches } from '../../../access/rules.ts';
 import type { Store } from '../../../model/store.ts';
-import type { Denial } from '../metadata.ts';
+import type { Denial } from '../server.ts';
 import { mcpOf, type PendingPermission, type PendingRequest, storeId } from '../server.ts';
 import { isGrantable } from './describe-request.ts';
 
@@ -11,10 +12,10 @@ const REMEMBERED = 1000;
 export class PendingRequests {
   readonly #store: Store;
   readonly #waiting = new Map<string, PendingRequest>();
-  readonly #closed = new Set<string>();
+  readonly #closed = new LRUCache<string, true>({ max: REMEMBERED });
   readonly #denials = new Map<string, Denial>();
   /** The tool calls that requests were for. */
-  readonly #calls = new Set<string>();
+  readonly #calls = new LRUCache<string, true>({ max: REMEMBERED });
   readonly #granted = new Map<string, PendingPermission[]>();
 
   constructor(store: Store) {
@@ -37,7 +38,7 @@ export class PendingRequests {
     // An MCP server's question keeps the session that it was given.
     if (this.#closed.has(pending.id) || (mcpOf(pending) && this.#waiting.has(pending.id))) return;
     this.#waiting.set(pending.id, pending);
-    if (pending.callId) remember(this.#calls, pending.callId);
+    if (pending.callId) this.#calls.set(pending.callId, true);
   }
 
   move(pending: PendingRequest, sessionId: string): PendingRequest {
@@ -73,7 +74,7 @@ export class PendingRequests {
 
   /** For good: a late list or event cannot bring it back. */
   close(id: string): void {
-    remember(this.#closed, id);
+    this.#closed.set(id, true);
     this.forgetDenial(id);
     this.withdraw(id);
   }
@@ -100,9 +101,4 @@ export class PendingRequests {
       pending.patterns.every((text) => allowed.some((pattern) => matches(pattern, text)))
     );
   }
-}
-
-function remember(ids: Set<string>, id: string): void {
-  ids.add(id);
-  for (const oldest of ids.values().take(Math.max(0, ids.size - REMEMBERED))) ids.delete(oldest);
 }

@@ -1,7 +1,7 @@
 import type { Policy } from '../../../access/level-rules.ts';
 import { withLinks } from '../../../access/symlinks.ts';
+import { realFolder } from '../real-folder.ts';
 import type { Server } from '../server.ts';
-import { realFolder } from '../warm-up.ts';
 import type { Reader } from './reader.ts';
 import type { SessionEntry } from './sessions.ts';
 import type { ShellGuards } from './shell-guards.ts';

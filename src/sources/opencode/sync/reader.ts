@@ -10,6 +10,14 @@ import type { SessionEntry } from './sessions.ts';
 import type { ShellGuards } from './shell-guards.ts';
 import { MESSAGES_PER_PAGE, turnsOf, unsettledTurn } from './turn-pages.ts';
 
+/** One connection's server, and what is known of it. */
+export interface ServerView {
+  readonly server: Server;
+  readonly cache: SessionCache;
+  readonly reader: Reader;
+  readonly retryInBackground: RetryInBackground;
+}
+
 /** Reads the truth about single sessions from the server. Events only say when to. */
 export class Reader {
   readonly requests: RequestPublisher;

@@ -76,7 +76,7 @@ export class RequestPublisher {
       return;
     }
     if (pendingRequests.get(pending.id))
-      this.#server.discard(entry.info, pending).catch(() => 'It stays closed here.');
+      this.#retryInBackground(() => this.#server.discard(entry.info, pending));
     pendingRequests.close(pending.id);
   }
 }

@@ -39,7 +39,7 @@ export function resolveOutcome(entry: SessionEntry, last: Turn | undefined, now:
     if (!outcomeFromEvent && now - pendingPrompt.since < ARRIVAL_MS) return { kind: 'look-again' };
     return { kind: 'over', session: outcomeFromEvent ?? NEVER_BEGAN, turn: recorded };
   }
-  // An ending is told once. Only an interruption can turn out to have been none.
+  // A session keeps the outcome that it has shown. Only Interrupted can change, since the turn may still have run.
   if (isSameTurn && isOutcome(state) && state !== 'interrupted')
     return { kind: 'over', turn: recorded ?? { outcome: state, reason: detail } };
   const ending = recorded ?? outcomeFromEvent;

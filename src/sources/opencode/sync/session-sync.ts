@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import PQueue from 'p-queue';
+import pRetry from 'p-retry';
+import { messageOf } from '../../../common/errors.ts';
+import type { Log } from '../../../common/log.ts';
 import { folderKey } from '../../../common/paths.ts';
 import { isActive } from '../../../model/session.ts';
-import type { Log } from '../../source.ts';
 import type { Connection } from '../connection/connection.ts';
 import { userErrorOf } from '../connection/endpoint.ts';
 import {
@@ -133,8 +134,9 @@ export class SessionSync {
         break;
       }
       case 'shell':
-        // Live output is a nicety: the whole of it comes with the result.
-        followShell(this.server, this.cache, event, this.#signal).catch(() => {});
+        followShell(this.server, this.cache, event, this.#signal).catch((error) =>
+          this.#log.info(`A command’s output will show only with its result: ${messageOf(error)}`),
+        );
         break;
       case 'asked':
         pendingRequests.open(event.pending);
@@ -147,15 +149,21 @@ export class SessionSync {
     if (event.type !== 'append') this.denials.review();
   }
 
-  /** Runs work that nobody waits for, until it succeeds or the connection closes. */
-  retryInBackground(work: () => Promise<unknown>, attempt = 0): void {
-    if (this.#signal.aborted) return;
-    work().catch(async (error) => {
-      await sleep(Math.min(250 * 2 ** attempt, 60_000), undefined, { ref: false });
-      if (attempt === 1 && !this.#signal.aborted)
-        this.#log.warn(`${userErrorOf(error).message} Trying again.`);
-      this.retryInBackground(work, attempt + 1);
-    });
+  /** Repeats work until it succeeds or the connection closes. Never rejects, so nobody has to wait for it. */
+  async retryInBackground(work: () => Promise<unknown>): Promise<void> {
+    const signal = this.#signal;
+    // The clients also throw plain objects, which would not be retried.
+    const attempt = () => work().catch((error) => Promise.reject(userErrorOf(error)));
+    await pRetry(attempt, {
+      retries: Infinity,
+      minTimeout: 250,
+      maxTimeout: 60_000,
+      unref: true,
+      signal,
+      onFailedAttempt: ({ error, attemptNumber }) => {
+        if (attemptNumber === 2) this.#log.warn(`${error.message} Trying again.`);
+      },
+    }).catch((error) => signal.aborted || this.#log.warn(`Gave up on OpenCode: ${messageOf(error)}`));
   }
 
   async #list(folder: string): Promise<void> {

@@ -1,4 +1,4 @@
-import type { SourceHost } from '../../source.ts';
+import type { Env } from '../../../platform/env.ts';
 import type { Connection } from '../connection/connection.ts';
 import type { SessionEntry, Sessions } from './sessions.ts';
 
@@ -7,7 +7,7 @@ export class ShellGuards {
   readonly #connection: Connection;
   readonly #sessions: Sessions;
   readonly #guarded = new WeakSet<SessionEntry>();
-  #env?: SourceHost['env'];
+  #env?: Env;
 
   constructor(connection: Connection, sessions: Sessions) {
     this.#connection = connection;

@@ -4,8 +4,8 @@ import * as z from 'zod/mini';
 import { UserError } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
 import { configErrorOf } from '../connection/config-error.ts';
-import type { Transport } from '../connection/endpoint.ts';
 import { storedDenials } from '../metadata.ts';
+import type { Transport } from '../server.ts';
 import {
   largerPage,
   type Message,

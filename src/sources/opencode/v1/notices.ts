@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { OpencodeClient } from '@opencode-ai/sdk/v2/client';
-import { type Notice, storedNotice } from '../metadata.ts';
-import type { SessionInfo } from '../server.ts';
+import { storedNotice } from '../metadata.ts';
+import type { Notice, SessionInfo } from '../server.ts';
 import { at, STRICT } from './sdk-options.ts';
 import { sessionOf } from './wire.ts';
 

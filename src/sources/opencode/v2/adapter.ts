@@ -1,6 +1,6 @@
 import { OpenCode } from '@opencode/client';
-import type { Transport } from '../connection/endpoint.ts';
 import { storedDenials } from '../metadata.ts';
+import type { Transport } from '../server.ts';
 import {
   mcpOf,
   type Paged,

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { OpenCodeClient, PermissionRequest } from '@opencode/client';
 import { t } from '../../../common/l10n.ts';
-import { type Notice, noticeIn, storedNotice } from '../metadata.ts';
-import type { SessionInfo } from '../server.ts';
+import { noticeIn, storedNotice } from '../metadata.ts';
+import type { Notice, SessionInfo } from '../server.ts';
 import { commandsIn } from './activity.ts';
 import { startedBy } from './background.ts';
 import { at, unlessMissing } from './sdk-options.ts';
