@@ -23,18 +23,20 @@ const forNode = (name: string, entry: string) =>
       dynamicImportInCjs: false,
       dir: 'dist',
       entryFileNames: '[name].cjs',
-      chunkFileNames: 'chunks/[name].cjs',
+      chunkFileNames: `chunks/${name}/[name].cjs`,
     },
   });
 
 rmSync('dist', { recursive: true, force: true });
 const bundles = await Promise.all([
   forNode('extension', 'src/extension.ts'),
-  forNode('keeper', 'src/sources/opencode/keeper/main.ts'),
+  forNode('engine', 'src/engine/main.ts'),
+  forNode('cli', 'src/cli/main.ts'),
   forNode('install', 'src/cli/install.ts'),
   build({ input: 'src/webview/main.tsx', output: { ...output, format: 'iife', file: 'media/webview.js' } }),
 ]);
 
 const styles = bundleStyles({ filename: 'src/webview/styles/index.css', minify: !isForDebugging });
 writeFileSync('media/webview.css', styles.code);
+writeFileSync('dist/build.json', JSON.stringify({ builtAt: Date.now() }));
 writeFileSync('dist/third-party-notices.txt', noticesFor(bundles));

@@ -1,10 +1,11 @@
 import { mkdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import which from 'which';
+import { shellQuoted } from '../common/text.ts';
 import { writeAtomic } from '../platform/atomic-write.ts';
 import type { Env } from '../platform/env.ts';
 import { fileNameOf } from '../platform/file-name.ts';
-import { SURELY_ASKED, shellQuoted } from './shell-line.ts';
+import { SURELY_ASKED } from './shell-line.ts';
 
 interface Host {
   readonly env: Env;

@@ -1,5 +1,3 @@
-export const shellQuoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
-
 const oneOf = (...patterns: RegExp[]) => `(?:${patterns.map(({ source }) => source).join('|')})`;
 
 /** A piece of a word that hides no syntax: a plain character, a variable, or simple quotes. */

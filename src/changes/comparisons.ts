@@ -1,21 +1,12 @@
 import { UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
-import type { Scope } from '../model/changes.ts';
+import type { Comparison, Scope } from '../model/changes.ts';
 import type { Content } from './bytes.ts';
 import { type CombinedEdit, combineEdits } from './combined-edit.ts';
 import { type FileHistory, filesIn, shownOf } from './file-history.ts';
 import type { Journal } from './journal.ts';
 import { planUndo } from './plan.ts';
 import { type Buffers, shownContent } from './write-files.ts';
-
-/** A file in a diff that shows an agent's edits and nothing else. */
-export interface Comparison {
-  readonly path: string;
-  /** The side on which there is no such file. */
-  readonly missing?: 'before' | 'after';
-  /** The diff ends at the file as it is now. Otherwise it ends at the file as the agent left it. */
-  readonly isLive: boolean;
-}
 
 /** The diffs of what one session's journal holds. */
 export class Comparisons {

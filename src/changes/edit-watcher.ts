@@ -1,19 +1,24 @@
 import { basename } from 'node:path';
 import type { Disposable } from '../common/emitter.ts';
 import { messageOf } from '../common/errors.ts';
+import type { Log } from '../common/log.ts';
 import { isInside } from '../common/paths.ts';
 import { throttle } from '../common/throttle.ts';
 import type { Session } from '../model/session.ts';
+import type { SourceStore } from '../model/source-store.ts';
 import type { Part } from '../model/turn.ts';
 import { locate } from '../platform/real-path.ts';
-import type { SourceHost } from '../sources/source.ts';
 import type { FileSnapshotCache } from './file-snapshots.ts';
 import { filesOfSmallFolder } from './small-folder.ts';
 
 /** How many of the files that an agent has shown interest in are looked at again before each edit. */
 const LIKELY_FILES = 20;
 
-type EditWatcherHost = Pick<SourceHost, 'store' | 'log'> & { openFiles(): string[] };
+interface EditWatcherHost {
+  readonly store: SourceStore;
+  readonly log: Log;
+  openFiles(): string[];
+}
 
 /** Follows one working session, and looks at each file that it is about to change or has just changed. */
 export class EditWatcher implements Disposable {

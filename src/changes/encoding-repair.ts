@@ -21,7 +21,6 @@ export interface RepairHost {
   readStaged(path: string): Promise<Bytes | undefined>;
   /** Whether an agent may write the file at any moment. */
   isBeingEdited(path: string): boolean;
-  isAnyAgentAtWork(): boolean;
   tell(session: Session, user: string, agent?: string): void;
 }
 
@@ -74,7 +73,6 @@ export class EncodingRepair {
     const before = found.before && ((await this.#restore(path, intact, found.before)) ?? found.before);
     const isRestored = before !== found.before;
     const change = { ...found, before, caveat: isRestored ? undefined : found.caveat };
-    // Another window may have repaired the file already.
     if (after === null || !isUtf8(after)) return change;
 
     const start = movedFrom ? intact[0] : before;
@@ -117,8 +115,6 @@ export class EncodingRepair {
     const isJustWritten = due.some(({ isLive }) => isLive);
     if (present === null || !isUtf8(present) || !(isJustWritten || present.includes(REPLACEMENT)))
       return true;
-    // Another window may have the bytes that this one lacks, and be waiting for its chance.
-    if (intact.length === 0 && this.#host.isAnyAgentAtWork()) return false;
 
     const refused = due.filter(({ isRefused, isLive }) => isRefused && isLive);
     let text = present;

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { writeAtomic } from '../platform/atomic-write.ts';
+import { unlessAbsent } from '../platform/files.ts';
 
 /**
  * The files of one journal. What the disk refuses stays in memory, where it reads as stored, until a `flush`
@@ -32,10 +33,9 @@ export class JournalFolder {
     return this.#unstored.has(name) || existsSync(join(this.#directory, name));
   }
 
-  /** Undefined for a file that another window has just removed, or that cannot be read. */
   async read(name: string): Promise<Buffer | undefined> {
     if (this.#unstored.has(name)) return this.#unstored.get(name) ?? undefined;
-    return readFile(join(this.#directory, name)).catch(() => undefined);
+    return readFile(join(this.#directory, name)).catch(unlessAbsent);
   }
 
   write(name: string, data: Buffer | null): Promise<void> {

@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
-import { readdir, rm, stat } from 'node:fs/promises';
+import { rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { ChangeSummary } from '../model/changes.ts';
 import { fileNameOf } from '../platform/file-name.ts';
+import { pathsIn } from '../platform/files.ts';
 import { readChecked } from '../platform/json.ts';
 
 const LIMITS = { ageMs: 30 * 24 * 3600_000, bytes: 512 * 2 ** 20 };
@@ -38,7 +39,7 @@ export class JournalStore {
     return join(this.#directory, fileNameOf(sessionId));
   }
 
-  /** Lets a window show a session's counts without reading its turns. */
+  /** Lets a row show a session's counts without reading its turns. */
   summaryOf(sessionId: string): Promise<ChangeSummary | undefined> {
     return readChecked(join(this.folderOf(sessionId), SUMMARY_FILE), Summary);
   }
@@ -56,9 +57,9 @@ export class JournalStore {
   }
 }
 
-/** Another window may be pruning too, so whatever has gone is passed over. */
+/** An entry that has gone meanwhile is passed over. */
 async function measure(directory: string): Promise<{ path: string; size: number; mtimeMs: number }[]> {
-  const paths = (await readdir(directory).catch(() => [])).map((name) => join(directory, name));
+  const paths = await pathsIn(directory);
   const entries = paths.map((path) =>
     stat(path).then(
       ({ size, mtimeMs }) => [{ path, size, mtimeMs }],

@@ -43,10 +43,7 @@ export interface History {
 export const qualityOf = ({ before, caveat }: Change | StoredChange): number =>
   before === undefined ? 0 : caveat ? 1 : 2;
 
-/**
- * One session's edits and undos. Each is a file of its own, so windows need no lock: when two record the same
- * edit, the better record counts.
- */
+/** One session's edits and undos, each in a file of its own. Of two records of one edit, the better counts. */
 export class Journal {
   readonly #folder: JournalFolder;
   readonly #edits = new Map<string, EditRecord | undefined>();
@@ -76,10 +73,29 @@ export class Journal {
   }
 
   async addEdit(change: Change, { key, turnId, order }: Pick<EditRecord, 'key' | 'turnId' | 'order'>) {
-    const record: EditRecord = { ...(await this.#store(change)), key, turnId, order };
-    const name = `${fileNameOf(key)}.${qualityOf(change)}.edit`;
+    await this.putEdit({ ...(await this.#store(change)), key, turnId, order });
+  }
+
+  async putEdit(record: EditRecord): Promise<void> {
+    const name = `${fileNameOf(record.key)}.${qualityOf(record)}.edit`;
     await this.#write(name, record);
     this.#edits.set(name, record);
+  }
+
+  /** Gives every record the path that `move` returns for its own. */
+  async relocate(move: (path: string) => string): Promise<void> {
+    const moved = <T extends { path: string; movedFrom?: string }>(record: T): T => ({
+      ...record,
+      path: move(record.path),
+      movedFrom: record.movedFrom && move(record.movedFrom),
+    });
+    const { edits, undos } = await this.history();
+    for (const edit of edits) await this.putEdit(moved(edit));
+    for (const undo of undos) await this.putUndo({ ...undo, writes: undo.writes.map(moved) });
+    for (const name of (await this.#folder.names()).filter((each) => each.endsWith('.checkpoint'))) {
+      const checkpoint = await this.#read(name, Checkpoint);
+      if (checkpoint) await this.#write(name, moved(checkpoint));
+    }
   }
 
   async addUndo(turnId: string, keys: string[], changes: readonly Change[]): Promise<UndoRecord> {
@@ -115,7 +131,7 @@ export class Journal {
   /** Sorts after all others of its kind, whatever the clock does. */
   async #nextName(extension: string): Promise<string> {
     const last = (await this.#folder.names()).findLast((name) => name.endsWith(extension)) ?? '0';
-    return `${Math.max(Date.now(), Number.parseInt(last, 10) + 1)}-${process.pid}${extension}`;
+    return `${Math.max(Date.now(), Number.parseInt(last, 10) + 1)}${extension}`;
   }
 
   async #store({ path, before, after, mode, caveat, movedFrom }: Change): Promise<StoredChange> {
@@ -135,7 +151,7 @@ export class Journal {
     return this.#folder.write(name, Buffer.from(JSON.stringify(record)));
   }
 
-  /** A record that is damaged, or that another window has just removed, is as good as none. */
+  /** A damaged record is as good as none. */
   async #read<T>(name: string, schema: z.ZodMiniType<T>): Promise<T | undefined> {
     return schema.safeParse(parseJson(`${await this.#folder.read(name)}`)).data;
   }

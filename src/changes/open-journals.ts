@@ -52,7 +52,7 @@ export class OpenJournals implements Disposable {
     this.#retry = setInterval(() => this.#store(), RETRY_MS).unref();
     this.#report(
       new UserError(
-        t`Patchbay cannot store its copies of the files that agents edit. Undo works while this window stays open, and the copies are stored as soon as they can be. ${messageOf(error)}`,
+        t`Patchbay cannot store its copies of the files that agents edit. Undo works while its engine runs, and the copies are stored as soon as they can be. ${messageOf(error)}`,
         'show-log',
       ),
     );

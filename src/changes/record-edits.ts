@@ -10,6 +10,7 @@ import type { FileSnapshot, FileSnapshotCache } from './file-snapshots.ts';
 import { type EditRecord, inOrder, type Journal, qualityOf } from './journal.ts';
 import { type Change, type Evidence, reconstructEdit } from './reconstruct-edit.ts';
 import type { PlacedCall } from './tool-calls.ts';
+import type { TextReadBy } from './transcript-texts.ts';
 import { textsBeforeEdits } from './transcript-texts.ts';
 
 /** Has the last word on a change before it is written down. */
@@ -22,11 +23,12 @@ export const isFinishedEdit = (part: Part): boolean =>
 export async function recordEdits(
   calls: readonly PlacedCall[],
   journal: Journal,
-  snapshots: FileSnapshotCache,
+  { snapshots, textReadBy }: { snapshots: FileSnapshotCache; textReadBy: TextReadBy },
   correct: Correct,
 ): Promise<void> {
   const { edits: records } = await journal.history();
   const byCall = Map.groupBy(records, ({ key }) => key.slice(0, key.lastIndexOf('#')));
+  const byMoment = Map.groupBy(records, ({ key, order }) => `${/([^/]+)#[^/]*$/.exec(key)?.[1]} ${order[1]}`);
   const byKey = new Map(records.map((held) => [held.key, held]));
   const finished = calls
     .filter(({ call }) => isFinishedEdit(call))
@@ -42,11 +44,17 @@ export async function recordEdits(
   for (const { call, session, turnId, turnStartedAt, order } of finished.reverse()) {
     // Some providers give the calls of different turns the same id.
     const callKey = `${session.id}/${call.id}/${fileNameOf(call.input)}`;
-    const held = byCall.get(callKey) ?? [];
-    const isSettled = held.length > 0 && isComplete(held);
+    // A one-shot run's call comes again under other ids once its task is continued on a server.
+    const earlier = byCall.has(callKey)
+      ? undefined
+      : byMoment.get(`${fileNameOf(call.input)} ${call.resultInfo?.endedAt}`);
+    const twins = earlier?.filter(({ key }) => !key.startsWith(`${session.id}/`) && !session.parentId) ?? [];
+    for (const twin of twins) if (twin.turnId !== turnId) await journal.putEdit({ ...twin, turnId });
+    const held = byCall.get(callKey) ?? twins;
+    const isSettled = twins.length > 0 || (held.length > 0 && isComplete(held));
     for (const [index, edit] of isSettled ? [] : [...(call.edits ?? []).entries()].reverse()) {
       const textInTranscript = () => {
-        texts ??= textsBeforeEdits(calls);
+        texts ??= textsBeforeEdits(calls, textReadBy);
         return texts.get(call)?.get(edit.path);
       };
       const evidence = { turnStartedAt, endedAt: call.resultInfo?.endedAt, textInTranscript };

@@ -1,6 +1,6 @@
 import { DisposableStore } from '../common/disposable-store.ts';
 import type { Session } from '../model/session.ts';
-import type { Store } from '../model/store.ts';
+import type { SourceStore } from '../model/source-store.ts';
 import type { ToolCall } from '../model/turn.ts';
 
 export interface PlacedCall {
@@ -12,20 +12,10 @@ export interface PlacedCall {
   readonly turnStartedAt: number;
 }
 
-/** A session, then its subagents at every depth. */
-function familyOf(store: Store, root: Session): Session[] {
-  const children = Map.groupBy(store.sessions, ({ parentId }) => parentId);
-  const below = (session: Session): Session[] => [
-    session,
-    ...(children.get(session.id) ?? []).flatMap(below),
-  ];
-  return below(root);
-}
-
 /** The tool calls that the store holds of a session and its subagents. */
-export function callsOf(store: Store, root: Session): PlacedCall[] {
+export function callsOf(store: SourceStore, root: Session): PlacedCall[] {
   const rootTurns = store.heldTurns(root.id);
-  return familyOf(store, root).flatMap((session) =>
+  return [root, ...store.descendantsOf(root.id)].flatMap((session) =>
     store.heldTurns(session.id).flatMap((turn) => {
       // A subagent can be called again in a later turn, so only the time tells for which it worked.
       const owner =
@@ -41,10 +31,10 @@ export type LoadTurns = (session: Session, page: 'newest' | 'older') => Promise<
 
 /** Brings a session's turns into the store with those of its subagents, and keeps them there until disposed. */
 export class LoadedFamily extends DisposableStore {
-  readonly #store: Store;
+  readonly #store: SourceStore;
   readonly #loadTurns: LoadTurns;
 
-  constructor(store: Store, loadTurns: LoadTurns) {
+  constructor(store: SourceStore, loadTurns: LoadTurns) {
     super();
     this.#store = store;
     this.#loadTurns = loadTurns;
@@ -52,7 +42,7 @@ export class LoadedFamily extends DisposableStore {
 
   /** Subagents are found by their calls, since they may not be listed yet. */
   async load(session: Session, isWhole: boolean): Promise<void> {
-    this.own(this.#store.view(session.id));
+    this.own(this.#store.retainTranscript(session.id));
     const transcript = this.#store.transcript(session.id);
     await this.#loadTurns(session, 'newest');
     for (let held = -1; isWhole && transcript.hasOlder && transcript.turns.length > held; ) {

@@ -1,10 +1,12 @@
 import { resolve } from 'node:path';
 import type { FileEdit } from '../model/edit.ts';
 import type { ToolCall } from '../model/turn.ts';
-import { textReadBy } from '../sources/edits.ts';
 import { type Bytes, utf8 } from './bytes.ts';
 import { applyReplacements } from './replacements.ts';
 import type { PlacedCall } from './tool-calls.ts';
+
+/** The text of the file that a call read, if its output shows all of it. */
+export type TextReadBy = (call: ToolCall) => string | undefined;
 
 /**
  * For each call, the text of the files that it edits, by the path that it gives, as far as the turn's earlier
@@ -12,6 +14,7 @@ import type { PlacedCall } from './tool-calls.ts';
  */
 export function textsBeforeEdits(
   calls: readonly PlacedCall[],
+  textReadBy: TextReadBy,
 ): Map<ToolCall, Map<string, Bytes | undefined>> {
   const known = new Map<string, Bytes | undefined>();
   const found = new Map<ToolCall, Map<string, Bytes | undefined>>();

@@ -24,3 +24,6 @@ export class UserError extends Error {
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** Something that the user should know, although nothing has failed. */
+export class Warning extends UserError {}

@@ -33,3 +33,9 @@ export function requireLocal(folder: string, path: string): string {
   if (isOnNetwork(path) && !isInside(folder, path)) throw new UserError(t`${path} is on another machine.`);
   return path;
 }
+
+/** Where a path is once the folder `from` has become `to`. */
+export const movePath = (path: string, from: string, to: string): string =>
+  isInside(from, path) ? to + path.slice(from.length) : path;
+
+export const isSamePath = (a: string, b: string): boolean => folderKey(a) === folderKey(b);

@@ -39,3 +39,8 @@ export const moreFiles = (amount: number): string =>
   amount === 1 ? t`1 more file` : t`${amount} more files`;
 
 export const capitalize = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+export const quoted = (title: string): string => `“${excerpt(title, 60)}”`;
+
+/** One word for a POSIX shell. */
+export const shellQuoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;

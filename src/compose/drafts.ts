@@ -38,7 +38,7 @@ export class Drafts extends DisposableStore {
     this.own(store.onSession((change) => this.#follow(change)));
   }
 
-  /** The same object for as long as the session lasts, even when a placeholder gives way to the real one. */
+  /** The same object for as long as the session lasts, even when a new session gives way to the real one. */
   of(sessionId: string): Unsent {
     const draft = this.#unsent.get(sessionId) ?? emptyDraft(sessionId);
     this.#unsent.set(sessionId, draft);
@@ -128,15 +128,30 @@ export class Drafts extends DisposableStore {
   }
 
   #follow({ before, after }: SessionChange): void {
-    const draft = before && this.#unsent.get(before.id);
-    if (!draft || !after) return;
-    if (before.id !== after.id) {
-      this.#unsent.delete(before.id);
-      this.#unsent.set(after.id, draft);
-      this.update(after.id, { sessionId: after.id });
-    }
-    const hasFinished = before.state === 'working' && after.state === 'done';
-    if (hasFinished && Object.keys(draft.answers).length > 0) this.update(after.id, { answers: {} });
+    if (!after) return;
+    for (const id of [before?.id, after.formerId]) if (id && id !== after.id) this.#move(id, after.id);
+    const hasFinished = before?.state === 'working' && after.state === 'done';
+    if (hasFinished && Object.keys(this.#unsent.get(after.id)?.answers ?? {}).length > 0)
+      this.update(after.id, { answers: {} });
+  }
+
+  /** Where both ids have a draft, nothing of either is lost. */
+  #move(from: string, to: string): void {
+    const [moved, there] = [this.#unsent.get(from), this.#unsent.get(to)];
+    if (!moved) return;
+    this.#unsent.delete(from);
+    // A message on its way holds on to the object that it was written in.
+    const [kept, other] =
+      !there || moved.sending.length > 0 ? [moved, there ?? emptyDraft(to)] : [there, moved];
+    this.#unsent.set(to, kept);
+    this.update(to, {
+      sessionId: to,
+      text: [other.text, kept.text].filter(Boolean).join('\n\n'),
+      selections: [...other.selections.filter(({ key }) => !chipsOf(kept).includes(key)), ...kept.selections],
+      images: [...other.images, ...kept.images],
+      answers: { ...other.answers, ...kept.answers },
+      choice: Object.keys(kept.choice).length > 0 || !there ? kept.choice : other.choice,
+    });
   }
 }
 

@@ -1,11 +1,10 @@
 import { UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
 import { nextEvent } from '../common/wait-for.ts';
-import { holdsMessages } from '../model/draft.ts';
-import type { AttachedFile } from '../model/message.ts';
-import { isOutcome, type Session, STATE_LABELS } from '../model/session.ts';
+import { holdsMessages, requireFollowUpFits } from '../model/draft.ts';
+import type { AttachedFile, Extras } from '../model/message.ts';
+import type { Session } from '../model/session.ts';
 import type { Store } from '../model/store.ts';
-import type { Source } from '../sources/source.ts';
 import type { Drafts } from './drafts.ts';
 import type { Unsent } from './stored-drafts.ts';
 
@@ -29,7 +28,7 @@ export interface OutgoingMessage {
 export class Outbox {
   constructor(
     private readonly store: Store,
-    private readonly sources: { of(session: Session): Promise<Source> },
+    private readonly deliver: (session: Session, text: string, extras: Extras) => Promise<void>,
     private readonly drafts: Drafts,
   ) {}
 
@@ -49,7 +48,7 @@ export class Outbox {
       onTurn(session.id);
       const { choice } = draft;
       const extras = { ...choice, command: delivery.command, files: await delivery.readFiles?.() };
-      await (await this.sources.of(session)).send(session, delivery.prompt, extras);
+      await this.deliver(session, delivery.prompt, extras);
       this.drafts.update(draft.sessionId, {
         sending: draft.sending.filter(({ id }) => id !== messageId),
         choice: draft.choice === choice ? {} : draft.choice,
@@ -79,12 +78,7 @@ export class Outbox {
         await nextEvent(this.store.onSession, this.drafts.onChange);
         continue;
       }
-      // A follow-up counts on the turn before it, and must not undo a Stop.
-      if (hasWaited && isOutcome(session.state) && session.state !== 'done') {
-        throw new UserError(
-          t`Your follow-up was not sent: the turn before it ended as ${STATE_LABELS[session.state]}.`,
-        );
-      }
+      if (hasWaited) requireFollowUpFits(session);
       if (!session.can.includes('send'))
         throw new UserError(session.detail ?? t`This session takes no messages.`);
       return session;

@@ -1,4 +1,3 @@
-import { Emitter } from '../common/emitter.ts';
 import { t } from '../common/l10n.ts';
 import { fileCount } from '../common/text.ts';
 
@@ -29,34 +28,32 @@ export interface Scope {
   readonly path?: string;
 }
 
-/** The summaries that views show, by root session. */
-export class ChangeSummaries {
-  readonly #summaries = new Map<string, ChangeSummary>();
-  readonly #changed = new Emitter<string>();
-  readonly #wanted = new Emitter<string>();
-  readonly onChange = this.#changed.on;
-  readonly onWanted = this.#wanted.on;
-  /** Resolves once the board counts every edit that has been reported so far. */
-  upToDate: Promise<unknown> = Promise.resolve();
+/** A file in a diff that shows an agent's edits and nothing else. */
+export interface Comparison {
+  readonly path: string;
+  /** The side on which there is no such file. */
+  readonly missing?: 'before' | 'after';
+  /** The diff ends at the file as it is now. Otherwise it ends at the file as the agent left it. */
+  readonly isLive: boolean;
+}
 
-  get all(): [sessionId: string, ChangeSummary][] {
-    return [...this.#summaries];
-  }
-
-  of(sessionId: string): ChangeSummary | undefined {
-    return this.#summaries.get(sessionId);
-  }
-
-  /** Asks for the edits in a session's loaded turns to be counted. */
-  want(sessionId: string): void {
-    this.#wanted.emit(sessionId);
-  }
-
-  put(sessionId: string, summary: ChangeSummary | undefined): void {
-    if (summary) this.#summaries.set(sessionId, summary);
-    else if (!this.#summaries.delete(sessionId)) return;
-    this.#changed.emit(sessionId);
-  }
+/** What came of an undo or a redo. Contents are bytes, one to a character, and null stands for no file. */
+export interface UndoReport {
+  readonly written: readonly { readonly path: string; readonly isUnsaved?: boolean }[];
+  /** Each as it is, and with its conflicts marked. */
+  readonly conflicts: readonly {
+    readonly path: string;
+    readonly before: string | null;
+    readonly marked: string | null;
+  }[];
+  readonly missing: readonly { readonly path: string }[];
+  /** How many more files would have been written but for those two. */
+  readonly heldBack: number;
+  readonly caveats: readonly { readonly path: string; readonly caveat: string }[];
+  /** How many shell commands ran in the same turns. */
+  readonly commandCount: number;
+  readonly turnId?: string;
+  readonly undoId?: string;
 }
 
 export const isApplied = ({ state }: ChangedFile): boolean => state === 'applied';

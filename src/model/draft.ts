@@ -1,5 +1,7 @@
+import { UserError } from '../common/errors.ts';
+import { t } from '../common/l10n.ts';
 import type { Answer } from './answer.ts';
-import { isActive, type Session } from './session.ts';
+import { isActive, isOutcome, type Session, STATE_LABELS } from './session.ts';
 
 /** Selected code, as the message box shows it. */
 export interface Chip {
@@ -94,3 +96,9 @@ export class DraftCopy {
 /** Whether a message has to wait. An agent whose only work left is in the background takes one at once. */
 export const holdsMessages = ({ state, can }: Session): boolean =>
   isActive(state) && !(can.includes('send') && can.includes('compose'));
+
+/** A follow-up that has waited counts on the turn before it, and must not undo a Stop. */
+export function requireFollowUpFits({ state }: Session): void {
+  if (isOutcome(state) && state !== 'done')
+    throw new UserError(t`Your follow-up was not sent: the turn before it ended as ${STATE_LABELS[state]}.`);
+}

@@ -14,3 +14,9 @@ export interface Extras extends Choice {
   /** Runs this command of the catalog with the text as its arguments. Text alone never runs one. */
   readonly command?: string;
 }
+
+/** Of a task's prompt, with the code that it quotes. */
+export const MAX_PROMPT_MB = 4;
+
+/** Of all the files of one message. */
+export const MAX_ATTACHED_MB = 80;

@@ -1,7 +1,8 @@
 import { t } from '../common/l10n.ts';
 import { shortPath } from '../common/paths.ts';
-import { excerpt, revealHidden } from '../common/text.ts';
+import { excerpt, quoted, revealHidden } from '../common/text.ts';
 import type { Request, Subject } from './request.ts';
+import type { Store } from './store.ts';
 
 export interface RequestSummary {
   /** Follows the session's name: "wants to run: npm test". */
@@ -45,4 +46,22 @@ export function summarize(request: Request, folder: string, limit: number): Requ
     act,
     ...(fits ? { note } : { shortfall: t`It cannot be shown whole here.` }),
   };
+}
+
+/** What a notification or a tooltip can show without scrolling. */
+const ROOM = 400;
+
+export const summaryOf = (store: Store, request: Request, room = ROOM): RequestSummary =>
+  summarize(request, store.session(request.sessionId)?.folder ?? '', room);
+
+export function askerOf(store: Store, request: Request): string {
+  const root = store.rootOf(request.sessionId);
+  const name = quoted(root?.title ?? t`A session`);
+  return root?.id === request.sessionId ? name : t`A subagent of ${name}`;
+}
+
+/** Who asks, for what, and all that must be known before deciding. */
+export function sentenceOf(store: Store, request: Request): string {
+  const { text, note, shortfall } = summaryOf(store, request);
+  return [`${askerOf(store, request)} ${text}`, shortfall ?? note].filter(Boolean).join(' — ');
 }

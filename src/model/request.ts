@@ -44,11 +44,3 @@ export interface QuestionRequest extends RequestBase {
 }
 
 export type Request = PermissionRequest | QuestionRequest;
-
-export type Reply =
-  | { readonly kind: 'allow' }
-  | { readonly kind: 'always' }
-  /** Denies a permission or rejects a question. */
-  | { readonly kind: 'deny'; readonly reason?: string }
-  /** One list of chosen labels or free text per question. */
-  | { readonly kind: 'answer'; readonly answers: readonly (readonly string[])[] };

@@ -1,10 +1,13 @@
 import { t } from '../common/l10n.ts';
 import type { Choice } from './catalog.ts';
 
-export type SourceId = 'opencode' | 'hrack' | 'blank' | 'tasks';
+/** `new` is a session that has no message yet, and exists only in its window. */
+export type SourceId = 'opencode' | 'hrack' | 'task' | 'new';
+
+export const OUTCOMES = ['done', 'failed', 'stopped', 'interrupted', 'incomplete'] as const;
 
 /** How a turn ended. `done` is only for a turn that its source said finished well. */
-export type Outcome = 'done' | 'failed' | 'stopped' | 'interrupted' | 'incomplete';
+export type Outcome = (typeof OUTCOMES)[number];
 
 export type SessionState = 'queued' | 'working' | 'needs-you' | 'idle' | Outcome;
 
@@ -26,7 +29,6 @@ export interface Session {
   /** Unique across sources. */
   readonly id: string;
   readonly source: SourceId;
-  readonly badge?: 'Task' | 'HRack';
   /** Spelled so that this machine can open it. */
   readonly folder: string;
   readonly title: string;
@@ -35,6 +37,10 @@ export interface Session {
   readonly detail?: string;
   /** Set on a subagent. */
   readonly parentId?: string;
+  /** On an OpenCode session: the task that it was made for. */
+  readonly taskId?: string;
+  /** On a task: its session, under whose id release 0.1 kept its draft and its tab. */
+  readonly formerId?: string;
   readonly choice?: Choice;
   readonly updatedAt: number;
   readonly can: readonly Ability[];
@@ -57,9 +63,10 @@ export const isActive = (state: SessionState): boolean =>
 
 export const isOutcome = (state: SessionState): state is Outcome => state !== 'idle' && !isActive(state);
 
-export const isTask = (session?: Session): boolean => session?.badge === 'Task';
+export const isTask = (session?: Session): boolean => session?.source === 'task';
 
-export const badgeOf = (session: Session): string | undefined => (isTask(session) ? t`Task` : session.badge);
+export const badgeOf = (session: Session): string | undefined =>
+  isTask(session) ? t`Task` : session.source === 'hrack' ? 'HRack' : undefined;
 
 export const canRetry = (session: Session): boolean =>
   isTask(session) && isOutcome(session.state) && session.state !== 'done';

@@ -1,35 +1,29 @@
-import { type Disposable, Emitter } from '../common/emitter.ts';
+import { Emitter } from '../common/emitter.ts';
 import { folderKey } from '../common/paths.ts';
-import { ChangeSummaries } from './changes.ts';
+import type { ChangeSummary } from './changes.ts';
 import type { Request } from './request.ts';
-import { isActive, type Session, type SessionState, type SourceId } from './session.ts';
-import { Transcript } from './transcript.ts';
+import type { Session, SessionState } from './session.ts';
 
-/** Beyond these, transcripts that are neither shown nor running are dropped and loaded again on demand. */
-const SPARE_TRANSCRIPTS = 30;
-
-/** The two ids differ when a placeholder gives way to the real session. */
+/** The two ids differ when a new session gives way to the real one. */
 export interface SessionChange {
   readonly before?: Session;
   readonly after?: Session;
 }
 
-/** All that is known about every agent. Sources write it and views read it. */
+/** Sessions, their requests and the counts of their edits. The engine has one, and each client a copy. */
 export class Store {
-  readonly changes = new ChangeSummaries();
   readonly #sessions = new Map<string, Session>();
   readonly #requests = new Map<string, Request>();
-  readonly #transcripts = new Map<string, Transcript>();
-  readonly #successors = new Map<string, string>();
-  readonly #hidden = new Set<string>();
-  readonly #viewers = new Set<{ sessionId: string }>();
-  readonly #withOlderSessions = new Map<string, SourceId>();
+  readonly #summaries = new Map<string, ChangeSummary>();
+  readonly #withOlderSessions = new Set<string>();
 
   readonly #sessionChanged = new Emitter<SessionChange>();
   readonly #requestsChanged = new Emitter();
+  readonly #summaryChanged = new Emitter<string>();
   readonly #pagingChanged = new Emitter();
   readonly onSession = this.#sessionChanged.on;
   readonly onRequests = this.#requestsChanged.on;
+  readonly onSummary = this.#summaryChanged.on;
   readonly onPaging = this.#pagingChanged.on;
 
   get sessions(): Session[] {
@@ -41,19 +35,17 @@ export class Store {
     return [...this.#requests.values()];
   }
 
+  /** By root session. */
+  get summaries(): ReadonlyMap<string, ChangeSummary> {
+    return this.#summaries;
+  }
+
+  get foldersWithOlderSessions(): string[] {
+    return [...this.#withOlderSessions];
+  }
+
   session(id: string): Session | undefined {
     return this.#sessions.get(id);
-  }
-
-  /** For an id from a row or a button, which may still be that of a placeholder. */
-  sessionOrSuccessor(id: string): Session | undefined {
-    return this.session(id) ?? this.session(this.#successors.get(id) ?? '');
-  }
-
-  /** The id of the placeholder that a session took the place of, unless that is in use again. Or else its own. */
-  firstIdOf(id: string): string {
-    const placeholderId = this.#successors.entries().find(([, successor]) => successor === id)?.[0];
-    return placeholderId && !this.#sessions.has(placeholderId) ? placeholderId : id;
   }
 
   request(id: string): Request | undefined {
@@ -71,6 +63,12 @@ export class Store {
     return this.lineage(id).at(-1);
   }
 
+  /** The subagents of a session at every depth, each after its parent. */
+  descendantsOf(id: string): Session[] {
+    const children = this.sessions.filter(({ parentId }) => parentId === id);
+    return children.flatMap((child) => [child, ...this.descendantsOf(child.id)]);
+  }
+
   /** The session's own requests and those of its subagents. */
   requestsUnder(id: string): Request[] {
     return this.requests.filter((request) =>
@@ -83,28 +81,21 @@ export class Store {
     return this.requestsUnder(session.id).length > 0 ? 'needs-you' : session.state;
   }
 
-  /** Keeps a session and its subagents out of the store, while another row stands for it. */
-  hide(id: string): Disposable {
-    this.#hidden.add(id);
-    for (const each of this.sessions.filter((session) => this.rootOf(session.id)?.id === id))
-      this.removeSession(each.id);
-    return { dispose: () => void this.#hidden.delete(id) };
+  hasOlderSessions(folder: string): boolean {
+    return this.#withOlderSessions.has(folderKey(folder));
   }
 
   putSession(after: Session): void {
-    if (this.#hidden.has(after.id) || this.#hidden.has(after.parentId ?? '')) return;
     const before = this.#sessions.get(after.id);
-    if (JSON.stringify(before) === JSON.stringify(after)) return;
+    if (isSame(before, after)) return;
     this.#sessions.set(after.id, after);
     this.#sessionChanged.emit({ before, after });
   }
 
-  /** Whatever showed the placeholder goes on to show its successor. */
-  replaceSession(placeholderId: string, after: Session): void {
-    const before = this.#sessions.get(placeholderId);
-    this.#successors.set(placeholderId, after.id);
-    this.#sessions.delete(placeholderId);
-    this.#transcripts.delete(placeholderId);
+  /** Whatever showed the new session goes on to show the real one, which is in the store already. */
+  replaceSession(newSessionId: string, after: Session): void {
+    const before = this.#sessions.get(newSessionId);
+    this.#sessions.delete(newSessionId);
     this.#sessionChanged.emit({ before, after });
   }
 
@@ -112,15 +103,14 @@ export class Store {
     const before = this.#sessions.get(id);
     if (!before) return;
     for (const request of this.requestsUnder(id)) this.removeRequest(request.id);
-    this.#successors.delete(this.firstIdOf(id));
     this.#sessions.delete(id);
-    this.#transcripts.delete(id);
     this.#sessionChanged.emit({ before });
+    this.putSummary(id, undefined);
   }
 
   /** Put the session that asks, and its ancestors, first. */
   putRequest(request: Request): void {
-    if (JSON.stringify(this.#requests.get(request.id)) === JSON.stringify(request)) return;
+    if (isSame(this.#requests.get(request.id), request)) return;
     this.#requests.set(request.id, request);
     this.#requestsChanged.emit();
   }
@@ -129,45 +119,31 @@ export class Store {
     if (this.#requests.delete(id)) this.#requestsChanged.emit();
   }
 
-  sourceWithOlderSessions(folder: string): SourceId | undefined {
-    return this.#withOlderSessions.get(folderKey(folder));
+  /** Makes these the only requests. */
+  setRequests(requests: readonly Request[]): void {
+    const ids = new Set(requests.map(({ id }) => id));
+    for (const { id } of this.requests) if (!ids.has(id)) this.removeRequest(id);
+    for (const request of requests) this.putRequest(request);
   }
 
-  setHasOlderSessions(source: SourceId, folder: string, hasOlder: boolean): void {
-    if (hasOlder) this.#withOlderSessions.set(folderKey(folder), source);
+  putSummary(sessionId: string, summary: ChangeSummary | undefined): void {
+    if (summary === this.#summaries.get(sessionId)) return;
+    if (summary) this.#summaries.set(sessionId, summary);
+    else this.#summaries.delete(sessionId);
+    this.#summaryChanged.emit(sessionId);
+  }
+
+  setHasOlderSessions(folder: string, hasOlder: boolean): void {
+    if (hasOlder === this.hasOlderSessions(folder)) return;
+    if (hasOlder) this.#withOlderSessions.add(folderKey(folder));
     else this.#withOlderSessions.delete(folderKey(folder));
     this.#pagingChanged.emit();
   }
 
-  transcript(sessionId: string): Transcript {
-    let transcript = this.#transcripts.get(sessionId);
-    if (!transcript) {
-      this.#dropSpareTranscripts();
-      transcript = new Transcript();
-      this.#transcripts.set(sessionId, transcript);
-    }
-    return transcript;
-  }
-
-  /** The turns that are in memory. Unlike `transcript`, it makes no other session's give way. */
-  heldTurns(sessionId: string): Transcript['turns'] {
-    return this.#transcripts.get(sessionId)?.turns ?? [];
-  }
-
-  /** Keeps a session's transcript in memory until disposed. */
-  view(sessionId: string): Disposable {
-    const viewer = { sessionId };
-    this.#viewers.add(viewer);
-    return { dispose: () => void this.#viewers.delete(viewer) };
-  }
-
-  isViewed(sessionId: string): boolean {
-    return this.#viewers.values().some((viewer) => viewer.sessionId === sessionId);
-  }
-
-  #dropSpareTranscripts(): void {
-    const isSpare = (id: string) => !this.isViewed(id) && !isActive(this.#sessions.get(id)?.state ?? 'idle');
-    const spare = [...this.#transcripts.keys()].filter(isSpare);
-    for (const id of spare.slice(0, -SPARE_TRANSCRIPTS)) this.#transcripts.delete(id);
+  setFoldersWithOlderSessions(folders: readonly string[]): void {
+    for (const folder of [...this.foldersWithOlderSessions, ...folders])
+      this.setHasOlderSessions(folder, folders.includes(folder));
   }
 }
+
+const isSame = (a: unknown, b: unknown) => a === b || JSON.stringify(a) === JSON.stringify(b);

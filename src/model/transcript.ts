@@ -4,6 +4,8 @@ import type { Part, Turn, TurnHead } from './turn.ts';
 export type TranscriptChange =
   /** Turns loaded from the source. They merge by id with what events have brought meanwhile. */
   | { readonly type: 'page'; readonly turns: readonly Turn[]; readonly hasOlder?: boolean }
+  /** Replaces all that is held. */
+  | { readonly type: 'reset'; readonly turns: readonly Turn[]; readonly hasOlder: boolean }
   /** Adds a turn, or replaces its head and keeps its parts. */
   | { readonly type: 'turn'; readonly head: TurnHead }
   | { readonly type: 'part'; readonly turnId: string; readonly part: Part }
@@ -13,7 +15,7 @@ interface HeldTurn extends Turn {
   readonly parts: Part[];
 }
 
-/** The turns of one session. The page keeps a twin by applying the same changes in the same order. */
+/** The turns of one session. A client and its page keep copies by applying the same changes in the same order. */
 export class Transcript {
   #turns: HeldTurn[] = [];
   #hasOlder = false;
@@ -28,9 +30,17 @@ export class Transcript {
     return this.#hasOlder;
   }
 
+  /** The change that makes another transcript equal to this one as it is now. */
+  snapshot(): TranscriptChange {
+    const turns = this.#turns.map((turn) => ({ ...turn, parts: [...turn.parts] }));
+    return { type: 'reset', turns, hasOlder: this.#hasOlder };
+  }
+
   apply(change: TranscriptChange): void {
     switch (change.type) {
+      case 'reset':
       case 'page':
+        if (change.type === 'reset') this.#turns = [];
         this.#mergePage(change.turns);
         this.#hasOlder = change.hasOlder ?? this.#hasOlder;
         break;
@@ -74,6 +84,18 @@ export class Transcript {
     if (part) parts[index < 0 ? parts.length : index] = part;
   }
 }
+
+/** One change for two pieces of text that follow each other. Undefined for any other pair. */
+export const joinAppends = (
+  first: TranscriptChange | undefined,
+  second: TranscriptChange,
+): TranscriptChange | undefined =>
+  first?.type === 'append' &&
+  second.type === 'append' &&
+  first.partId === second.partId &&
+  first.turnId === second.turnId
+    ? { ...first, text: first.text + second.text }
+    : undefined;
 
 /** Streaming happens at the end, so searching from there costs the same however long the list is. */
 const lastIndexOfId = (items: readonly { id: string }[], id: string): number =>

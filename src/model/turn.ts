@@ -72,3 +72,7 @@ export interface TurnHead {
 export interface Turn extends TurnHead {
   readonly parts: readonly Part[];
 }
+
+/** All that the agent said, in order. An answer is often spread over several messages. */
+export const answerIn = (parts: readonly Part[]): string =>
+  parts.flatMap((part) => (part.kind === 'text' && part.text.trim() ? part.text : [])).join('\n\n');

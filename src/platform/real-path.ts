@@ -8,3 +8,6 @@ export function locate(folder: string, path: string): string {
   if (existsSync(file)) return realpathSync.native(file);
   return dirname(file) === file ? file : join(locate(folder, dirname(file)), basename(file));
 }
+
+/** Agents report where a folder really is, while the editor keeps the link by which it was opened. */
+export const realPath = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path);

@@ -1,7 +1,7 @@
-import type { Choice, Model } from '../model/catalog.ts';
+import type { Model } from '../model/catalog.ts';
 import type { ChangeSummary } from '../model/changes.ts';
-import type { Draft, DraftEdit } from '../model/draft.ts';
-import type { Reply, Request } from '../model/request.ts';
+import type { Draft } from '../model/draft.ts';
+import type { Request } from '../model/request.ts';
 import type { Hit } from '../model/search.ts';
 import type { Session } from '../model/session.ts';
 import type { TranscriptChange } from '../model/transcript.ts';
@@ -61,27 +61,10 @@ export type ToPage =
   | { readonly type: 'show-hit'; readonly hit: Hit }
   | { readonly type: 'show-request'; readonly requestId: string };
 
-export type FromPage =
-  | { readonly type: 'ready' | 'load-older' | 'reload' }
-  | {
-      readonly type: 'command';
-      readonly name: (typeof PAGE_COMMANDS)[number];
-      readonly turnId?: string;
-      readonly path?: string;
-    }
-  | { readonly type: 'edit'; readonly number: number; readonly edit: DraftEdit }
-  | { readonly type: 'take-back'; readonly messageId: string }
-  | { readonly type: 'complete'; readonly word: string }
-  | { readonly type: 'choose'; readonly what: keyof Choice }
-  | { readonly type: 'paste-image'; readonly format: (typeof IMAGE_FORMATS)[number]; readonly base64: string }
-  | { readonly type: 'place-code'; readonly code: string; readonly at: 'cursor' | 'task' }
-  | { readonly type: 'reply'; readonly requestId: string; readonly reply: Reply }
-  | { readonly type: 'open-file'; readonly path: string; readonly line?: number }
-  | { readonly type: 'open-session'; readonly sessionId: string }
-  /** Opens all of a tool call, or of the prompt when no part is named. */
-  | { readonly type: 'open-whole'; readonly turnId: string; readonly partId?: string };
-
 /** What the editor keeps of a tab across a reload. */
 export interface PageState {
   readonly sessionId: string;
 }
+
+/** Points a page at something. */
+export type Pointer = Extract<ToPage, { type: 'show-request' | 'show-hit' }>;

@@ -1,15 +1,15 @@
 import type { UserError } from '../common/errors.ts';
 import type { Log } from '../common/log.ts';
-import type { Catalog } from '../model/catalog.ts';
 import type { Extras } from '../model/message.ts';
-import type { Reply, Request } from '../model/request.ts';
+import type { Reply } from '../model/reply.ts';
+import type { Request } from '../model/request.ts';
 import type { Session } from '../model/session.ts';
-import type { Store } from '../model/store.ts';
+import type { SourceStore } from '../model/source-store.ts';
 import type { Env } from '../platform/env.ts';
 
 /**
  * Commands on their way back to an agent. What comes of them arrives through the store.
- * A method fails with a Problem, and is called only when the session says that it can do it.
+ * A method fails with a UserError, and is called only when the session says that it can do it.
  */
 export interface Source {
   /** Merges the newest turns, or the page before those held, into the session's transcript. */
@@ -26,13 +26,10 @@ export interface Source {
   tellAgent?(session: Session, text: string): Promise<void>;
   /** The user is typing to this session. Whatever sending needs can be fetched now. */
   anticipate?(session: Session): void;
-  catalog?(folder: string): Promise<Catalog>;
   /** A new session with this one's turns up to and including that one, at the same access level. */
   fork?(session: Session, turnId?: string): Promise<Session>;
   compact?(session: Session): Promise<void>;
   requestMode?(session: Session, mode: 'plan' | 'build'): Promise<void>;
-  /** Lists another page of a folder for which the store says that there are older sessions. */
-  loadOlderSessions?(folder: string): Promise<void>;
   /** What was found and what was tried, a line each, with no secret. */
   diagnose(): Promise<string[]>;
   dispose(): Promise<void>;
@@ -40,9 +37,9 @@ export interface Source {
 
 /** What every source is given. */
 export interface SourceHost {
-  readonly store: Store;
+  readonly store: SourceStore;
   readonly log: Log;
-  /** A folder for Patchbay's own files, shared by all windows. It may not exist yet. */
+  /** The folder of the engine's data. */
   readonly storage: string;
   /** The environment in which to look for programs and to start them. */
   readonly env: Env;

@@ -1,51 +1,100 @@
 import { t } from '../common/l10n.ts';
 import { folderName, isInside } from '../common/paths.ts';
 import { isActive } from '../model/session.ts';
-import type { Task } from './task.ts';
+import { runOf, type Task } from '../model/task.ts';
 
 export type Decision =
   { readonly kind: 'start' } | { readonly kind: 'wait' | 'give-up'; readonly reason: string };
 
-/** What is to become of each queued task now, in the order of the queue. */
-export function schedule(tasks: ReadonlyMap<string, Task>, concurrency: number): [Task, Decision][] {
-  const all = [...tasks.values()];
-  /** A task that waits for a file is ahead too, so that edits to one file keep their order. */
-  const ahead = all.filter(({ state }) => state === 'working');
-  let free = concurrency - ahead.length;
+/** A task that is `asking` the user has given up its place. Once answered it is `returning`, until it has one again. */
+export type Phase = 'queued' | 'running' | 'asking' | 'returning';
 
-  function decide(task: Task): Decision {
-    const first = tasks.get(task.after ?? '');
-    if (first && isActive(first.state)) return { kind: 'wait', reason: t`Runs after “${first.title}”.` };
-    if (task.after && first?.state !== 'done') {
+/** All that the order of the queue depends on. */
+export interface QueueState {
+  readonly active: readonly Task[];
+  readonly concurrency: number;
+  taskOf(id: string): Task | undefined;
+  phaseOf(task: Task): Phase;
+  /** Why a queued task cannot start, whatever the others do. */
+  obstacleOf(task: Task): string | undefined;
+}
+
+/** The places that running tasks hold, and whether there is one more. */
+export class Places {
+  readonly #holders: Task[];
+
+  constructor(private readonly state: QueueState) {
+    this.#holders = state.active.filter((task) => state.phaseOf(task) === 'running');
+  }
+
+  hasRoomFor({ id, project, concurrency = Infinity }: Task): boolean {
+    const others = this.#holders.filter((holder) => holder.id !== id);
+    return (
+      others.length < this.state.concurrency &&
+      others.filter((each) => each.project === project).length < concurrency
+    );
+  }
+
+  give(task: Task): Decision {
+    this.#holders.push(task);
+    return { kind: 'start' };
+  }
+}
+
+/** What is to become of each task that wants a place. Those that gave theirs up to wait for the user go first. */
+export function schedule(state: QueueState): [Task, Decision][] {
+  const places = new Places(state);
+  const byRank = state.active.toSorted((a, b) => a.rank - b.rank);
+  const inPhase = (phase: Phase) => byRank.filter((task) => state.phaseOf(task) === phase);
+  /** A task that waits for a file is ahead too, so that edits to one file keep their order. */
+  const ahead = byRank.filter((task) => state.phaseOf(task) !== 'queued');
+  const wait = (reason: string): Decision => ({ kind: 'wait', reason });
+
+  const resume = (task: Task) =>
+    places.hasRoomFor(task)
+      ? places.give(task)
+      : wait(t`Your answer is sent as soon as a running task makes room.`);
+
+  function start(task: Task): Decision {
+    const first = task.after ? state.taskOf(task.after) : undefined;
+    if (first && isActive(runOf(first).state)) return wait(t`Runs after “${first.title}”.`);
+    if (task.after && (!first || runOf(first).state !== 'done')) {
       const name = first ? `“${first.title}”` : t`another task`;
       return { kind: 'give-up', reason: t`It was to run after ${name}, which did not get done.` };
     }
-    if (free <= 0) return { kind: 'wait', reason: t`Waits for a running task to end.` };
-    const rival = ahead.find((other) => sharedFile(task, other));
+    const [obstacle, clash] = [state.obstacleOf(task), fileClashOf(task, ahead)];
     ahead.push(task);
-    if (rival) {
-      const file = folderName(sharedFile(task, rival) ?? '');
-      return { kind: 'wait', reason: t`Waits for “${rival.title}”, which may edit ${file} too.` };
-    }
-    free--;
-    return { kind: 'start' };
+    if (obstacle) return wait(obstacle);
+    if (!places.hasRoomFor(task)) return wait(t`Waits for a running task to end.`);
+    return clash ? wait(t`Waits for “${clash.title}”, which may edit ${clash.name} too.`) : places.give(task);
   }
 
-  return all
-    .filter(({ state }) => state === 'queued')
-    .sort((a, b) => a.rank - b.rank)
-    .map((task) => [task, decide(task)]);
+  return [
+    ...inPhase('returning').map((task): [Task, Decision] => [task, resume(task)]),
+    ...inPhase('queued').map((task): [Task, Decision] => [task, start(task)]),
+  ];
 }
 
-function sharedFile(a: Task, b: Task): string | undefined {
-  if (a.access === 'read' || b.access === 'read') return undefined;
-  return a.files.find((mine) => b.files.some((theirs) => isInside(mine, theirs) || isInside(theirs, mine)));
+/** The first of the others that may edit one of this task's files. */
+export function fileClashOf(
+  task: Task,
+  others: readonly Task[],
+): { title: string; name: string } | undefined {
+  if (task.access === 'read') return undefined;
+  for (const { id, title, access, files } of others) {
+    if (id === task.id || access === 'read') continue;
+    const file = task.files.find((mine) =>
+      files.some((theirs) => isInside(mine, theirs) || isInside(theirs, mine)),
+    );
+    if (file) return { title, name: folderName(file) };
+  }
+  return undefined;
 }
 
 /** Whether `task` is `other`, or runs after it however indirectly. */
-export function follows(tasks: ReadonlyMap<string, Task>, task: Task | undefined, other: Task): boolean {
+export function follows(taskOf: QueueState['taskOf'], task: Task | undefined, other: Task): boolean {
   // A set's walk takes in what is added meanwhile, and ends even if damaged records make a circle.
   const chain = new Set([task]);
-  for (const each of chain) chain.add(tasks.get(each?.after ?? ''));
+  for (const each of chain) chain.add(taskOf(each?.after ?? ''));
   return chain.values().some((each) => each?.id === other.id);
 }

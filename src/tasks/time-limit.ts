@@ -19,6 +19,10 @@ export class TimeLimit {
     return this.#counted + (this.#running ? performance.now() - this.#running.since : 0);
   }
 
+  get isPaused(): boolean {
+    return !this.#running;
+  }
+
   resume(): void {
     this.#running ??= {
       since: performance.now(),
@@ -26,12 +30,10 @@ export class TimeLimit {
     };
   }
 
-  /** False if it already stood still. */
-  pause(): boolean {
-    if (!this.#running) return false;
+  pause(): void {
+    if (!this.#running) return;
     this.#counted = this.workedMs;
     clearTimeout(this.#running.timer);
     this.#running = undefined;
-    return true;
   }
 }

@@ -1,22 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import PQueue from 'p-queue';
+import pRetry from 'p-retry';
 import * as z from 'zod/mini';
 import { t } from '../common/l10n.ts';
 import type { Log } from '../common/log.ts';
 import { excerpt, revealHidden } from '../common/text.ts';
 import { type SessionState, STATE_LABELS } from '../model/session.ts';
+import type { WebhookTarget } from '../model/webhook.ts';
 import { parseJson } from '../platform/json.ts';
-
-const Target = z.object({
-  version: z.literal(1),
-  format: z.enum(['discord', 'slack', 'json']),
-  url: z.string(),
-});
-
-export const WEBHOOK_KEY = 'webhook';
-
-/** Kept in secret storage as JSON, because the URL is all that it takes to post. */
-export type WebhookTarget = z.infer<typeof Target>;
 
 /** Even with every character escaped, far below Discord's 2,000 characters and Slack's 3,000. */
 const MAX_TITLE = 200;
@@ -28,13 +19,6 @@ const MAX_WAIT_MS = 60 * 60_000;
 const ANSWER_MS = 10_000;
 const SUPPRESS_EMBEDS = 4;
 const RateLimited = z.object({ retry_after: z.number() });
-
-export function faultOfUrl(text: string): string | undefined {
-  const url = URL.parse(text);
-  const isLocal = url?.protocol === 'http:' && ['localhost', '127.0.0.1', '[::1]'].includes(url.hostname);
-  if (url?.protocol !== 'https:' && !isLocal) return t`The URL must begin with https://.`;
-  return url.username || url.password ? t`The URL cannot hold a user name or password.` : undefined;
-}
 
 function bodyOf({ format }: WebhookTarget, title: string, state: SessionState): object {
   if (format === 'json') return { version: 1, title, state };
@@ -56,43 +40,63 @@ export class Webhook {
   #goneUrl?: string;
 
   constructor(
-    private readonly secret: () => PromiseLike<string | undefined>,
+    private readonly target: () => WebhookTarget | undefined,
     private readonly log: Log,
   ) {}
+
+  whenIdle(): Promise<void> {
+    return this.#posts.onIdle();
+  }
 
   /** Resolves to what went wrong, if anything did. It never rejects, and never repeats the URL. */
   async tell(title: string, state: SessionState): Promise<string | undefined> {
     const fault =
       this.#posts.size < MAX_BACKLOG
-        ? await this.#posts.add(() => this.#post(title, state)).catch(() => t`It could not be reached.`)
+        ? await this.#posts
+            .add(() => this.#post(title, state))
+            .catch((error) => (error instanceof Refusal ? error.message : t`It could not be reached.`))
         : t`Too many messages are waiting.`;
     if (fault) this.log.warn(`A message to the webhook was dropped. ${fault}`);
     return fault;
   }
 
   async #post(title: string, state: SessionState): Promise<string | undefined> {
-    const target = Target.safeParse(parseJson((await this.secret()) ?? '')).data;
+    const target = this.target();
     if (!target) return undefined;
     if (target.url === this.#goneUrl) return t`It no longer exists.`;
     const body = JSON.stringify(bodyOf(target, excerpt(revealHidden(title), MAX_TITLE), state));
     const url = new URL(target.url);
     // Without this, Discord reports no error for a message that it did not save.
     if (target.format === 'discord') url.searchParams.set('wait', 'true');
-    for (let attempt = 1; ; attempt++) {
-      await sleep(Math.max(0, this.#notBefore - Date.now()), undefined, { ref: false });
-      const response = await fetch(url, {
-        method: 'POST',
-        headers: { 'content-type': 'application/json' },
-        body,
-        redirect: 'manual',
-        signal: AbortSignal.timeout(ANSWER_MS),
-      });
-      const pause = Math.max(PACE_MS[target.format], await secondsAsked(response).then((s) => s * 1000));
-      this.#notBefore = Date.now() + Math.min(pause, MAX_WAIT_MS);
-      if (response.ok) return undefined;
-      if (response.status === 404) this.#goneUrl = target.url;
-      if (response.status !== 429 || attempt === ATTEMPTS) return t`It answered ${response.status}.`;
-    }
+    const attempt = async () => {
+      const { ok, status } = await this.#send(url, body, target.format);
+      if (status === 404) this.#goneUrl = target.url;
+      if (!ok) throw new Refusal(status);
+    };
+    // The wait between attempts is the one that the service asks for.
+    const shouldRetry = ({ error }: { error: Error }) => error instanceof Refusal && error.status === 429;
+    await pRetry(attempt, { retries: ATTEMPTS - 1, minTimeout: 0, shouldRetry });
+    return undefined;
+  }
+
+  async #send(url: URL, body: string, format: WebhookTarget['format']): Promise<Response> {
+    await sleep(Math.max(0, this.#notBefore - Date.now()), undefined, { ref: false });
+    const response = await fetch(url, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body,
+      redirect: 'manual',
+      signal: AbortSignal.timeout(ANSWER_MS),
+    });
+    const pause = Math.max(PACE_MS[format], (await secondsAsked(response)) * 1000);
+    this.#notBefore = Date.now() + Math.min(pause, MAX_WAIT_MS);
+    return response;
+  }
+}
+
+class Refusal extends Error {
+  constructor(readonly status: number) {
+    super(t`It answered ${status}.`);
   }
 }
 

@@ -1,4 +1,5 @@
-import type { FromPage, PageState } from '../protocol/page.ts';
+import type { FromPage } from '../protocol/from-page.ts';
+import type { PageState } from '../protocol/page.ts';
 
 declare function acquireVsCodeApi(): {
   postMessage(message: FromPage): void;

@@ -3,7 +3,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { mentionedFiles } from '../../src/compose/files.ts';
-import { activeEditor, captureRange, saveForAgent } from '../../src/editor/delegate/selection.ts';
+import { activeEditor, captureRange } from '../../src/editor/delegate/selection.ts';
+import { saveForAgent } from '../../src/editor/workspace/documents.ts';
 import { chooseFolder } from '../../src/editor/workspace/folders.ts';
 import { textReader } from '../../src/editor/workspace/text-reader.ts';
 

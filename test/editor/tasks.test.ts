@@ -3,9 +3,9 @@ import { existsSync, globSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { Anchors, anchorAt } from '../../src/editor/delegate/anchors.ts';
-import { saveFiles } from '../../src/editor/delegate/selection.ts';
 import { codeAsSubject } from '../../src/editor/delegate/subject.ts';
 import { delegateTool } from '../../src/editor/tasks/api.ts';
+import { saveFiles } from '../../src/editor/workspace/documents.ts';
 import { script } from '../rig/script.ts';
 
 const [plain, wider] = vscode.workspace.workspaceFolders.map(({ uri }) => uri.fsPath);

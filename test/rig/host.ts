@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { UserError } from '../../src/common/errors.ts';
-import { Store } from '../../src/model/store.ts';
+import { SourceStore } from '../../src/model/source-store.ts';
 import type { SourceHost } from '../../src/sources/source.ts';
 import type { Sandbox } from './sandbox.ts';
 
@@ -10,7 +10,7 @@ export function createHost(sandbox: Sandbox): SourceHost & { logged: string[]; r
   const reported: UserError[] = [];
   const record = (line: string) => void logged.push(line);
   return {
-    store: new Store(),
+    store: new SourceStore(),
     log: { info: record, warn: record },
     storage: join(sandbox.root, 'storage'),
     env: sandbox.env,

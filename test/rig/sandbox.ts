@@ -12,7 +12,7 @@ export const OPENCODE = {
 
 export type Sandbox = ReturnType<typeof createSandbox>;
 
-/** A throwaway home, so that nothing reads or writes the user's OpenCode or HRack. */
+/** A throwaway home, so that nothing reads or writes the user's OpenCode, HRack or Patchbay. */
 export function createSandbox() {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'patchbay-')));
   const home = join(root, 'home');
@@ -31,6 +31,7 @@ export function createSandbox() {
     XDG_CACHE_HOME: join(home, '.cache'),
     XDG_STATE_HOME: join(home, '.local/state'),
     XDG_RUNTIME_DIR: runtime,
+    PATCHBAY_HOME: join(home, 'patchbay'),
     OPENCODE_DISABLE_MODELS_FETCH: '1',
     OPENCODE_DISABLE_AUTOUPDATE: '1',
     OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',

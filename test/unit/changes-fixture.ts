@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { utf8 } from '../../src/changes/bytes.ts';
 import { ChangeTracker } from '../../src/changes/change-tracker.ts';
-import { Store } from '../../src/model/store.ts';
+import { SourceStore } from '../../src/model/source-store.ts';
 import { advanceCall, beginCall } from '../../src/sources/tool-call.ts';
 import { createSandbox } from '../rig/sandbox.ts';
 import { session as sessionOf } from './model-fixtures.ts';
@@ -84,7 +84,7 @@ export function useFixture(files = {}) {
   const sandbox = createSandbox();
   onTestFinished(sandbox.remove);
   const [folder, storage] = [sandbox.folder('project', files), join(sandbox.root, 'storage')];
-  const [store, unsaved] = [new Store(), new Map()];
+  const [store, unsaved] = [new SourceStore(), new Map()];
   const session = sessionOf('one', { folder });
   const at = (name) => join(folder, name);
   return {

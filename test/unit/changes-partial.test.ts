@@ -1,6 +1,6 @@
 import { renameSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { Store } from '../../src/model/store.ts';
+import { SourceStore } from '../../src/model/source-store.ts';
 import { bytesAt, putBytes, useFixture, watchChanges, write } from './changes-fixture.ts';
 
 const lines = (changes = {}) =>
@@ -28,7 +28,7 @@ describe('after one hunk is undone', () => {
     const { undo, redo, files, session, path, store, storage, turnId } = await useEdited();
     await undo(session, { path, line: 2 });
     expect(counts(store.changes.of(session.id).turns[turnId])).toEqual(['applied +2 -2']);
-    const later = watchChanges({ store: new Store(), storage });
+    const later = watchChanges({ store: new SourceStore(), storage });
     await later.undo(session, { path, line: 8 });
     expect(counts(await later.files(session))).toEqual(['applied +1 -1']);
     await redo(session);

@@ -4,7 +4,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { JournalStore } from '../../src/changes/journal-store.ts';
-import { Store } from '../../src/model/store.ts';
+import { SourceStore } from '../../src/model/source-store.ts';
 import { advanceCall, beginCall } from '../../src/sources/tool-call.ts';
 import { bytesAt, putBytes, useFixture, watchChanges } from './changes-fixture.ts';
 
@@ -13,7 +13,7 @@ const done = (id, name, input, more = {}) =>
 
 /** A window that opens after the work is over, and reads these calls of each session from its source. */
 function openLater({ storage, session }, callsBySession) {
-  const store = new Store();
+  const store = new SourceStore();
   // The files are older than the turn.
   const startedAt = Date.now() + 60_000;
   const source = {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { writeFiles } from '../../src/changes/write-files.ts';
-import { Store } from '../../src/model/store.ts';
+import { SourceStore } from '../../src/model/source-store.ts';
 import { PROJECT_ROOT } from '../rig/sandbox.ts';
 import { bytesAt, putBytes, useFixture, watchChanges, write } from './changes-fixture.ts';
 
@@ -90,6 +90,6 @@ it('says at once that its copies cannot be stored, undoes from memory, and store
   rmSync(storage);
   await vi.advanceTimersToNextTimerAsync();
   expect([vi.getTimerCount(), toldUser.length]).toEqual([0, 1]);
-  await watchChanges({ store: new Store(), storage }).undo(session);
+  await watchChanges({ store: new SourceStore(), storage }).undo(session);
   expect(bytesAt(at('a'))).toBe('old\n');
 });

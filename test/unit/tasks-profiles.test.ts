@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { profileNamed, profileNames } from '../../src/tasks/profiles.ts';
+import { profileNames } from '../../src/model/profiles.ts';
+import { profileNamed } from '../../src/tasks/profiles.ts';
 
 const settings = (more) => ({
   own: [],

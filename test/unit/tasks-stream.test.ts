@@ -1,9 +1,9 @@
 import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { answerIn } from '../../src/model/turn.ts';
 import { readLines } from '../../src/platform/lines.ts';
 import { diagnostic } from '../../src/sources/opencode/diagnostic.ts';
 import { RunStream } from '../../src/sources/opencode/run/stream.ts';
-import { answerIn } from '../../src/tasks/task.ts';
 
 const line = (type, part = {}) => `${JSON.stringify({ type, timestamp: 1, sessionID: 'ses_1', part })}\n`;
 const call = line('tool_use', { tool: 'read', state: { status: 'completed', input: {}, output: '好' } });

@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect, it, onTestFinished } from 'vitest';
-import { faultOfUrl, Webhook } from '../../src/tasks/webhook.ts';
+import { faultOfUrl } from '../../src/model/webhook.ts';
+import { Webhook } from '../../src/tasks/webhook.ts';
 
 /** A service that gives these replies in turn, then 204. */
 async function service(format, ...replies) {

@@ -4,19 +4,9 @@ import { hunksBetween } from '../../changes/hunks.ts';
 import type { Buffers } from '../../changes/write-files.ts';
 import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { folderKey } from '../../common/paths.ts';
-import { editorUri, realPath } from '../workspace/folders.ts';
+import { fileDocuments, unsavedDocument } from '../workspace/documents.ts';
+import { editorUri } from '../workspace/folders.ts';
 import type { TypingBases } from './typing-bases.ts';
-
-export const fileDocuments = (): vscode.TextDocument[] =>
-  vscode.workspace.textDocuments.filter(({ uri }) => uri.scheme === 'file');
-
-export const pathOf = ({ uri }: vscode.TextDocument): string => realPath(uri.fsPath);
-
-export const isSamePath = (a: string, b: string): boolean => folderKey(a) === folderKey(b);
-
-export const unsavedDocument = (path: string): vscode.TextDocument | undefined =>
-  fileDocuments().find((document) => document.isDirty && isSamePath(pathOf(document), path));
 
 /** Reads bytes as the editor reads that file, in the encoding that the user chose if it is open. */
 export async function decode(content: Content, uri: vscode.Uri): Promise<string> {

@@ -1,20 +1,18 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import type { ChangeTracker } from '../../changes/change-tracker.ts';
-import type { Comparison } from '../../changes/comparisons.ts';
+import type { EngineClient } from '../../client/engine-client.ts';
 import { DisposableStore } from '../../common/disposable-store.ts';
 import { t } from '../../common/l10n.ts';
+import { quoted } from '../../common/text.ts';
 import { throttle } from '../../common/throttle.ts';
-import type { Scope } from '../../model/changes.ts';
+import type { Comparison, Scope } from '../../model/changes.ts';
 import type { Session } from '../../model/session.ts';
-import type { Store } from '../../model/store.ts';
-import { quoted } from '../requests/wording.ts';
-import { notify } from '../ui/notifications.ts';
+import { caveatsIn, shellRemark } from '../../model/undo-text.ts';
+import { notify, openButton } from '../ui/notifications.ts';
 import { editorUri } from '../workspace/folders.ts';
 import { decode } from './buffers.ts';
 import { openDiff, openDiffs, type Sides } from './open-diff.ts';
 import { SCHEMES } from './schemes.ts';
-import { caveatsIn, openButton, shellRemark } from './wording.ts';
 
 /** All that is needed to work a side out again, so that a diff outlives a reload. */
 interface Address extends Scope {
@@ -30,8 +28,7 @@ export class Diffs extends DisposableStore {
   readonly #stale = new Set<vscode.Uri>();
 
   constructor(
-    private readonly store: Store,
-    private readonly changes: ChangeTracker,
+    private readonly engine: EngineClient,
     redraw: vscode.EventEmitter<vscode.Uri>,
   ) {
     super();
@@ -46,7 +43,7 @@ export class Diffs extends DisposableStore {
         if (uri.scheme === SCHEMES.review && isAffected(uri)) this.#stale.add(uri);
       refresh.schedule();
     };
-    this.own(store.changes.onChange((id) => expire((uri) => addressOf(uri).sessionId === id)));
+    this.own(engine.store.onSummary((id) => expire((uri) => addressOf(uri).sessionId === id)));
     this.own(
       vscode.workspace.onDidChangeTextDocument(
         ({ document }) => document.uri.scheme === 'file' && expire(({ path }) => path === document.uri.path),
@@ -56,32 +53,27 @@ export class Diffs extends DisposableStore {
 
   async show(session: Session, { turnId, path }: Partial<Scope>): Promise<void> {
     const scope = { sessionId: session.id, turnId, path };
-    if (!path) await this.changes.catchUp(session, turnId === undefined);
-    const comparisons = await this.changes.read(session.id, (diffs) => diffs.list(scope));
+    const { comparisons, commandCount } = await this.engine.call('changes.list', scope);
     const files = comparisons.map((comparison) => sidesOf(scope, comparison));
     const title = t`Changes by ${quoted(session.title)}`;
     if (path && files[0]) await openDiff(`${basename(path)}: ${title}`, files[0]);
     else if (files[0]) await openDiffs(title, files);
 
-    const summary = this.store.changes.of(session.id);
+    const summary = this.engine.store.summaries.get(session.id);
     const listed = (turnId ? summary?.turns[turnId] : summary?.files) ?? [];
     const unseen = listed.filter((file) => file.state === 'unknown' && file.path === (path ?? file.path));
     if (unseen.length > 0)
-      void notify('warning', t`Not shown: ${caveatsIn(session, unseen)}`, openButton(session));
+      void notify('warning', t`Not shown: ${caveatsIn(session, unseen)}`, openButton(session.id));
     else if (files.length === 0)
       void notify(
         'info',
-        t`${quoted(session.title)} has no edits to show. ${shellRemark(this.store, session, turnId)}`,
-        openButton(session),
+        t`${quoted(session.title)} has no edits to show. ${shellRemark(commandCount)}`,
+        openButton(session.id),
       );
   }
 
   async textOf(uri: vscode.Uri): Promise<string> {
-    const address = addressOf(uri);
-    const content = await this.changes.read(address.sessionId, (diffs) =>
-      diffs.side(address, address.side, address.isLive),
-    );
-    return decode(content, uri);
+    return decode((await this.engine.call('changes.side', addressOf(uri))) ?? null, uri);
   }
 }
 

@@ -16,8 +16,8 @@ const ICONS = {
 } as const;
 
 /** What a session's row shows of its edits: the counts, the words for its menus, and a row for each file. */
-export function changesInRow({ changes }: Store, session: Session) {
-  const { files = [], redoTurnId } = changes.of(session.id) ?? {};
+export function changesInRow({ summaries }: Store, session: Session) {
+  const { files = [], redoTurnId } = summaries.get(session.id) ?? {};
   return {
     caption: files.length > 0 ? ` · ${tally(files)}` : '',
     words: [files.length > 0 && 'review', files.some(isApplied) && 'undo', redoTurnId && 'redo'].filter(
@@ -48,9 +48,13 @@ function fileRow({ id: sessionId, folder }: Session, file: ChangedFile): vscode.
 }
 
 /** What the notification of a turn's end adds about its edits. */
-export function changesInNews(store: Store, sessionId: string): { counts: string; buttons: Button[] } {
-  const turnId = store.transcript(sessionId).turns.at(-1)?.id ?? '';
-  const files = store.changes.of(sessionId)?.turns[turnId] ?? [];
+export function changesInNews(
+  store: Store,
+  sessionId: string,
+  turnId?: string,
+): { counts: string; buttons: Button[] } {
+  const summary = store.summaries.get(sessionId);
+  const files = (turnId ? summary?.turns[turnId] : summary?.files) ?? [];
   if (files.length === 0) return { counts: '', buttons: [] };
   const button = (title: string, command: string) => commandButton(title, command, { sessionId, turnId });
   return {

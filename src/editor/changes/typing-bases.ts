@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { DisposableStore } from '../../common/disposable-store.ts';
+import { Emitter } from '../../common/emitter.ts';
 
 const KEY = 'typingBases.v1';
 
@@ -22,6 +23,10 @@ export class TypingBases extends DisposableStore {
   readonly #bases = new WeakMap<vscode.TextDocument, Promise<TypingBase>>();
   /** The editor reports a first keystroke as a change to a clean buffer, and calls that dirty only afterwards. */
   readonly #beforeLastChange = new WeakMap<vscode.TextDocument, Promise<TypingBase> | undefined>();
+
+  readonly #merging = new WeakSet<vscode.TextDocument>();
+  readonly #merged = new Emitter();
+  readonly onMerged = this.#merged.on;
 
   constructor(private readonly memento: vscode.Memento) {
     super();
@@ -52,6 +57,22 @@ export class TypingBases extends DisposableStore {
       return undefined;
     if (base.isExact) this.#store(document, { digest: digestOf(base.text), text: base.text });
     return { ...base, onDisk };
+  }
+
+  isMerging(document: vscode.TextDocument): boolean {
+    return this.#merging.has(document);
+  }
+
+  async whileMerging(document: vscode.TextDocument, merge: () => Promise<void>): Promise<void> {
+    this.#merging.add(document);
+    await merge().finally(() => this.#merging.delete(document));
+    this.#merged.emit();
+  }
+
+  /** Whether saving the buffer would drop a change on disk, or write conflict marks. */
+  async needsMerge(document: vscode.TextDocument): Promise<boolean> {
+    const isOutdated = (await this.outdated(document)) !== undefined;
+    return isOutdated || this.isMerging(document) || /^<{7} /m.test(document.getText());
   }
 
   #follow(document: vscode.TextDocument, isEdit: boolean): void {

@@ -1,12 +1,13 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import type { ChangeTracker } from '../../changes/change-tracker.ts';
 import { mergeTyping } from '../../changes/merge.ts';
+import type { EngineClient } from '../../client/engine-client.ts';
 import { DisposableStore } from '../../common/disposable-store.ts';
 import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
 import { commandButton, notify } from '../ui/notifications.ts';
-import { fileDocuments, pathOf, setText, unsavedDocument } from './buffers.ts';
+import { fileDocuments, pathOf, unsavedDocument } from '../workspace/documents.ts';
+import { setText } from './buffers.ts';
 import type { TypingBases } from './typing-bases.ts';
 
 /** Agents change what is on disk. Unsaved typing in the same file then lacks their work, and saving drops it. */
@@ -15,12 +16,12 @@ export class UnsavedTyping extends DisposableStore {
   readonly #offered = new WeakMap<vscode.TextDocument, string>();
 
   constructor(
-    changes: ChangeTracker,
+    engine: EngineClient,
     private readonly bases: TypingBases,
   ) {
     super();
     const offerAll = () => void fileDocuments().map((document) => document.isDirty && this.#offer(document));
-    this.own(changes.onWork(offerAll));
+    this.own(engine.onEvent(({ type }) => type === 'worked' && offerAll()));
     offerAll();
   }
 
@@ -32,7 +33,9 @@ export class UnsavedTyping extends DisposableStore {
       const base = document?.isDirty && (await this.bases.outdated(document));
       if (!document || !base) continue;
       await vscode.window.showTextDocument(document);
-      return base.isExact ? mergeWithDisk(document, base.text) : compareWithDisk(document);
+      return base.isExact
+        ? this.bases.whileMerging(document, () => mergeWithDisk(document, base.text))
+        : compareWithDisk(document);
     }
     void notify('info', t`No unsaved typing is waiting to be merged with an agent’s edit.`);
   }

@@ -1,7 +1,8 @@
+import { LRUCache } from 'lru-cache';
 import * as vscode from 'vscode';
 import { DisposableStore } from '../../common/disposable-store.ts';
 import { Emitter } from '../../common/emitter.ts';
-import type { Ledger } from '../../tasks/ledger.ts';
+import type { AnchorFiles } from './anchor-files.ts';
 import { moveSpan, type Span, type TextEdit } from './span.ts';
 
 /** Each holds a copy of its file's text, so the oldest are let go. */
@@ -47,12 +48,19 @@ export const rangesOf = ({ spans }: Anchor, document: vscode.TextDocument): (vsc
 
 /** Follows the selections of this window's tasks through every edit, the user's and the agent's. */
 export class Anchors extends DisposableStore {
-  readonly #byTask = new Map<string, Anchor>();
+  readonly #byTask = new LRUCache<string, Anchor>({
+    max: MAX_ANCHORS,
+    noDisposeOnSet: true,
+    dispose: (_, taskId) => this.files.remove(taskId),
+  });
+  /** Those that have moved since they were saved. After a crash they are found by comparing texts. */
+  readonly #unsaved = new Set<string>();
   readonly #moved = new Emitter();
   readonly onMove = this.#moved.on;
 
-  constructor(private readonly ledger: Pick<Ledger, 'find'>) {
+  constructor(private readonly files: Pick<AnchorFiles, 'read' | 'write' | 'remove'>) {
     super();
+    this.own({ dispose: () => [...this.#unsaved].map((taskId) => this.save(taskId)) });
     this.own(vscode.workspace.onDidChangeTextDocument((change) => this.#follow(change)));
     this.own(vscode.workspace.onDidOpenTextDocument((document) => this.in(document)));
     this.own(
@@ -64,25 +72,48 @@ export class Anchors extends DisposableStore {
     );
   }
 
+  /** Takes in what an earlier window saved. */
+  async restore(): Promise<void> {
+    for (const { taskId, uri, text, spans } of await this.files.read())
+      if (!this.#byTask.has(taskId))
+        this.add(taskId, { uri: vscode.Uri.parse(uri), text, spans: spans.map((span) => span ?? undefined) });
+    this.#moved.emit();
+  }
+
+  save(taskId: string): void {
+    const anchor = this.#byTask.peek(taskId);
+    this.#unsaved.delete(taskId);
+    // The next window gives an untitled editor's name to another.
+    if (anchor && anchor.uri.scheme !== 'untitled')
+      this.files.write({
+        taskId,
+        uri: `${anchor.uri}`,
+        text: anchor.text,
+        spans: anchor.spans.map((span) => span ?? null),
+      });
+  }
+
+  remove(taskId: string): void {
+    this.#byTask.delete(taskId);
+  }
+
   add(taskId: string, anchor: Anchor | undefined): void {
     if (!anchor) return;
     this.#byTask.set(taskId, anchor);
     // Its document may have changed while the instruction was typed.
     const document = vscode.workspace.textDocuments.find(({ uri }) => `${uri}` === `${anchor.uri}`);
     if (document) this.in(document);
-    for (const oldest of [...this.#byTask.keys()].slice(0, -MAX_ANCHORS)) this.#byTask.delete(oldest);
   }
 
   /** For a task that runs in place of another. */
   copy(fromTaskId: string, toTaskId: string): void {
     this.add(toTaskId, this.#byTask.get(fromTaskId));
+    this.save(toTaskId);
+    this.#moved.emit();
   }
 
-  /** Where a session's first delegated selection is now. Undefined once that cannot be known. */
-  async locate(
-    sessionId: string,
-  ): Promise<{ document: vscode.TextDocument; range: vscode.Range } | undefined> {
-    const taskId = this.ledger.find(sessionId)?.id ?? '';
+  /** Where a task's first delegated selection is now. Undefined once that cannot be known. */
+  async locate(taskId: string): Promise<{ document: vscode.TextDocument; range: vscode.Range } | undefined> {
     const uri = this.#byTask.get(taskId)?.uri;
     const document = uri && (await vscode.workspace.openTextDocument(uri).then(undefined, () => undefined));
     const range = document && this.in(document).get(taskId)?.[0];
@@ -103,11 +134,14 @@ export class Anchors extends DisposableStore {
     const held = this.#held(document);
     const text = held[0] ? document.getText() : '';
     const behind = held.filter(([, anchor]) => anchor.text !== text);
-    for (const [taskId, anchor] of behind) this.#byTask.set(taskId, movedAnchor(anchor, text, changes));
+    for (const [taskId, anchor] of behind) {
+      this.#byTask.set(taskId, movedAnchor(anchor, text, changes));
+      this.#unsaved.add(taskId);
+    }
     return behind.length > 0;
   }
 
   #held({ uri }: vscode.TextDocument): [string, Anchor][] {
-    return [...this.#byTask].filter(([, anchor]) => `${anchor.uri}` === `${uri}`);
+    return [...this.#byTask.entries()].filter(([, anchor]) => `${anchor.uri}` === `${uri}`);
   }
 }

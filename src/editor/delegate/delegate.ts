@@ -1,18 +1,22 @@
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
-import { UserError } from '../../common/errors.ts';
+import type { EngineClient } from '../../client/engine-client.ts';
+import { messageOf, UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
+import type { Log } from '../../common/log.ts';
 import { excerpt } from '../../common/text.ts';
+import { throttle } from '../../common/throttle.ts';
 import { loadInstruction, saveInstruction, type UnsentInstruction } from '../../compose/instruction.ts';
-import { narrower } from '../../model/access.ts';
-import { isActive } from '../../model/session.ts';
-import { DEFAULT_PROFILE, profileNamed } from '../../tasks/profiles.ts';
-import { newTask } from '../../tasks/task.ts';
-import type { Patchbay } from '../patchbay.ts';
-import { profileSettings } from '../tasks/settings.ts';
+import { DEFAULT_PROFILE, resolveProfile } from '../../model/profiles.ts';
+import { isActive, isTask } from '../../model/session.ts';
+import { newTaskId } from '../../model/task-id.ts';
+import type { TypingBases } from '../changes/typing-bases.ts';
 import { once } from '../ui/double-click.ts';
 import { showError } from '../ui/notifications.ts';
+import { saveFiles } from '../workspace/documents.ts';
 import { chooseFolder, editorUri, requireTrust } from '../workspace/folders.ts';
+import { projectSettings } from '../workspace/project-settings.ts';
+import type { DelegatedSelections } from './delegated-selections.ts';
 import { askForInput, type DelegateInput } from './input.ts';
 import { PRESETS } from './presets.ts';
 import { activeEditor, homeOf } from './selection.ts';
@@ -21,6 +25,7 @@ import { codeAsSubject, filesAsSubject, type TaskSubject } from './subject.ts';
 const RECENT_KEY = 'recent-instructions.v1';
 const MAX_RECENT = 10;
 const MAX_TASKS_OFFERED = 5;
+const ANTICIPATE_MS = 500;
 
 const word = z.optional(z.string());
 /** From a keybinding, or with `at` from a lightbulb. Menus pass a URI, which has none of these. */
@@ -36,7 +41,15 @@ const Arguments = z.object({
   ),
 });
 
-export async function delegate(patchbay: Patchbay, args: unknown): Promise<void> {
+export interface DelegateParts {
+  readonly context: vscode.ExtensionContext;
+  readonly log: Log;
+  readonly engine: EngineClient;
+  readonly selections: DelegatedSelections;
+  readonly typingBases: TypingBases;
+}
+
+export async function delegate(parts: DelegateParts, args: unknown): Promise<void> {
   requireTrust();
   const { at, ...given } = argumentsIn(args);
   const { document, selections } = at
@@ -44,7 +57,7 @@ export async function delegate(patchbay: Patchbay, args: unknown): Promise<void>
     : activeEditor();
   const folder = await chooseFolder(homeOf(document).uri);
   if (!folder) return;
-  const delegation = () => new Delegation(patchbay, folder, codeAsSubject(folder, document, selections));
+  const delegation = () => new Delegation(parts, folder, codeAsSubject(folder, document, selections));
   const { instruction, profile, preset } = given;
   if (!instruction) return delegation().ask(profile);
   const input = { instruction, profile: profile ?? DEFAULT_PROFILE, preset };
@@ -52,7 +65,11 @@ export async function delegate(patchbay: Patchbay, args: unknown): Promise<void>
 }
 
 /** From the Explorer, or from the palette for the file in the editor. */
-export async function delegateFiles(patchbay: Patchbay, clicked: unknown, selected?: unknown): Promise<void> {
+export async function delegateFiles(
+  parts: DelegateParts,
+  clicked: unknown,
+  selected?: unknown,
+): Promise<void> {
   requireTrust();
   const uris = await filesMeant(clicked, selected);
   if (uris.length === 0) return;
@@ -61,7 +78,7 @@ export async function delegateFiles(patchbay: Patchbay, clicked: unknown, select
     throw new UserError(t`A task works in one workspace folder, and these files are in several.`);
   const folder = await chooseFolder(uris[0]);
   const paths = uris.map(({ fsPath }) => fsPath);
-  if (folder) await new Delegation(patchbay, folder, Promise.resolve(filesAsSubject(folder, paths))).ask();
+  if (folder) await new Delegation(parts, folder, Promise.resolve(filesAsSubject(folder, paths))).ask();
 }
 
 async function filesMeant(clicked: unknown, selected: unknown): Promise<vscode.Uri[]> {
@@ -96,33 +113,39 @@ function argumentsIn(args: unknown) {
 /** One subject's way to the queue, through as many tries as that takes. */
 class Delegation {
   constructor(
-    private readonly patchbay: Patchbay,
+    private readonly parts: DelegateParts,
     private readonly folder: string,
     private readonly subject: Promise<TaskSubject>,
   ) {
-    subject.catch(() => 'It is reported where it is awaited.');
+    subject.catch((error) => parts.log.info(`Nothing to delegate: ${messageOf(error)}`));
   }
 
   /** Starts from what the box held last time, but for a profile that is named here. */
   async ask(profile?: string): Promise<void> {
-    const memory = this.patchbay.context.workspaceState;
-    const { sources } = this.patchbay;
-    const [tasks, opencode] = await Promise.all([sources.tasks(), sources.opencode()]);
+    const memory = this.parts.context.workspaceState;
+    const { engine, log } = this.parts;
+    const { folder } = this;
     const unsent = loadInstruction(memory);
+    const anticipate = throttle(ANTICIPATE_MS, () =>
+      engine.tell('folder.anticipateTask', { folder, isTyping: true }),
+    );
     const asking = askForInput({
       subject: this.subject,
       unsent: { ...unsent, profile: profile ?? unsent.profile },
-      profiles: profileSettings(this.folder),
+      profiles: projectSettings(folder),
       recent: memory.get(RECENT_KEY, []),
-      activeTasks: [...tasks.ledger.tasks.values()]
-        .filter(({ state }) => isActive(state))
+      activeTasks: engine.store.sessions
+        .filter((session) => isTask(session) && isActive(session.state))
         .toReversed()
         .slice(0, MAX_TASKS_OFFERED),
-      onType: () => opencode.anticipateTask(this.folder),
+      onType: anticipate.schedule,
       onChange: (changed) => saveInstruction(memory, changed),
     });
-    tasks.runners.prewarm(this.folder);
-    const input = await asking;
+    // The engine and the server get ready while the user types. Any failure comes up again on Enter.
+    Promise.all([engine.call('folder.anticipateTask', { folder }), this.parts.selections.anchors()]).catch(
+      (error) => log.info(`Not ready ahead of a task: ${messageOf(error)}`),
+    );
+    const input = await asking.finally(anticipate.dispose);
     if (!input) return (await this.subject).dispose?.();
     saveInstruction(memory, undefined);
     if (!input.preset) {
@@ -141,13 +164,13 @@ class Delegation {
       const { instruction, preset, profile, after } = input;
       // A preset is not put in the box, where it would lose its narrower access.
       const unsent: UnsentInstruction = { text: preset ? '' : instruction, profile, after };
-      const keep = () => saveInstruction(this.patchbay.context.workspaceState, unsent);
+      const keep = () => saveInstruction(this.parts.context.workspaceState, unsent);
       if (!preset) keep();
       const run = () => {
         keep();
         return this.ask();
       };
-      showError(this.patchbay.log, error, { title: t`Try Again`, run });
+      showError(this.parts.log, error, { title: t`Try Again`, run });
     } finally {
       subject.dispose?.();
     }
@@ -158,25 +181,28 @@ class Delegation {
     { instruction, preset, after, ...input }: DelegateInput,
   ): Promise<void> {
     const { folder } = this;
-    const tasks = await this.patchbay.sources.tasks();
-    const profile = profileNamed(profileSettings(folder), input.profile);
-    const access = narrower(profile.access, preset?.atMost ?? profile.access);
-    const files = [...subject.files];
-    await tasks.saveFiles({ access, files });
+    const { engine, selections, typingBases } = this.parts;
+    const { files } = subject;
+    const wanted = { profile: input.profile, atMost: preset?.atMost, caller: 'user' } as const;
+    // Saving can format the file, so it comes before the code is quoted.
+    if (resolveProfile(projectSettings(folder), wanted).access !== 'read')
+      await saveFiles(files, typingBases);
     const title = excerpt(
       instruction === preset?.instruction ? `${preset.label} ${subject.name}` : instruction,
       80,
     );
-    const task = newTask({
-      ...profile,
-      folder,
-      title,
-      prompt: await subject.prompt(instruction),
-      files,
-      access,
-      after,
-    });
-    tasks.anchors.add(task.id, subject.anchor);
-    await tasks.queue.add(task);
+    const [id, prompt, anchors] = [
+      newTaskId(),
+      await subject.prompt(instruction),
+      await selections.anchors(),
+    ];
+    anchors.add(id, subject.anchor);
+    await engine
+      .call('task.submit', { ...wanted, id, folder, title, prompt, files, after })
+      .catch((error) => {
+        anchors.remove(id);
+        throw error;
+      });
+    anchors.save(id);
   }
 }

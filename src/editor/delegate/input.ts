@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { excerpt, revealHidden } from '../../common/text.ts';
+import { excerpt, quoted, revealHidden } from '../../common/text.ts';
 import type { UnsentInstruction } from '../../compose/instruction.ts';
 import type { Access } from '../../model/access.ts';
-import { DEFAULT_PROFILE, type ProfileSettings, profileNamed, profileNames } from '../../tasks/profiles.ts';
-import type { Task } from '../../tasks/task.ts';
-import { quoted } from '../requests/wording.ts';
+import type { ProjectSettings } from '../../model/profiles.ts';
+import { DEFAULT_PROFILE, profileNames, resolveProfile } from '../../model/profiles.ts';
+import type { Session } from '../../model/session.ts';
 import { escapeUiText } from '../ui/escape-text.ts';
 import { relist } from '../ui/relist.ts';
 import { PRESETS, type Preset } from './presets.ts';
@@ -33,9 +33,9 @@ interface InputOptions {
   /** What is delegated. A symbol's name can take a while, and typing must not wait for it. */
   readonly subject: Promise<TaskSubject>;
   readonly unsent: UnsentInstruction;
-  readonly profiles: ProfileSettings;
+  readonly profiles: ProjectSettings;
   readonly recent: readonly string[];
-  readonly activeTasks: readonly Task[];
+  readonly activeTasks: readonly Session[];
   onType(): void;
   /** Called with all that the box holds, whenever the user changes any of it. */
   onChange(unsent: UnsentInstruction): void;
@@ -180,12 +180,12 @@ function waysToSend({ profiles, activeTasks }: InputOptions, current: string): I
 }
 
 function aboutProfile(
-  profiles: ProfileSettings,
+  profiles: ProjectSettings,
   name: string,
   lead = name === DEFAULT_PROFILE ? '' : name,
 ): string {
   try {
-    const { model, agent, access } = profileNamed(profiles, name);
+    const { model, agent, access } = resolveProfile(profiles, { profile: name, caller: 'user' });
     return [lead, model, agent, ACCESS_HINTS[access]].filter(Boolean).join(' · ');
   } catch (error) {
     return messageOf(error);

@@ -1,10 +1,9 @@
 import * as vscode from 'vscode';
 import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import { isInside, shortPath } from '../../common/paths.ts';
+import { shortPath } from '../../common/paths.ts';
 import { type CodeSelection, checkSelection } from '../../compose/prompt.ts';
-import type { Task } from '../../tasks/task.ts';
-import { realPath } from '../workspace/folders.ts';
+import { realPath } from '../../platform/real-path.ts';
 
 const SEVERITIES = ['error', 'warning', 'note', 'hint'];
 
@@ -61,20 +60,3 @@ export function captureRange(document: vscode.TextDocument, selection: vscode.Ra
 
 /** Selecting whole lines leaves the cursor at the start of the next, which is not selected. */
 export const lastLineOf = ({ end }: vscode.Range): number => (end.character === 0 ? end.line - 1 : end.line);
-
-/** An agent edits the file on disk, so unsaved typing has to be there first. */
-export async function saveForAgent(document: vscode.TextDocument | vscode.NotebookDocument): Promise<void> {
-  if (!document.isDirty || document.uri.scheme !== 'file' || (await document.save())) return;
-  throw new UserError(
-    t`${vscode.workspace.asRelativePath(document.uri)} could not be saved, so nothing was sent.`,
-  );
-}
-
-/** Saves the files and notebooks that a task is about, if it may edit them. */
-export async function saveFiles({ access, files }: Pick<Task, 'access' | 'files'>): Promise<void> {
-  if (access === 'read') return;
-  const unsaved = [...vscode.workspace.textDocuments, ...vscode.workspace.notebookDocuments].filter(
-    ({ isDirty, uri }) => isDirty && files.some((file) => isInside(file, realPath(uri.fsPath))),
-  );
-  await Promise.all(unsaved.map(saveForAgent));
-}

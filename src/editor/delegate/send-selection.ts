@@ -1,29 +1,38 @@
 import type * as vscode from 'vscode';
+import type { EngineClient } from '../../client/engine-client.ts';
 import { t } from '../../common/l10n.ts';
+import { quoted } from '../../common/text.ts';
+import type { Drafts } from '../../compose/drafts.ts';
 import { promptWithReference, promptWithText } from '../../compose/prompt.ts';
-import type { Patchbay } from '../patchbay.ts';
-import { quoted } from '../requests/wording.ts';
-import { askForMessage, send } from '../sessions/actions.ts';
+import { askForMessage } from '../sessions/actions.ts';
 import { chooseSession, TAKES_MESSAGES } from '../sessions/choose.ts';
+import type { Messenger } from '../sessions/messenger.ts';
+import { saveForAgent } from '../workspace/documents.ts';
 import { FollowedCode } from './followed.ts';
-import { activeEditor, homeOf, saveForAgent } from './selection.ts';
+import { activeEditor, homeOf } from './selection.ts';
 
 /** Small enough for every source, a Windows command line included. */
 const MAX_INLINE_BYTES = 16 * 1024;
 
-export async function sendSelection(patchbay: Patchbay): Promise<void> {
+export interface SendSelectionParts {
+  readonly engine: EngineClient;
+  readonly drafts: Drafts;
+  readonly messenger: Messenger;
+}
+
+export async function sendSelection({ engine, drafts, messenger }: SendSelectionParts): Promise<void> {
   const { document, selection } = activeEditor();
   const code = new FollowedCode(document, [selection]);
   try {
-    const session = await chooseSession(patchbay.store, {}, TAKES_MESSAGES);
+    const session = await chooseSession(engine.store, {}, TAKES_MESSAGES);
     const message = session && (await askForMessage(t`Send Selection to ${quoted(session.title)}`))?.trim();
     if (!session || message === undefined) return;
     const prompt = await promptAbout(code, document, session.folder, message).catch((error) => {
       // What was typed waits in the session's message box.
-      patchbay.drafts.giveBack(session.id, patchbay.drafts.enqueue(session.id, message).id);
+      drafts.giveBack(session.id, drafts.enqueue(session.id, message).id);
       throw error;
     });
-    await send(patchbay, session, prompt);
+    await messenger.send(session, prompt);
   } finally {
     code.dispose();
   }

@@ -6,7 +6,7 @@ import { folderName, shortPath } from '../../common/paths.ts';
 import { excerpt, fileCount } from '../../common/text.ts';
 import { textUnlikeDisk } from '../../compose/files.ts';
 import { promptWithFiles, promptWithText } from '../../compose/prompt.ts';
-import { realPath } from '../workspace/folders.ts';
+import { realPath } from '../../platform/real-path.ts';
 import { textReader } from '../workspace/text-reader.ts';
 import type { Anchor } from './anchors.ts';
 import { FollowedCode } from './followed.ts';

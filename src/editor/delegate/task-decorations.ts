@@ -1,14 +1,16 @@
 import * as vscode from 'vscode';
 import { DisposableStore } from '../../common/disposable-store.ts';
+import { messageOf } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
+import type { Log } from '../../common/log.ts';
 import { excerpt } from '../../common/text.ts';
 import { throttle } from '../../common/throttle.ts';
 import { isActive, type Session, STATE_LABELS } from '../../model/session.ts';
 import type { Store } from '../../model/store.ts';
-import type { Ledger } from '../../tasks/ledger.ts';
 import { escapeUiText } from '../ui/escape-text.ts';
 import { CODE_SCHEMES } from '../workspace/last-editor.ts';
-import type { Anchors } from './anchors.ts';
+import { AnchorFiles } from './anchor-files.ts';
+import { Anchors } from './anchors.ts';
 import { lastLineOf } from './selection.ts';
 
 /** An editor that loses focus drops the refresh of its lenses that it was about to make, so each is repeated. */
@@ -29,16 +31,20 @@ export class TaskDecorations extends DisposableStore implements vscode.CodeLensP
     }),
   );
   readonly #repeat = this.own(throttle(0, () => this.#changed.fire()));
+  readonly anchors: Anchors;
   #wasMarking = false;
 
   constructor(
     private readonly store: Store,
-    private readonly ledger: Ledger,
-    private readonly anchors: Anchors,
+    storage: string,
+    log: Log,
   ) {
     super();
+    const anchors = this.own(new Anchors(new AnchorFiles(storage, log)));
+    this.anchors = anchors;
+    anchors.restore().catch((error) => log.warn(`Could not read the tasks’ selections: ${messageOf(error)}`));
     const redraw = this.own(throttle(100, () => this.#redraw()));
-    const causes = [ledger.onChange, store.onRequests, anchors.onMove];
+    const causes = [store.onSession, store.onRequests, anchors.onMove];
     for (const subscribe of causes) this.own(subscribe(redraw.schedule));
     this.own(vscode.window.onDidChangeVisibleTextEditors(redraw.schedule));
     this.own(
@@ -80,9 +86,8 @@ export class TaskDecorations extends DisposableStore implements vscode.CodeLensP
 
   #marksIn(document: vscode.TextDocument): { session: Session; ranges: vscode.Range[] }[] {
     return [...this.anchors.in(document)].flatMap(([taskId, ranges]) => {
-      const task = this.ledger.find(taskId);
-      const session = this.store.session(taskId) ?? this.store.session(task?.sessionId ?? '');
-      if (!task || !session || !isActive(task.state)) return [];
+      const session = this.store.session(taskId);
+      if (!session || !isActive(session.state)) return [];
       return { session, ranges: ranges.filter((range) => range !== undefined) };
     });
   }

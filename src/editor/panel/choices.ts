@@ -4,6 +4,7 @@ import { type Catalog, type Choice, nextChoice } from '../../model/catalog.ts';
 import type { Session } from '../../model/session.ts';
 import { agentItems, modelItems } from '../ui/catalog-items.ts';
 import { escapeUiText } from '../ui/escape-text.ts';
+import { catalogFor } from './catalog.ts';
 import type { PanelParts } from './parts.ts';
 
 interface Option extends vscode.QuickPickItem {
@@ -30,15 +31,14 @@ const TITLES: Record<keyof Choice, string> = {
 };
 
 export async function pickChoice(
-  { sources, drafts }: PanelParts,
+  { engine, drafts }: PanelParts,
   session: Session,
   what: keyof Choice,
 ): Promise<void> {
   const draft = drafts.of(session.id);
-  const catalog = (await sources.of(session)).catalog?.(session.folder);
-  if (!catalog) return;
+  const catalog = catalogFor(engine, session);
   const options = catalog.then((loaded) =>
-    OPTIONS[what](loaded, nextChoice(session.choice, draft.choice, loaded.agents)),
+    loaded ? OPTIONS[what](loaded, nextChoice(session.choice, draft.choice, loaded.agents)) : [],
   );
   const option = await vscode.window.showQuickPick(options, {
     title: TITLES[what],

@@ -35,6 +35,7 @@ function clipPart(recorded: Part): Part {
 /** Long prompts and tool calls reach the page shortened, and open whole in an editor. Answers go in full. */
 export function clipForPage(change: TranscriptChange): TranscriptChange {
   switch (change.type) {
+    case 'reset':
     case 'page':
       return {
         ...change,

@@ -1,27 +1,28 @@
 import * as vscode from 'vscode';
+import type { EngineClient } from '../../client/engine-client.ts';
 import { mentionOf, pathsFitting } from '../../common/mention.ts';
 import { shortPath } from '../../common/paths.ts';
 import type { Session } from '../../model/session.ts';
 import type { Completion } from '../../protocol/page.ts';
-import type { Sources } from '../sources.ts';
 import { editorUri } from '../workspace/folders.ts';
+import { catalogFor } from './catalog.ts';
 
 const SHOWN = 12;
 const SEARCHED = 500;
 
 /** What may follow the `@` or `/` that `word` starts with. */
-export async function complete(sources: Sources, session: Session, word: string): Promise<Completion[]> {
+export async function complete(engine: EngineClient, session: Session, word: string): Promise<Completion[]> {
   const query = word.slice(1).toLowerCase();
   const fitting = word.startsWith('/')
-    ? (await commands(sources, session)).filter(({ text }) => text.toLowerCase().includes(query))
+    ? (await commands(engine, session)).filter(({ text }) => text.toLowerCase().includes(query))
     : await paths(session.folder, query.replaceAll('\\', '/').replace(/^"?(\.\/)?/, ''));
   return fitting
     .sort((a, b) => a.text.length - b.text.length || a.text.localeCompare(b.text))
     .slice(0, SHOWN);
 }
 
-async function commands(sources: Sources, session: Session): Promise<Completion[]> {
-  const catalog = await (await sources.of(session)).catalog?.(session.folder);
+async function commands(engine: EngineClient, session: Session): Promise<Completion[]> {
+  const catalog = await catalogFor(engine, session);
   return catalog?.commands.map(({ name, description }) => ({ text: `/${name}`, description })) ?? [];
 }
 

@@ -16,10 +16,10 @@ export class DraftFeed extends DisposableStore {
     private readonly parts: PanelParts,
   ) {
     super();
-    const { store, drafts, lastEditor } = parts;
+    const { engine, drafts, lastEditor } = parts;
     this.own(
       drafts.onChange((draft) => {
-        if ([sessionId, store.rootOf(sessionId)?.id].includes(draft.sessionId)) postDraft();
+        if ([sessionId, engine.store.rootOf(sessionId)?.id].includes(draft.sessionId)) postDraft();
       }),
     );
     this.own(lastEditor.onChange(({ isUsersMove }) => this.followEditor(isUsersMove)));
@@ -28,9 +28,9 @@ export class DraftFeed extends DisposableStore {
   }
 
   followEditor(isUsersMove = false): void {
-    const { store, drafts, lastEditor } = this.parts;
+    const { engine, drafts, lastEditor } = this.parts;
     const { editor } = lastEditor;
-    const session = store.session(this.sessionId);
+    const session = engine.store.session(this.sessionId);
     if (!session) return;
     const selection = editor && selectionIn(editor, session.folder);
     drafts.followEditor(session.id, { document: editor?.document.uri.toString(), selection, isUsersMove });

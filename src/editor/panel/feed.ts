@@ -3,7 +3,9 @@ import { messageOf } from '../../common/errors.ts';
 import { throttle } from '../../common/throttle.ts';
 import { type Catalog, nextChoice } from '../../model/catalog.ts';
 import type { TranscriptChange } from '../../model/transcript.ts';
+import { joinAppends, type Transcript } from '../../model/transcript.ts';
 import type { Overview, ToPage } from '../../protocol/page.ts';
+import { catalogFor } from './catalog.ts';
 import { clipForPage } from './clip.ts';
 import type { PanelParts } from './parts.ts';
 
@@ -27,13 +29,13 @@ export class Feed extends DisposableStore {
 
   constructor(
     private readonly sessionId: string,
+    private readonly transcript: Transcript,
     private readonly post: (message: ToPage) => PromiseLike<unknown>,
     private readonly parts: PanelParts,
   ) {
     super();
-    const { store, drafts } = parts;
-    const transcript = store.transcript(sessionId);
-    const draft = drafts.of(sessionId);
+    const { engine, drafts } = parts;
+    const { store } = engine;
     this.own(
       transcript.onChange((change) => {
         addChange(this.#changes, clipForPage(change));
@@ -45,24 +47,25 @@ export class Feed extends DisposableStore {
       }),
     );
     this.own(store.onRequests(this.#renewOverview));
-    this.own(store.changes.onChange(this.#renewOverview));
+    this.own(store.onSummary(this.#renewOverview));
     this.own(
       store.onSession(({ before, after }) => (after ?? before)?.id === sessionId && this.#renewOverview()),
     );
-    this.own(drafts.onChange((changed) => changed === draft && this.#renewOverview()));
-    const turns = clipForPage({ type: 'page', turns: transcript.turns, hasOlder: transcript.hasOlder });
+    this.own(drafts.onChange((changed) => changed.sessionId === sessionId && this.#renewOverview()));
+    const turns = clipForPage(transcript.snapshot());
     post({ type: 'snapshot', sequence: this.#sequence, overview: this.#overview(), turns });
     void this.load('newest');
   }
 
   async load(page: 'newest' | 'older'): Promise<void> {
-    const session = this.parts.store.session(this.sessionId);
+    const { engine } = this.parts;
+    const session = engine.store.session(this.sessionId);
     this.#history = 'loading';
     this.#renewOverview();
     try {
-      if (session) await (await this.parts.sources.of(session)).loadTurns(session, page);
+      if (session && session.source !== 'new')
+        await engine.call('session.loadTurns', { sessionId: session.id, page });
       this.#history = 'loaded';
-      this.parts.store.changes.want(this.sessionId);
     } catch (error) {
       this.#history = { error: messageOf(error) };
     }
@@ -98,13 +101,18 @@ export class Feed extends DisposableStore {
   }
 
   #overview(): Overview {
-    const { store, drafts } = this.parts;
+    const { engine, drafts } = this.parts;
+    const { store } = engine;
     const session = store.session(this.sessionId);
     const { sending, choice: picked } = drafts.of(this.sessionId);
-    const lastUsed = store.transcript(this.sessionId).turns.findLast(({ usage }) => usage)?.usage?.model;
+    const lastUsed = this.transcript.turns.findLast(({ usage }) => usage)?.usage?.model;
     const chosen = nextChoice(session?.choice, picked, this.#catalog?.agents);
     const choice = { ...chosen, model: chosen.model ?? lastUsed };
-    if ((choice.model || picked.agent) && this.#catalogReadFor !== (picked.agent ?? '')) {
+    if (
+      session?.can.includes('compose') &&
+      (choice.model || picked.agent) &&
+      this.#catalogReadFor !== (picked.agent ?? '')
+    ) {
       this.#catalogReadFor = picked.agent ?? '';
       this.#loadCatalog().catch((error) =>
         this.parts.log.warn(`The model goes by its id: ${messageOf(error)}`),
@@ -119,23 +127,21 @@ export class Feed extends DisposableStore {
       })),
       sending: sending.map(({ id, text, isHeld }) => ({ id, text, isHeld })),
       history: this.#history,
-      changes: store.changes.of(this.sessionId),
+      changes: store.summaries.get(this.sessionId),
     };
   }
 
   async #loadCatalog(): Promise<void> {
-    const session = this.parts.store.session(this.sessionId);
-    this.#catalog = session && (await (await this.parts.sources.of(session)).catalog?.(session.folder));
+    const { engine } = this.parts;
+    const session = engine.store.session(this.sessionId);
+    this.#catalog = session && (await catalogFor(engine, session));
     this.#renewOverview();
   }
 }
 
 /** Text that arrives within one frame travels as one change. */
 function addChange(changes: TranscriptChange[], change: TranscriptChange): void {
-  const last = changes.at(-1);
-  if (last?.type === 'append' && change.type === 'append' && last.partId === change.partId) {
-    changes[changes.length - 1] = { ...last, text: last.text + change.text };
-  } else {
-    changes.push(change);
-  }
+  const joined = joinAppends(changes.at(-1), change);
+  if (joined) changes.pop();
+  changes.push(joined ?? change);
 }

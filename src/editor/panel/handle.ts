@@ -1,6 +1,9 @@
 import * as vscode from 'vscode';
 import type { Session } from '../../model/session.ts';
-import type { FromPage, ToPage } from '../../protocol/page.ts';
+import type { Transcript } from '../../model/transcript.ts';
+import type { FromPage } from '../../protocol/from-page.ts';
+import type { ToPage } from '../../protocol/page.ts';
+import { sendReply } from '../requests/reply.ts';
 import { pickChoice } from './choices.ts';
 import { complete } from './completions.ts';
 import { attachImage } from './images.ts';
@@ -14,10 +17,11 @@ type SessionMessage = Exclude<FromPage, { type: 'ready' | 'reload' | 'load-older
 export async function handle(
   parts: PanelParts,
   session: Session,
+  transcript: Transcript,
   message: SessionMessage,
   post: (message: ToPage) => void,
 ): Promise<unknown> {
-  const { store, sources, outbox, responder, documents } = parts;
+  const { engine, messenger, documents } = parts;
   const { id: sessionId, folder } = session;
   const run = (command: string, target: object = {}) =>
     vscode.commands.executeCommand(`patchbay.${command}`, { sessionId, ...target });
@@ -30,9 +34,9 @@ export async function handle(
     case 'open-file':
       return openFile(folder, message.path, message.line);
     case 'open-whole':
-      return openWhole(documents, store.transcript(sessionId), message.turnId, message.partId);
+      return openWhole(documents, transcript, message.turnId, message.partId);
     case 'reply':
-      return responder.reply({ id: message.requestId }, message.reply);
+      return sendReply(engine, message.requestId, message.reply);
     case 'place-code':
       return placeCode(parts, sessionId, message.code, message.at);
 
@@ -40,13 +44,13 @@ export async function handle(
       return post({
         type: 'completions',
         word: message.word,
-        items: await complete(sources, session, message.word),
+        items: await complete(engine, session, message.word),
       });
     case 'choose':
       return pickChoice(parts, session, message.what);
     case 'paste-image':
       return attachImage(parts, sessionId, message.format, message.base64);
     case 'take-back':
-      return outbox.takeBack(sessionId, message.messageId);
+      return messenger.takeBack(sessionId, message.messageId);
   }
 }

@@ -6,10 +6,11 @@ import type { OutgoingMessage } from '../../compose/outbox.ts';
 import type { Pending } from '../../compose/stored-drafts.ts';
 import type { Session } from '../../model/session.ts';
 import { textReader } from '../workspace/text-reader.ts';
+import { catalogFor } from './catalog.ts';
 import type { PanelParts } from './parts.ts';
 
 export const outgoingMessageOf = (
-  { sources }: PanelParts,
+  { engine }: PanelParts,
   session: Session,
   message: Pending,
 ): OutgoingMessage => ({
@@ -17,7 +18,7 @@ export const outgoingMessageOf = (
   prepare: () =>
     deliveryOf(session, message, {
       ...textReader,
-      commands: async () => (await (await sources.of(session)).catalog?.(session.folder))?.commands ?? [],
+      commands: async () => (await catalogFor(engine, session))?.commands ?? [],
       confirm,
     }),
 });

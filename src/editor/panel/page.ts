@@ -1,18 +1,21 @@
 import * as vscode from 'vscode';
 import type { Emitter } from '../../common/emitter.ts';
+import { throttle } from '../../common/throttle.ts';
 import type { DraftEdit } from '../../model/draft.ts';
-import type { ToPage } from '../../protocol/page.ts';
+import type { Transcript } from '../../model/transcript.ts';
+import { parseFromPage } from '../../protocol/from-page.ts';
+import type { Pointer, ToPage } from '../../protocol/page.ts';
 import { DraftFeed } from './draft-feed.ts';
 import { Feed } from './feed.ts';
-import { parseFromPage } from './from-page.ts';
 import { handle } from './handle.ts';
 import { outgoingMessageOf } from './outgoing-message.ts';
 import type { PanelParts } from './parts.ts';
 
-export type Pointer = Extract<ToPage, { type: 'show-request' | 'show-hit' }>;
+const ANTICIPATE_MS = 500;
 
 interface Tab {
   readonly sessionId: string;
+  readonly transcript: Transcript;
   readonly onSwitch: Emitter['on'];
 }
 
@@ -21,6 +24,10 @@ export class PageHost {
   #feed?: Feed;
   #draftFeed?: DraftFeed;
   #toShow?: Pointer;
+  /** The engine reads ahead what sending will need. */
+  readonly #anticipate = throttle(ANTICIPATE_MS, () =>
+    this.parts.engine.tell('session.anticipate', { sessionId: this.tab.sessionId }),
+  );
   /** The number of the page's last edit to the draft. */
   #applied = 0;
 
@@ -40,7 +47,7 @@ export class PageHost {
 
   receive(data: unknown): unknown {
     const message = parseFromPage(data);
-    const session = this.parts.store.session(this.tab.sessionId);
+    const session = this.parts.engine.store.session(this.tab.sessionId);
     switch (message.type) {
       case 'ready':
         return this.#startFeed();
@@ -51,7 +58,7 @@ export class PageHost {
       case 'edit':
         return this.#edit(message.number, message.edit);
       default:
-        return session && handle(this.parts, session, message, this.post);
+        return session && handle(this.parts, session, this.tab.transcript, message, this.post);
     }
   }
 
@@ -64,17 +71,16 @@ export class PageHost {
   }
 
   async #edit(number: number, edit: DraftEdit): Promise<void> {
-    const { store, sources, drafts } = this.parts;
+    const { engine, drafts, messenger } = this.parts;
     const draft = drafts.of(this.tab.sessionId);
-    const session = store.session(draft.sessionId);
+    const session = engine.store.session(draft.sessionId);
     // A selection's text can change with no word from the editor.
     if (edit.kind === 'send') this.#draftFeed?.followEditor();
     this.#applied = number;
     const message = drafts.edit(draft.sessionId, edit);
-    if (edit.kind === 'type' && draft.text && session) (await sources.of(session)).anticipate?.(session);
+    if (edit.kind === 'type' && draft.text) this.#anticipate.schedule();
     if (!message) return;
-    const outgoing = session && outgoingMessageOf(this.parts, session, message);
-    if (outgoing) await vscode.commands.executeCommand('patchbay.send', { sessionId: session.id, outgoing });
+    if (session) await messenger.send(session, outgoingMessageOf(this.parts, session, message));
     // The message is still here only if its session went before the outbox had it.
     drafts.giveBack(draft.sessionId, message.id);
   }
@@ -86,7 +92,7 @@ export class PageHost {
       this.post({ type: 'draft', draft: this.parts.drafts.view(sessionId), applied: this.#applied });
     // The draft goes first, so that the page never shows a box that is not yet the draft's.
     this.#draftFeed = new DraftFeed(sessionId, postDraft, this.parts);
-    this.#feed = new Feed(sessionId, this.post, this.parts);
+    this.#feed = new Feed(sessionId, this.tab.transcript, this.post, this.parts);
     if (this.#toShow) this.post(this.#toShow);
     this.#toShow = undefined;
   }

@@ -15,9 +15,12 @@ export class Panels extends DisposableStore {
   constructor(private readonly parts: PanelParts) {
     super();
     const deserializeWebviewPanel = async (tab: vscode.WebviewPanel, state?: PageState) => {
-      if (!state || this.#find(state.sessionId)) return void tab.dispose();
-      parts.sources.blank.revive(state.sessionId);
-      this.#adopt(tab, state.sessionId);
+      const sessionId =
+        parts.engine.store.sessions.find(({ formerId }) => state && formerId === state.sessionId)?.id ??
+        state?.sessionId;
+      if (!sessionId || this.#find(sessionId)) return void tab.dispose();
+      parts.newSessions.revive(sessionId);
+      this.#adopt(tab, sessionId);
     };
     this.own(vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, { deserializeWebviewPanel }));
   }
@@ -54,7 +57,7 @@ export class Panels extends DisposableStore {
     tab.onDidDispose(() => {
       this.#open.delete(panel);
       panel.dispose();
-      this.parts.sources.blank.discard(panel.sessionId);
+      this.parts.newSessions.discard(panel.sessionId);
     });
     return panel;
   }

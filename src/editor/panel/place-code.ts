@@ -41,8 +41,8 @@ async function chooseEditor(editors: readonly vscode.TextEditor[]): Promise<vsco
   return (await vscode.window.showQuickPick(items, { title: t`Insert in Which File?` }))?.editor;
 }
 
-async function delegatedSelection({ sources }: PanelParts, sessionId: string) {
-  const place = await (await sources.tasks()).anchors.locate(sessionId);
+async function delegatedSelection({ selections }: PanelParts, sessionId: string) {
+  const place = await (await selections.anchors()).locate(sessionId);
   if (place) return place;
   throw new UserError(
     t`Where the delegated selection is now is not known. Select the code and use Insert instead.`,

@@ -1,12 +1,15 @@
 import * as vscode from 'vscode';
+import type { HeldTranscript } from '../../client/engine-client.ts';
 import { DisposableStore } from '../../common/disposable-store.ts';
-import { type Disposable, Emitter } from '../../common/emitter.ts';
+import { Emitter } from '../../common/emitter.ts';
 import { excerpt } from '../../common/text.ts';
 import type { SessionChange } from '../../model/store.ts';
+import type { Transcript } from '../../model/transcript.ts';
+import type { Pointer } from '../../protocol/page.ts';
 import { titleOf } from '../sessions/appearance.ts';
 import { showError } from '../ui/notifications.ts';
 import { pageHtml } from './html.ts';
-import type { PageHost, Pointer } from './page.ts';
+import type { PageHost } from './page.ts';
 import type { PanelParts } from './parts.ts';
 
 /** One editor tab that shows one session. */
@@ -15,7 +18,7 @@ export class TurnPanel extends DisposableStore {
   readonly #switched = new Emitter();
   /** The tab has come to show another session, or its own has appeared. */
   readonly onSwitch = this.#switched.on;
-  #viewing: Disposable;
+  #held: HeldTranscript;
 
   constructor(
     readonly tab: vscode.WebviewPanel,
@@ -32,14 +35,18 @@ export class TurnPanel extends DisposableStore {
     this.#page = import('./page.ts').then(
       ({ PageHost }) => new PageHost(this, (message) => webview.postMessage(message), parts),
     );
-    this.#viewing = parts.store.view(sessionId);
+    this.#held = parts.engine.acquireTranscript(sessionId);
     this.#showTitle();
     const leavePage = () => this.#withPage((page) => page.leave());
-    this.own({ dispose: () => this.#viewing.dispose() });
+    this.own({ dispose: () => this.#held.dispose() });
     this.own({ dispose: leavePage });
     this.own(tab.onDidChangeViewState(() => tab.visible || leavePage()));
-    this.own(parts.store.onSession((change) => this.#follow(change)));
+    this.own(parts.engine.store.onSession((change) => this.#follow(change)));
     this.own(webview.onDidReceiveMessage((data) => this.#withPage((page) => page.receive(data))));
+  }
+
+  get transcript(): Transcript {
+    return this.#held.transcript;
   }
 
   show(pointer: Pointer): void {
@@ -51,18 +58,19 @@ export class TurnPanel extends DisposableStore {
   }
 
   #follow({ before, after }: SessionChange): void {
-    if (!after || (before ?? after).id !== this.sessionId) return;
-    if (after.id !== this.sessionId) {
+    if (!after || ![(before ?? after).id, after.formerId].includes(this.sessionId)) return;
+    const isOther = after.id !== this.sessionId;
+    if (isOther) {
       this.sessionId = after.id;
-      this.#viewing.dispose();
-      this.#viewing = this.parts.store.view(after.id);
+      this.#held.dispose();
+      this.#held = this.parts.engine.acquireTranscript(after.id);
     }
     this.#showTitle();
-    if (before?.id !== after.id) this.#switched.emit();
+    if (isOther || !before) this.#switched.emit();
   }
 
   #showTitle(): void {
-    const session = this.parts.store.session(this.sessionId);
+    const session = this.parts.engine.store.session(this.sessionId);
     if (session) this.tab.title = excerpt(titleOf(session), 40);
   }
 }

@@ -2,12 +2,12 @@ import * as vscode from 'vscode';
 import { t } from '../../common/l10n.ts';
 import { capitalize } from '../../common/text.ts';
 import type { Request } from '../../model/request.ts';
+import { askerOf, summaryOf } from '../../model/request-summary.ts';
 import type { Store } from '../../model/store.ts';
-import type { Target } from '../target.ts';
+import type { Target } from '../commands.ts';
 import { escapeUiText } from '../ui/escape-text.ts';
 import { notify } from '../ui/notifications.ts';
-import { sayNoLongerWaiting } from './responder.ts';
-import { askerOf, summaryOf } from './wording.ts';
+import { sayNoLongerWaiting } from './reply.ts';
 
 /** The request that a button or row names; from the palette, the one that fits or that the user picks. */
 export async function chooseRequest(

@@ -3,11 +3,11 @@ import { DisposableStore } from '../../common/disposable-store.ts';
 import { t } from '../../common/l10n.ts';
 import { throttle } from '../../common/throttle.ts';
 import type { Request } from '../../model/request.ts';
+import { sentenceOf, summaryOf } from '../../model/request-summary.ts';
 import type { Store } from '../../model/store.ts';
+import type { WindowEngine } from '../engine/window-engine.ts';
 import { DOUBLE_CLICK_MS } from '../ui/double-click.ts';
 import { type Button, commandButton, notify } from '../ui/notifications.ts';
-import type { Windows } from '../windows.ts';
-import { sentenceOf, summaryOf } from './wording.ts';
 
 /** The editor hides a warning after this long in a focused window, and does not tell us. */
 const TOAST_MS = 12_000;
@@ -27,11 +27,12 @@ export class RequestNotifier extends DisposableStore {
   #hasShownWhileAway = false;
   #expiry?: NodeJS.Timeout;
 
-  constructor(
-    private readonly store: Store,
-    private readonly windows: Windows,
-  ) {
+  private readonly store: Store;
+
+  constructor(private readonly engine: Pick<WindowEngine, 'store' | 'shouldNotifyFor'>) {
     super();
+    const { store } = engine;
+    this.store = store;
     let wasFocused = vscode.window.state.focused;
     this.own(store.onRequests(this.#review.schedule));
     this.own({ dispose: () => clearTimeout(this.#expiry) });
@@ -60,7 +61,7 @@ export class RequestNotifier extends DisposableStore {
     // Those that the last notification counted get their own once it is both answered and gone.
     const heldBack = last?.isOnScreen || isLastPending ? last.counted : undefined;
     const waiting = this.store.requests.filter(({ sessionId }) =>
-      this.windows.shouldNotifyFor(this.store.rootOf(sessionId)?.folder ?? ''),
+      this.engine.shouldNotifyFor(this.store.rootOf(sessionId)?.folder ?? ''),
     );
     const next = waiting.find(({ id }) => !this.#shown.has(id) && !heldBack?.has(id));
     if (next)

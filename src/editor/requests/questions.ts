@@ -1,13 +1,15 @@
 import * as vscode from 'vscode';
 import { t } from '../../common/l10n.ts';
 import { revealHidden } from '../../common/text.ts';
+import type { Drafts } from '../../compose/drafts.ts';
 import { type Answer, NO_ANSWER, tickOption, typeOwn, wordsOf } from '../../model/answer.ts';
-import type { Question, QuestionRequest, Reply } from '../../model/request.ts';
-import type { Patchbay } from '../patchbay.ts';
+import type { Reply } from '../../model/reply.ts';
+import type { Question, QuestionRequest } from '../../model/request.ts';
+import { askerOf } from '../../model/request-summary.ts';
+import type { Store } from '../../model/store.ts';
 import { escapeUiText } from '../ui/escape-text.ts';
 import { relist } from '../ui/relist.ts';
 import { pickWhilePending } from './quick-pick.ts';
-import { askerOf } from './wording.ts';
 
 /** A longer title would push the options off the screen. The card has room for any. */
 const MAX_TITLE = 1000;
@@ -25,7 +27,8 @@ const READ: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon('open-pre
 
 /** Asks each question in turn. Every change goes to the draft at once, so the card shows it and leaving loses nothing. */
 export async function askFromDraft(
-  { store, drafts }: Pick<Patchbay, 'store' | 'drafts'>,
+  store: Store,
+  drafts: Drafts,
   request: QuestionRequest,
 ): Promise<Reply | 'details' | undefined> {
   const { id: requestId, sessionId, questions } = request;

@@ -5,7 +5,8 @@ import { folderName } from '../../common/paths.ts';
 import { rootSessions } from '../../model/outline.ts';
 import { type Ability, type Session, takesMessages } from '../../model/session.ts';
 import type { Store } from '../../model/store.ts';
-import type { Target } from '../target.ts';
+import type { Command, Target } from '../commands.ts';
+import { once } from '../ui/double-click.ts';
 import { escapeUiText } from '../ui/escape-text.ts';
 import { notify } from '../ui/notifications.ts';
 import { captionOf, iconOf, titleOf } from './appearance.ts';
@@ -30,7 +31,7 @@ export async function chooseSession(
   { to, fits }: SessionNeed,
 ): Promise<Session | undefined> {
   if (sessionId) {
-    const session = store.sessionOrSuccessor(sessionId);
+    const session = store.session(sessionId);
     if (!session) throw new UserError(t`That session is gone.`);
     return fits(session) ? session : void notify('info', t`That session cannot ${to} now.`);
   }
@@ -45,3 +46,23 @@ export async function chooseSession(
   return (await vscode.window.showQuickPick(items, { title: t`Which session?`, matchOnDescription: true }))
     ?.session;
 }
+
+type SessionAction = (session: Session, target: Target) => unknown;
+
+export const onSession =
+  (store: Store, need: SessionNeed, act: SessionAction): Command =>
+  async (target) => {
+    const session = await chooseSession(store, target, need);
+    if (session) await act(session, target);
+  };
+
+/** For what must not happen twice. The repeat is dropped before it could be told that the session has moved on. */
+export const onceOnSession =
+  (store: Store, need: SessionNeed, act: SessionAction): Command =>
+  async (target) => {
+    const sessionId = target.sessionId ?? (await chooseSession(store, target, need))?.id;
+    if (sessionId)
+      await once.run([need.to, sessionId, target.turnId], () =>
+        onSession(store, need, act)({ ...target, sessionId }),
+      );
+  };

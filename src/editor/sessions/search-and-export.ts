@@ -1,42 +1,45 @@
 import * as vscode from 'vscode';
+import type { EngineClient } from '../../client/engine-client.ts';
 import { t } from '../../common/l10n.ts';
-import { excerpt, revealHidden } from '../../common/text.ts';
+import { excerpt, quoted, revealHidden } from '../../common/text.ts';
 import { exportSession } from '../../model/markdown-export.ts';
 import { type Hit, search } from '../../model/search.ts';
 import type { Session } from '../../model/session.ts';
+import type { Transcript } from '../../model/transcript.ts';
 import { withPrintouts } from '../panel/printout.ts';
-import type { Patchbay } from '../patchbay.ts';
-import { quoted } from '../requests/wording.ts';
 import { escapeUiText } from '../ui/escape-text.ts';
+import type { SessionParts } from './actions.ts';
 
 const MAX_HITS = 200;
 
-async function loadAllTurns({ store, sources }: Patchbay, session: Session, isWanted = () => true) {
-  const source = await sources.of(session);
-  const viewing = store.view(session.id);
-  try {
-    await source.loadTurns(session, 'newest');
-    while (store.transcript(session.id).hasOlder && isWanted()) await source.loadTurns(session, 'older');
-    return store.transcript(session.id).turns;
-  } finally {
-    viewing.dispose();
+async function loadAllTurns(
+  engine: EngineClient,
+  { id, source }: Session,
+  transcript: Transcript,
+  isWanted = () => true,
+) {
+  if (source === 'new') return;
+  await engine.call('session.loadTurns', { sessionId: id, page: 'newest' });
+  for (let held = -1; transcript.hasOlder && transcript.turns.length > held && isWanted(); ) {
+    held = transcript.turns.length;
+    await engine.call('session.loadTurns', { sessionId: id, page: 'older' });
   }
 }
 
-export async function exportAsMarkdown(patchbay: Patchbay, session: Session): Promise<void> {
-  const turns = await vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Window, title: t`Exporting` },
-    () => loadAllTurns(patchbay, session),
+export async function exportAsMarkdown({ engine }: SessionParts, session: Session): Promise<void> {
+  const { transcript, dispose } = engine.acquireTranscript(session.id);
+  await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: t`Exporting` }, () =>
+    loadAllTurns(engine, session, transcript).finally(dispose),
   );
-  const content = exportSession(session, withPrintouts(turns));
+  const content = exportSession(session, withPrintouts(transcript.turns));
   await vscode.window.showTextDocument(
     await vscode.workspace.openTextDocument({ language: 'markdown', content }),
   );
 }
 
 /** Searches what is held at once, and the older turns as they arrive. */
-export async function searchSession(patchbay: Patchbay, session: Session): Promise<void> {
-  const transcript = patchbay.store.transcript(session.id);
+export async function searchSession({ engine, panels }: SessionParts, session: Session): Promise<void> {
+  const { transcript, dispose } = engine.acquireTranscript(session.id);
   const pick = vscode.window.createQuickPick<vscode.QuickPickItem & { hit: Hit }>();
   let isOpen = true;
 
@@ -60,16 +63,17 @@ export async function searchSession(patchbay: Patchbay, session: Session): Promi
   pick.onDidAccept(() => {
     const hit = pick.selectedItems[0]?.hit;
     if (!hit) return;
+    panels.open(session).show({ type: 'show-hit', hit });
     pick.hide();
-    patchbay.panels.open(session).show({ type: 'show-hit', hit });
   });
   pick.onDidHide(() => {
     isOpen = false;
     pick.dispose();
+    dispose();
   });
   showHits();
   pick.show();
-  await loadAllTurns(patchbay, session, () => isOpen);
+  await loadAllTurns(engine, session, transcript, () => isOpen);
   if (isOpen) pick.busy = false;
   showHits();
 }

@@ -4,11 +4,11 @@ import { folderKey, folderName } from '../../common/paths.ts';
 import { capitalize, revealHidden } from '../../common/text.ts';
 import type { FolderGroup } from '../../model/outline.ts';
 import type { Request } from '../../model/request.ts';
+import { sentenceOf, summaryOf } from '../../model/request-summary.ts';
 import { canContinue, canRetry, type Session } from '../../model/session.ts';
 import type { Store } from '../../model/store.ts';
 import { changesInRow } from '../changes/tree-items.ts';
-import { sentenceOf, summaryOf } from '../requests/wording.ts';
-import type { Target } from '../target.ts';
+import type { Target } from '../commands.ts';
 import { captionOf, iconOf, titleOf } from './appearance.ts';
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
@@ -49,8 +49,7 @@ export function sessionRow(store: Store, session: Session, subagentsOf: (id: str
   const changes = changesInRow(store, session);
   const [label, caption] = [titleOf(session), captionOf(session, state) + changes.caption];
   return {
-    // A task keeps its row, with the selection and any click on it, as it gets under way.
-    id: rowId(store.firstIdOf(session.id), requests.length > 0),
+    id: rowId(session.id, requests.length > 0),
     sessionId: session.id,
     label,
     description: caption,

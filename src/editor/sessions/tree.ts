@@ -1,11 +1,10 @@
 import * as vscode from 'vscode';
+import type { EngineClient } from '../../client/engine-client.ts';
 import { DisposableStore } from '../../common/disposable-store.ts';
 import { folderKey } from '../../common/paths.ts';
 import { throttle } from '../../common/throttle.ts';
 import { byUrgency, type FolderGroup, outline } from '../../model/outline.ts';
 import { isActive, type Session } from '../../model/session.ts';
-import type { Store } from '../../model/store.ts';
-import type { Sources } from '../sources.ts';
 import { DOUBLE_CLICK_MS } from '../ui/double-click.ts';
 import { windowFolders } from '../workspace/folders.ts';
 import { folderRow, olderRow, type Row, sessionRow } from './tree-items.ts';
@@ -25,12 +24,13 @@ export class SessionTree extends DisposableStore implements vscode.TreeDataProvi
   readonly #given = new WeakMap<Row | SessionTree, Row[]>();
   readonly #rowLimits = new Map<string, number>();
 
-  constructor(
-    private readonly store: Store,
-    private readonly sources: Sources,
-  ) {
+  readonly #engine: Pick<EngineClient, 'store' | 'call'>;
+
+  constructor(engine: Pick<EngineClient, 'store' | 'call'>) {
     super();
-    for (const subscribe of [store.onSession, store.onRequests, store.onPaging, store.changes.onChange]) {
+    const { store } = engine;
+    this.#engine = engine;
+    for (const subscribe of [store.onSession, store.onRequests, store.onPaging, store.onSummary]) {
       this.own(subscribe(this.#redraw.schedule));
     }
     this.own(vscode.workspace.onDidChangeWorkspaceFolders(this.#redraw.schedule));
@@ -54,8 +54,7 @@ export class SessionTree extends DisposableStore implements vscode.TreeDataProvi
   async showOlder(folder: string): Promise<void> {
     this.#rowLimits.set(folderKey(folder), this.#rowLimit(folder) + PAGE_SIZE);
     this.#redraw.schedule();
-    const source = this.store.sourceWithOlderSessions(folder);
-    if (source) await (await this.sources.of({ source })).loadOlderSessions?.(folder);
+    if (this.#engine.store.hasOlderSessions(folder)) await this.#engine.call('folder.loadOlder', { folder });
   }
 
   /** Only what differs is redrawn, since a row does not take a click meanwhile. Undefined is the whole tree. */
@@ -74,20 +73,20 @@ export class SessionTree extends DisposableStore implements vscode.TreeDataProvi
 
   #rowsBelow(parent: Row | undefined): Row[] {
     if (parent) return parent.children?.() ?? [];
-    const subagents = Map.groupBy(this.store.sessions, (session) => session.parentId);
-    const order = byUrgency(this.store);
+    const subagents = Map.groupBy(this.#engine.store.sessions, (session) => session.parentId);
+    const order = byUrgency(this.#engine.store);
     const subagentsOf = (id: string) => subagents.get(id)?.sort(order) ?? [];
-    return outline(this.store, windowFolders()).map((group) =>
-      folderRow(this.store, group, () => this.#rowsOf(group, subagentsOf)),
+    return outline(this.#engine.store, windowFolders()).map((group) =>
+      folderRow(this.#engine.store, group, () => this.#rowsOf(group, subagentsOf)),
     );
   }
 
   #rowsOf({ folder, sessions }: FolderGroup, subagentsOf: (id: string) => Session[]): Row[] {
     const limit = this.#rowLimit(folder);
     const shown = sessions.filter((session, index) => index < limit || isActive(session.state));
-    const hasOlder = shown.length < sessions.length || this.store.sourceWithOlderSessions(folder);
+    const hasOlder = shown.length < sessions.length || this.#engine.store.hasOlderSessions(folder);
     return [
-      ...shown.map((session) => sessionRow(this.store, session, subagentsOf)),
+      ...shown.map((session) => sessionRow(this.#engine.store, session, subagentsOf)),
       ...(hasOlder ? [olderRow(folder)] : []),
     ];
   }

@@ -1,44 +1,55 @@
 import * as vscode from 'vscode';
+import type { EngineClient } from '../../client/engine-client.ts';
 import { t } from '../../common/l10n.ts';
-import { narrower } from '../../model/access.ts';
-import { isActive, type Session, STATE_LABELS } from '../../model/session.ts';
-import { newTask, type Task } from '../../tasks/task.ts';
-import type { Patchbay } from '../patchbay.ts';
+import { canRetry, STATE_LABELS } from '../../model/session.ts';
+import { newTaskId } from '../../model/task-id.ts';
+import type { Command } from '../commands.ts';
+import type { DelegatedSelections } from '../delegate/delegated-selections.ts';
+import { ableTo, onceOnSession, onSession } from '../sessions/choose.ts';
 import { escapeUiText } from '../ui/escape-text.ts';
 import { notify } from '../ui/notifications.ts';
-import { profileSettings } from './settings.ts';
+import { requireTrust } from '../workspace/folders.ts';
+import { newProfile } from './new-profile.ts';
+import { setWebhook } from './set-webhook.ts';
 
-export async function runNext({ sources }: Patchbay, session: Session): Promise<void> {
-  const tasks = await sources.tasks();
-  tasks.queue.runNext(tasks.taskOf(session));
+export interface TaskParts {
+  readonly engine: EngineClient;
+  readonly selections: DelegatedSelections;
 }
 
-export async function runAfter({ sources }: Patchbay, session: Session): Promise<void> {
-  const tasks = await sources.tasks();
-  const items = tasks.queue
-    .couldPrecede(tasks.taskOf(session))
-    .map((task) => ({ label: escapeUiText(task.title), description: STATE_LABELS[task.state], task }));
+const IN_QUEUE = ableTo('reorder', t`be moved in the queue`);
+
+export function taskCommands(parts: TaskParts) {
+  const { engine } = parts;
+  const { store } = engine;
+  return {
+    runNext: onSession(store, IN_QUEUE, ({ id }) => engine.call('task.runNext', { taskId: id })),
+    runAfter: onSession(store, IN_QUEUE, ({ id }) => runAfter(engine, id)),
+    retry: onceOnSession(store, { to: t`be retried`, fits: canRetry }, ({ id }) => retry(parts, id)),
+    newProfile: () => newProfile(engine),
+    setWebhook: () => setWebhook(engine),
+  } satisfies Record<string, Command>;
+}
+
+async function runAfter(engine: EngineClient, taskId: string): Promise<void> {
+  const others = (await engine.call('task.couldPrecede', { taskId })).flatMap(
+    (id) => engine.store.session(id) ?? [],
+  );
+  const items = others.map(({ id, title, state }) => ({
+    label: escapeUiText(title),
+    description: STATE_LABELS[state],
+    id,
+  }));
   if (items.length === 0) return void notify('info', t`There is no other task that it could run after.`);
   const first = await vscode.window.showQuickPick(items, { title: t`Run After Which Task?` });
-  if (first) tasks.queue.runAfter(tasks.taskOf(session), first.task);
+  if (first) await engine.call('task.runAfter', { taskId, firstId: first.id });
 }
 
-/** Runs the same order as a new task. The earlier try stays, unless nothing ever came of it. */
-export async function retry({ sources }: Patchbay, session: Session): Promise<void> {
-  const tasks = await sources.tasks();
-  const earlier = tasks.taskOf(session);
+async function retry({ engine, selections }: TaskParts, taskId: string): Promise<void> {
+  requireTrust();
+  const newId = newTaskId();
   // Its notification and its row both keep their Retry after the other was pressed.
-  const isRetry = ({ writtenAt, prompt }: Task) =>
-    writtenAt === earlier.writtenAt && prompt === earlier.prompt;
-  if (
-    tasks.ledger.tasks
-      .values()
-      .some((task) => task.id !== earlier.id && isActive(task.state) && isRetry(task))
-  )
+  if ((await engine.call('task.retry', { taskId, newId })) === 'already-retried')
     return void notify('info', t`That task is already being retried.`);
-  const access = narrower(earlier.access, profileSettings(earlier.folder).ceiling);
-  const task = newTask({ ...earlier, access, after: undefined }, earlier.writtenAt);
-  tasks.anchors.copy(earlier.id, task.id);
-  await tasks.queue.add(task);
-  if (!earlier.sessionId) tasks.ledger.remove(earlier.id);
+  (await selections.anchors()).copy(taskId, newId);
 }

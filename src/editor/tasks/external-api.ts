@@ -2,18 +2,25 @@ import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
+import type { EngineClient } from '../../client/engine-client.ts';
+import { stopOnceKnown } from '../../client/stop-task.ts';
 import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
 import { folderKey, folderName, isInside, isOnNetwork, requireLocal, shortPath } from '../../common/paths.ts';
 import { capitalize, excerpt, revealHidden } from '../../common/text.ts';
+import { waitFor } from '../../common/wait-for.ts';
 import { promptWithFiles } from '../../compose/prompt.ts';
-import { ACCESS_LEVELS, narrower } from '../../model/access.ts';
-import { profileNamed } from '../../tasks/profiles.ts';
-import type { Order, Result } from '../../tasks/task.ts';
+import { ACCESS_LEVELS } from '../../model/access.ts';
+import { resolveProfile } from '../../model/profiles.ts';
+import { isOutcome } from '../../model/session.ts';
+import type { TaskResult } from '../../model/task.ts';
+import { runOf } from '../../model/task.ts';
+import { newTaskId } from '../../model/task-id.ts';
+import { realPath } from '../../platform/real-path.ts';
+import type { TaskRequest } from '../../protocol/engine.ts';
 import { ACCESS_HINTS } from '../delegate/input.ts';
-import type { Sources } from '../sources.ts';
-import { editorUri, realPath, requireTrust, windowFolders } from '../workspace/folders.ts';
-import { profileSettings } from './settings.ts';
+import { editorUri, requireTrust, windowFolders } from '../workspace/folders.ts';
+import { projectSettings } from '../workspace/project-settings.ts';
 
 const Request = z.strictObject({
   instruction: z.string().check(z.regex(/\S/), z.maxLength(1024 * 1024)),
@@ -24,23 +31,35 @@ const Request = z.strictObject({
 });
 
 export async function perform(
-  sources: Sources,
-  request: unknown,
+  engine: EngineClient,
+  input: unknown,
   token?: vscode.CancellationToken,
-): Promise<Result> {
-  const order = orderOf(request);
-  const cancelled = new AbortController();
-  const listening = token?.onCancellationRequested(() => cancelled.abort());
-  if (token?.isCancellationRequested) cancelled.abort();
+): Promise<TaskResult> {
+  const request = taskRequestOf(input);
+  const { id } = request;
+  if (token?.isCancellationRequested) return { outcome: 'stopped' };
+  const submitting = engine.call('task.submit', request);
+  // A task that cannot be stopped is still followed to its end.
+  const listening = token?.onCancellationRequested(() =>
+    Promise.allSettled([stopOnceKnown(engine, id, submitting)]),
+  );
   try {
-    return await (await sources.tasks()).perform(order, cancelled.signal);
+    await submitting;
+    const outcome = await waitFor([engine.store.onSession], () =>
+      [engine.store.session(id)?.state ?? 'stopped'].find(isOutcome),
+    );
+    if (!engine.store.session(id)) return { outcome, reason: t`The task was deleted.` };
+    const { reason, answer } = runOf(await engine.call('task.get', { taskId: id }));
+    return { outcome, reason, answer };
   } finally {
     listening?.dispose();
   }
 }
 
 export function confirmationOf(request: unknown): vscode.PreparedToolInvocation {
-  const { folder, prompt, access, model, agent } = orderOf(request);
+  const wanted = taskRequestOf(request);
+  const { folder, prompt } = wanted;
+  const { access, model, agent } = resolveProfile(projectSettings(folder), wanted);
   const facts = [t`Folder: ${folder}`, model && t`Model: ${model}`, agent && t`Agent: ${agent}`];
   const shown = revealHidden([...facts.filter(Boolean), '', prompt].join('\n'));
   // Indented, all of it is one block of code, whatever fences or links it holds.
@@ -51,13 +70,13 @@ export function confirmationOf(request: unknown): vscode.PreparedToolInvocation 
   };
 }
 
-export function reportOf({ outcome, reason, answer }: Result): string {
+export function reportOf({ outcome, reason, answer }: TaskResult): string {
   if (outcome === 'done') return answer || 'The task is done. The agent gave no text.';
   const failure = `The task did not finish. Outcome: ${capitalize(outcome)}. ${reason ?? ''}`.trim();
   return answer ? `${failure}\n\nWhat the agent said until then:\n${answer}` : failure;
 }
 
-function orderOf(input: unknown): Order {
+function taskRequestOf(input: unknown): TaskRequest {
   requireTrust();
   const { data: request, error } = Request.safeParse(input);
   if (!request) {
@@ -72,14 +91,10 @@ function orderOf(input: unknown): Order {
   const stray = files.find((file) => !isInside(folder, file) || !existsSync(file));
   if (stray) throw new UserError(t`There is no ${stray} inside ${folder}.`);
 
-  const settings = profileSettings(folder);
-  const profile = profileNamed(settings, request.profile);
-  // A caller picks the profile, so not even the user's own may take it beyond the folder's level.
-  const access = [profile.access, request.access ?? profile.access].reduce(narrower, settings.access);
-  const { instruction } = request;
+  const { instruction, profile, access } = request;
   const names = files.map((file) => shortPath(folder, file));
   const [title, prompt] = [excerpt(instruction, 80), promptWithFiles(instruction, names)];
-  return { ...profile, folder, title, prompt, files, access };
+  return { id: newTaskId(), caller: 'agent', folder, title, prompt, files, profile, access };
 }
 
 /** Never guesses between folders. */

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
+import type { EngineClient } from '../../client/engine-client.ts';
 import { t } from '../../common/l10n.ts';
 import { ACCESS_LEVELS } from '../../model/access.ts';
 import { ACCESS_HINTS } from '../delegate/input.ts';
-import type { Patchbay } from '../patchbay.ts';
 import { agentItems, modelItems } from '../ui/catalog-items.ts';
 import { commandButton, notify } from '../ui/notifications.ts';
-import { chooseFolder } from '../workspace/folders.ts';
+import { chooseFolder, requireTrust } from '../workspace/folders.ts';
 
 type Item = vscode.QuickPickItem & { value?: string };
 
@@ -21,10 +21,11 @@ const pick = (what: string, items: Item[] | Promise<Item[]>) =>
   vscode.window.showQuickPick(items, { title: t`New Profile: ${what}`, matchOnDescription: true });
 
 /** Adds a profile to the user's own settings, from the models and agents that their OpenCode has. */
-export async function newProfile({ sources }: Patchbay): Promise<void> {
+export async function newProfile(engine: EngineClient): Promise<void> {
+  requireTrust();
   const folder = await chooseFolder();
   if (!folder) return;
-  const catalog = (await sources.opencode()).catalog(folder);
+  const catalog = engine.call('folder.catalog', { folder });
   const model = await pick(
     t`Model`,
     catalog.then((loaded) => [USUAL, ...modelItems(loaded)]),

@@ -1,6 +1,6 @@
 import PQueue from 'p-queue';
 import * as vscode from 'vscode';
-import { messageOf, type Remedy, UserError } from '../../common/errors.ts';
+import { messageOf, type Remedy, UserError, Warning } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
 import type { Log } from '../../common/log.ts';
 import { escapeUiText } from './escape-text.ts';
@@ -64,5 +64,13 @@ export function showError(log: Log, error: unknown, ...extra: Button[]): void {
   const isForUser = error instanceof UserError;
   log.warn((!isForUser && error instanceof Error && error.stack) || messageOf(error));
   const remedies: readonly Remedy[] = isForUser ? error.remedies : ['show-log'];
-  void notify('error', messageOf(error), ...remedies.map((remedy) => REMEDIES[remedy]), ...extra);
+  void notify(
+    error instanceof Warning ? 'warning' : 'error',
+    messageOf(error),
+    ...remedies.map((remedy) => REMEDIES[remedy]),
+    ...extra,
+  );
 }
+
+export const openButton = (sessionId: string): Button =>
+  commandButton(t`Open Session`, 'patchbay.goToSession', { sessionId });

@@ -1,13 +1,8 @@
-import { existsSync, realpathSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
 import { folderKey, isInside } from '../../common/paths.ts';
-import type { Access } from '../../model/access.ts';
-import { settings } from './settings.ts';
-
-/** Agents report where a folder really is, while the editor keeps the link by which it was opened. */
-export const realPath = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path);
+import { realPath } from '../../platform/real-path.ts';
 
 const localFolders = () =>
   (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === 'file');
@@ -23,8 +18,6 @@ export function editorUri(path: string): vscode.Uri {
   }
   return vscode.Uri.file(path);
 }
-
-export const accessIn = (folder: string): Access => settings.access(editorUri(folder));
 
 /** The workspace folder that holds `resource`, else the only one, else the one that the user picks. */
 export async function chooseFolder(resource?: vscode.Uri): Promise<string | undefined> {

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { TextReader } from '../../compose/files.ts';
-import { editorUri, realPath } from './folders.ts';
+import { realPath } from '../../platform/real-path.ts';
+import { editorUri } from './folders.ts';
 
 const documentAt = (path: string) =>
   vscode.workspace.textDocuments.find(({ uri }) => uri.scheme === 'file' && realPath(uri.fsPath) === path);

@@ -1,4 +1,4 @@
-import type { Reply } from '../../model/request.ts';
+import type { Reply } from '../../model/reply.ts';
 import type { Session } from '../../model/session.ts';
 import { DENIED, type Ending, isDenial, UNSEEN } from './endings.ts';
 import { deadEnd, NO_NEWS, SILENT, unreadAnswer, unreadRequest } from './explanations.ts';

@@ -35,7 +35,7 @@ export class DuplicateSessions {
   readonly #readTurns: ReadTurns | undefined;
   readonly #checks = new PQueue({ concurrency: 1 });
   readonly #hidden = new Map<string, { tabId: string; rows: Session[]; hiding: Disposable }>();
-  /** For each listed session: how things stood when it was last read, and whether this window saw it work. */
+  /** For each listed session: how things stood when it was last read, and whether the engine saw it work. */
   readonly #seen = new Map<string, { readAt?: string; workedHere?: boolean }>();
   readonly #listening: Disposable;
 
@@ -98,7 +98,7 @@ export class DuplicateSessions {
     for (const [rank, session] of listed.entries()) {
       const seen = this.#seen.get(session.id);
       const readAt = `${session.updatedAt} ${newestTab}`;
-      if (rank >= SESSIONS_READ && !store.isViewed(session.id)) continue;
+      if (rank >= SESSIONS_READ && !store.isRetained(session.id)) continue;
       if (seen?.readAt !== readAt) {
         this.#seen.set(session.id, { ...seen, readAt });
         await this.#readTurns?.(session);
@@ -113,7 +113,7 @@ export class DuplicateSessions {
 
   #hide(twin: Session | undefined, tab: Traces): void {
     const { store } = this.#host;
-    // A turn that runs on this window's own server needs its row, for its requests and its Stop.
+    // A turn that runs on the engine's own server needs its row, for its requests and its Stop.
     if (!twin || isActive(twin.state)) return;
     const rows = store.sessions.filter(({ id }) => store.rootOf(id)?.id === twin.id);
     this.#hidden.set(twin.id, { tabId: tab.id, rows, hiding: store.hide(twin.id) });

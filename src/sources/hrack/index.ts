@@ -1,9 +1,9 @@
-import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import type { Reply, Request } from '../../model/request.ts';
+import type { Reply } from '../../model/reply.ts';
+import type { Request } from '../../model/request.ts';
 import type { Session } from '../../model/session.ts';
 import type { Source, SourceHost } from '../source.ts';
 import { BridgePoller } from './bridge-poller.ts';
@@ -16,6 +16,7 @@ import { asModel, asName, freeName } from './outgoing-text.ts';
 import type { Mode } from './protocol.ts';
 import { SavedTurns } from './saved-turns.ts';
 import type { HrackOptions } from './select-transport.ts';
+import { machineOf } from './signs.ts';
 import { idOf, type Tab } from './tab.ts';
 import { TabRegistry } from './tab-registry.ts';
 import { TIMINGS, type Timings } from './timings.ts';
@@ -50,8 +51,7 @@ export class HrackSource implements Source {
     options: HrackOptions & { readTurns?: ReadTurns },
     { platform = process.platform, timings = TIMINGS } = {},
   ) {
-    // Only the name of the pipe on Windows depends on the user.
-    const machine = { platform, env: host.env, user: platform === 'win32' ? userInfo().username : '' };
+    const machine = machineOf(host.env, platform);
     this.#host = host;
     this.#options = options;
     this.#machine = machine;
@@ -85,9 +85,9 @@ export class HrackSource implements Source {
     this.#duplicates = new DuplicateSessions(host, () => this.#tabs.tabs, options.readTurns);
   }
 
-  /** Starts to follow HRack, which need not be running or even installed. */
-  watch(): void {
-    void this.#bridge.refresh();
+  /** Starts to follow HRack, which need not be running or even installed. Resolves once its tabs are listed. */
+  watch(): Promise<void> {
+    return this.#refresh();
   }
 
   async reconnect(): Promise<void> {

@@ -1,6 +1,7 @@
 import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
-import type { PermissionRequest, Question, Reply, Request } from '../../model/request.ts';
+import type { Reply } from '../../model/reply.ts';
+import type { PermissionRequest, Question, Request } from '../../model/request.ts';
 import type { ToolAction, ToolCall } from '../../model/turn.ts';
 import { subjectOf } from '../tool-call.ts';
 import type { BridgePoller } from './bridge-poller.ts';

@@ -1,5 +1,4 @@
-import { randomUUID } from 'node:crypto';
-import { readdir, rm, stat } from 'node:fs/promises';
+import { rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import PQueue from 'p-queue';
 import * as z from 'zod/mini';
@@ -7,14 +6,15 @@ import { messageOf } from '../../common/errors.ts';
 import type { Log } from '../../common/log.ts';
 import type { Turn } from '../../model/turn.ts';
 import { fileNameOf } from '../../platform/file-name.ts';
+import { pathsIn } from '../../platform/files.ts';
 import { parseJson, readChecked, writePrivate } from '../../platform/json.ts';
 import { advanceCall, beginCall } from '../tool-call.ts';
 import { textIn } from './parts.ts';
 
 const MAX_BYTES = 2 * 1024 * 1024;
-const COPIES_KEPT = 4;
 const DAY = 24 * 60 * 60_000;
-/** Two windows date the same turn up to one slow list apart. */
+const FILE_NAME = 'turns.json';
+/** Two observers date the same turn up to one slow list apart. */
 export const SAME_TURN_WITHIN = 15_000;
 
 const optionalText = z.optional(z.string());
@@ -52,11 +52,10 @@ const Saved = z.object({
   ),
 });
 
-/** The turns seen so far, which HRack cannot give again. Each window writes its own copy, so none needs a lock. */
+/** The turns seen so far, which HRack cannot give again. */
 export class SavedTurns {
   readonly #root: string;
   readonly #log: Log;
-  readonly #ownCopy = `${randomUUID()}.json`;
   readonly #unsaved = new Map<string, readonly Turn[]>();
   readonly #writes = new PQueue({ concurrency: 1 });
 
@@ -65,16 +64,19 @@ export class SavedTurns {
     this.#log = log;
   }
 
-  /** The newest copy, with the prompts that only the window that sent them knows. */
+  /** Release 0.1 kept a copy for each window. This takes the newest, with the prompts that only their senders knew. */
   async load(sessionId: string): Promise<Turn[]> {
     const folder = this.#folderOf(sessionId);
-    const files = (await filesIn(folder)).filter((file) => file.endsWith('.json'));
+    const files = (await pathsIn(folder)).filter((file) => file.endsWith('.json'));
     const read = await Promise.all(
-      files.map(async (file) => ({ file, ...(await readChecked(file, Saved)) })),
+      files.map((file) =>
+        readChecked(file, Saved).catch((error) =>
+          this.#log.warn(`Could not read ${file}: ${messageOf(error)}`),
+        ),
+      ),
     );
-    const copies = read.filter((copy) => copy.turns).sort((a, b) => (b.savedAt ?? 0) - (a.savedAt ?? 0));
-    for (const { file } of copies.slice(COPIES_KEPT - 1)) this.#write(() => rm(file, { force: true }));
-    const [newest = [], ...others] = copies.map((copy) => copy.turns ?? []);
+    const copies = read.flatMap((copy) => copy ?? []).sort((a, b) => b.savedAt - a.savedAt);
+    const [newest = [], ...others] = copies.map((copy) => copy.turns);
     return others.reduce<Turn[]>(withPromptsOf, newest);
   }
 
@@ -85,7 +87,7 @@ export class SavedTurns {
       if (!latest) return;
       this.#unsaved.delete(sessionId);
       const saved = { version: 1, savedAt: Date.now(), turns: newestThatFit(latest.map(asSaved)) };
-      await writePrivate(join(this.#folderOf(sessionId), this.#ownCopy), saved);
+      await writePrivate(join(this.#folderOf(sessionId), FILE_NAME), saved);
     });
   }
 
@@ -93,11 +95,11 @@ export class SavedTurns {
     this.#write(() => rm(this.#folderOf(sessionId), { recursive: true, force: true }));
   }
 
-  /** Clears out tabs that closed while no window was looking. */
+  /** Clears out tabs that closed while no engine was running. */
   keepOnly(sessionIds: readonly string[]): void {
     const open = new Set(sessionIds.map((id) => this.#folderOf(id)));
     this.#write(async () => {
-      for (const folder of await filesIn(this.#root)) {
+      for (const folder of await pathsIn(this.#root)) {
         if (open.has(folder) || Date.now() - (await stat(folder)).mtimeMs < DAY) continue;
         await rm(folder, { recursive: true, force: true });
       }
@@ -118,9 +120,6 @@ export class SavedTurns {
     return join(this.#root, fileNameOf(sessionId));
   }
 }
-
-const filesIn = async (folder: string): Promise<string[]> =>
-  (await readdir(folder).catch(() => [])).map((name) => join(folder, name));
 
 const asSaved = (turn: Turn) => ({
   ...turn,

@@ -1,5 +1,6 @@
-import type { Reply, Request } from '../../model/request.ts';
-import type { Store } from '../../model/store.ts';
+import type { Reply } from '../../model/reply.ts';
+import type { Request } from '../../model/request.ts';
+import type { SourceStore } from '../../model/source-store.ts';
 import type { BridgePoller } from './bridge-poller.ts';
 import type { Blocked } from './protocol.ts';
 import { type Address, describePermission, fetchQuestions, sendReply } from './requests.ts';
@@ -7,13 +8,13 @@ import type { TurnLog } from './turn-log.ts';
 
 /** The request that a tab waits on. HRack shows one at a time, so a new one replaces the last. */
 export class TabRequest {
-  readonly #store: Store;
+  readonly #store: SourceStore;
   readonly #bridge: BridgePoller;
   readonly #ids: { own: string; hrack: string };
   #shown: { id: string; address: Address } | undefined;
   #replying: { id: string; done: Promise<unknown> } | undefined;
 
-  constructor(store: Store, bridge: BridgePoller, ids: { own: string; hrack: string }) {
+  constructor(store: SourceStore, bridge: BridgePoller, ids: { own: string; hrack: string }) {
     this.#store = store;
     this.#bridge = bridge;
     this.#ids = ids;

@@ -1,8 +1,9 @@
 import PQueue from 'p-queue';
 import type { Log } from '../../common/log.ts';
-import type { Reply, Request } from '../../model/request.ts';
+import type { Reply } from '../../model/reply.ts';
+import type { Request } from '../../model/request.ts';
 import { type Ability, isActive } from '../../model/session.ts';
-import type { Store } from '../../model/store.ts';
+import type { SourceStore } from '../../model/source-store.ts';
 import type { Turn } from '../../model/turn.ts';
 import { TabActivity } from './activity.ts';
 import type { BridgePoller } from './bridge-poller.ts';
@@ -20,7 +21,7 @@ import { WholeTurns } from './whole-turns.ts';
 import { localFolder } from './wsl-paths.ts';
 
 export interface TabContext {
-  readonly store: Store;
+  readonly store: SourceStore;
   readonly log: Log;
   readonly bridge: BridgePoller;
   readonly history: SavedTurns;
@@ -223,7 +224,6 @@ export class Tab {
     this.#context.store.putSession({
       id: this.id,
       source: 'hrack',
-      badge: 'HRack',
       folder: localFolder(workspace, runtime, this.#context.machine),
       title: name,
       ...this.#activity.view,

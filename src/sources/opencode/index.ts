@@ -1,8 +1,11 @@
+import type { Subscribe } from '../../common/emitter.ts';
 import { UserError } from '../../common/errors.ts';
 import { t } from '../../common/l10n.ts';
+import { folderKey } from '../../common/paths.ts';
 import type { Catalog } from '../../model/catalog.ts';
 import type { Extras } from '../../model/message.ts';
-import type { Reply, Request } from '../../model/request.ts';
+import type { Reply } from '../../model/reply.ts';
+import type { Request } from '../../model/request.ts';
 import { isActive, type Session } from '../../model/session.ts';
 import type { Source, SourceHost } from '../source.ts';
 import { configErrorOf } from './connection/config-error.ts';
@@ -21,6 +24,14 @@ import { catalogOf, NoModel, warm } from './warm-up.ts';
 
 export type { NewSession, OpenCodeOptions };
 
+export class SessionGone extends UserError {
+  constructor() {
+    super(t`OpenCode no longer has this session.`);
+  }
+}
+
+type SessionRef = Pick<Session, 'id'>;
+
 /** OpenCode's sessions, on a server of either generation. */
 export class OpenCodeSource implements Source {
   readonly #host: SourceHost;
@@ -31,13 +42,19 @@ export class OpenCodeSource implements Source {
   #watched: readonly string[] = [];
   /** Where the known sessions came from. A restarted server has the same ones, and another server does not. */
   #origin?: string;
+  #caughtUp?: Promise<unknown>;
+  readonly #claim: (sessionId: string) => void;
+  readonly onDeleted: Subscribe<string>;
 
-  constructor(host: SourceHost, options: OpenCodeOptions) {
+  /** `claim` makes the engine's other OpenCode sources let go of a session. */
+  constructor(host: SourceHost, options: OpenCodeOptions, claim: (sessionId: string) => void = () => {}) {
     this.#host = host;
     this.#cache = new SessionCache(host.store);
+    this.#claim = claim;
+    this.onDeleted = this.#cache.onDeleted;
     this.#locator = new Locator(host, options);
     this.#connector = new ServerConnector(host, this.#locator, {
-      connected: (connection) => this.#sync(connection),
+      connected: (connection) => this.#follow(connection),
       lost: () => this.#cache.interruptAll(),
     });
   }
@@ -47,10 +64,52 @@ export class OpenCodeSource implements Source {
     return this.#connector.current !== undefined;
   }
 
+  get usesManagedServer(): boolean {
+    return this.#connector.current?.connection.endpoint.kind === 'managed';
+  }
+
+  /** The 2.x service takes up the turns that a crash cut off, as it starts again. */
+  get resumesTurns(): boolean {
+    return this.#origin === '2' && this.#locator.shouldRestart({ kind: 'service', url: '' });
+  }
+
+  /** Whether a session that Patchbay started is at work on this server. */
+  get hasOwnWork(): boolean {
+    return this.#cache.sessions.all.some(({ state, info }) => info.mark && isActive(state));
+  }
+
+  has(sessionId: string): boolean {
+    return this.#cache.sessions.get(serverId(sessionId)) !== undefined;
+  }
+
+  hasSessionIn(folder: string): boolean {
+    return this.#cache.sessions.all.some(({ info }) => folderKey(info.folder) === folderKey(folder));
+  }
+
+  /** Takes a session out of the store, or all of them, for another source to list. */
+  release(sessionId?: string): void {
+    const entry = sessionId === undefined ? undefined : this.#cache.sessions.get(serverId(sessionId));
+    if (entry) this.#cache.forget(entry);
+    else if (sessionId === undefined) this.#cache.forgetAll();
+  }
+
+  /** Resolves once the store has what a running server has. */
+  async whenCurrent(): Promise<void> {
+    await this.#connector.whenSettled();
+    await this.#caughtUp;
+  }
+
+  /** Lists the sessions again, with those that another source has released. */
+  relist(): void {
+    this.#caughtUp = this.#connector.current?.sink.catchUp(this.#folders);
+  }
+
   /** Shows these folders' sessions whenever a server is running. Starts nothing. */
   watch(folders: readonly string[]): void {
+    const added = folders.filter((folder) => !this.#watched.includes(folder));
     this.#watched = folders;
-    this.#connector.current?.sink.show(folders);
+    const showing = this.#connector.current?.sink.show(added);
+    if (added.length > 0) this.#caughtUp = Promise.all([this.#caughtUp, showing]);
     this.#connector.watch();
   }
 
@@ -67,7 +126,7 @@ export class OpenCodeSource implements Source {
   create(session: NewSession): Promise<Session> {
     return explained(async () => {
       const { sync, folder } = await this.#prepare(session.folder);
-      return toSession(await create(sync, { ...session, folder }));
+      return toSession(await create(sync, { ...session, folder }, this.#claim));
     });
   }
 
@@ -75,29 +134,32 @@ export class OpenCodeSource implements Source {
     return explained(async () => catalogOf(await this.#connector.any(), await realFolder(folder)));
   }
 
-  send(session: Session, text: string, extras: Extras = {}): Promise<void> {
+  send(session: SessionRef, text: string, extras: Extras = {}): Promise<void> {
     return this.#begin(session, (sync, entry) => send(sync, entry, text, extras));
   }
 
-  anticipate({ id }: Session): void {
+  anticipate({ id }: SessionRef): void {
     const [sync, entry] = [this.#connector.current?.sink, this.#cache.sessions.get(serverId(id))];
     if (sync && entry && !isActive(entry.state)) sync.prefetch.readAhead(entry);
   }
 
   /** Reaches the model at its next step, or else with the next prompt. Shows as a notice in the turn. */
-  tellAgent(session: Session, text: string): Promise<void> {
+  tellAgent(session: SessionRef, text: string): Promise<void> {
     return this.#on(session.id, async ({ server, reader }, { info }) => {
       await server.tell(info, { text });
       await reader.read(info.id);
     });
   }
 
-  compact(session: Session): Promise<void> {
+  compact(session: SessionRef): Promise<void> {
     return this.#begin(session, compact);
   }
 
-  fork(session: Session, turnId?: string): Promise<Session> {
-    return this.#on(session.id, async (sync, entry) => toSession(await fork(sync, entry, turnId)));
+  /** With `taskId`, the fork is that task's session and no conversation. */
+  fork(session: SessionRef, lastTurnId?: string, taskId?: string): Promise<Session> {
+    return this.#on(session.id, async (sync, entry) =>
+      toSession(await fork(sync, entry, { lastTurnId, taskId })),
+    );
   }
 
   async reply(request: Request, reply: Reply): Promise<'accepted' | 'already-answered'> {
@@ -107,11 +169,11 @@ export class OpenCodeSource implements Source {
     return accepted ? 'accepted' : 'already-answered';
   }
 
-  stop(session: Session): Promise<void> {
+  stop(session: SessionRef): Promise<void> {
     return this.#on(session.id, stop);
   }
 
-  loadTurns(session: Session, page: 'newest' | 'older'): Promise<void> {
+  loadTurns(session: SessionRef, page: 'newest' | 'older'): Promise<void> {
     return this.#on(session.id, (sync, { info }) =>
       page === 'older' && this.#cache.turns.canPage(info.id)
         ? this.#cache.turns.loadOlder(info.id)
@@ -123,18 +185,18 @@ export class OpenCodeSource implements Source {
     return explained(async () => (await this.#connector.any()).listOlder(await realFolder(folder)));
   }
 
-  rename(session: Session, title: string): Promise<void> {
+  rename(session: SessionRef, title: string): Promise<void> {
     return this.#on(session.id, async (sync, { info }) => {
       await sync.server.rename(info, title);
       await sync.reader.fetch(info.id);
     });
   }
 
-  remove(session: Session): Promise<void> {
+  remove(session: SessionRef): Promise<void> {
     return this.#on(session.id, async (sync, entry) => {
       if (isActive(entry.state)) await stop(sync, entry);
       await sync.server.remove(entry.info);
-      this.#cache.forget(entry);
+      this.#cache.noteDeleted(entry);
     });
   }
 
@@ -151,20 +213,24 @@ export class OpenCodeSource implements Source {
     return [...(await this.#locator.diagnose()), `Connected to: ${server ?? 'nothing'}`];
   }
 
-  /** Leaves every turn running: this may be a reload. */
+  /** Leaves every turn running, for the next engine. */
   dispose(): Promise<void> {
     return this.#connector.dispose();
   }
 
-  #sync(connection: Connection): SessionSync {
+  #follow(connection: Connection): SessionSync {
     const { generation, endpoint } = connection;
     const origin = endpoint.kind === 'url' ? `${generation} ${endpoint.url}` : `${generation}`;
     if (origin !== this.#origin) this.#cache.forgetAll();
     this.#origin = origin;
     this.#cache.turns.forgetPages();
     const sync = new SessionSync(connection, this.#cache, this.#host.log);
-    sync.catchUp([...new Set([...this.#watched, ...this.#prepared])]);
+    this.#caughtUp = sync.catchUp(this.#folders);
     return sync;
+  }
+
+  get #folders(): string[] {
+    return [...new Set([...this.#watched, ...this.#prepared])];
   }
 
   async #prepare(spelled: string) {
@@ -201,7 +267,7 @@ export class OpenCodeSource implements Source {
   }
 
   #begin(
-    session: Session,
+    session: SessionRef,
     beginTurn: (sync: SessionSync, entry: SessionEntry) => Promise<void>,
   ): Promise<void> {
     return this.#on(session.id, async (sync, entry) => {
@@ -217,7 +283,7 @@ export class OpenCodeSource implements Source {
     return explained(async () => {
       const sync = await this.#connector.any();
       const entry = await sync.reader.find(serverId(sessionId));
-      if (!entry) throw new UserError(t`OpenCode no longer has this session.`);
+      if (!entry) throw new SessionGone();
       return command(sync, entry);
     });
   }

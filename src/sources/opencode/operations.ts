@@ -4,7 +4,7 @@ import { t } from '../../common/l10n.ts';
 import type { Access } from '../../model/access.ts';
 import type { Choice } from '../../model/catalog.ts';
 import type { Extras } from '../../model/message.ts';
-import type { Reply } from '../../model/request.ts';
+import type { Reply } from '../../model/reply.ts';
 import { attachmentOf } from './attachments.ts';
 import { checkedModel, modelRef } from './choice.ts';
 import { mcpOf, type PendingRequest, storeId } from './server.ts';
@@ -18,17 +18,24 @@ export interface NewSession extends Choice {
   title?: string;
   access: Access;
   kind: 'task' | 'conversation';
+  taskId?: string;
 }
 
-export async function create(sync: SessionSync, session: NewSession): Promise<SessionEntry> {
-  const { folder, title, access, kind } = session;
-  const mark = { version: 1, kind, access } as const;
+/** `claim` takes the new session from any other source that has heard of it first. */
+export async function create(
+  sync: SessionSync,
+  session: NewSession,
+  claim: (id: string) => void,
+): Promise<SessionEntry> {
+  const { folder, title, access, kind, taskId } = session;
+  const mark = { version: 1, kind, access, ...(taskId && { taskId }) } as const;
   // This policy may be stale, but nothing runs under its rules before `send` has checked them.
   const policy = await warm(sync, folder);
   const own = agentOf(policy, session.agent);
   const agent = { ...own, model: (await checkedModel(sync.server, folder, session)) ?? own.model };
   const draft = { folder, title, mark, agent, rules: rulesOfLevel(mark, policy, agent) };
   const [info, fresh] = await Promise.all([sync.server.create(draft), sync.prefetch.take(folder)]);
+  claim(storeId(info.id));
   const entry = sync.cache.sessions.put(info);
   entry.turnId = null;
   sync.prefetch.hold(
@@ -75,7 +82,7 @@ export async function compact(sync: SessionSync, entry: SessionEntry): Promise<v
 export async function fork(
   sync: SessionSync,
   entry: SessionEntry,
-  lastTurnId?: string,
+  { lastTurnId, taskId }: { lastTurnId?: string; taskId?: string },
 ): Promise<SessionEntry> {
   const { server, reader } = sync;
   const { rules, mark } = entry.info;
@@ -85,8 +92,12 @@ export async function fork(
   // 1.x gives a fork no rules at all.
   await server.setRules(forked, rules);
   if (mark)
-    await server.setMark(forked, { version: mark.version, kind: 'conversation', access: mark.access });
-  return (await reader.fetch(forked.id)) ?? reader.adopt(forked);
+    await server.setMark(forked, {
+      version: mark.version,
+      access: mark.access,
+      ...(taskId ? { kind: 'task', taskId } : { kind: 'conversation' }),
+    });
+  return (await reader.fetch(forked.id)) ?? sync.cache.sessions.put(forked);
 }
 
 const turnsOf = ({ cache }: SessionSync, { info }: SessionEntry) =>
@@ -126,12 +137,12 @@ export async function answer(
     pending,
     reply.kind === 'always' ? { kind: 'allow' } : reply,
   );
+  if (accepted && reply.kind === 'always' && pending.kind === 'permission') {
+    // These leave the store before this request does, or the next one would be announced.
+    for (const covered of pendingRequests.grant(pending))
+      sync.retryInBackground(() => sync.reader.requests.publish(covered));
+  }
   pendingRequests.close(pending.id);
   sync.denials.review();
-  if (accepted && reply.kind === 'always' && pending.kind === 'permission') {
-    pendingRequests.grant(pending);
-    for (const sibling of pendingRequests.of(info.id))
-      sync.retryInBackground(() => sync.reader.requests.publish(sibling));
-  }
   return accepted;
 }

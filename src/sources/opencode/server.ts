@@ -1,7 +1,8 @@
 import type { Agent, Policy } from '../../access/level-rules.ts';
 import type { Rule } from '../../access/rules.ts';
 import type { Model, SlashCommand } from '../../model/catalog.ts';
-import type { Question, Reply, Subject } from '../../model/request.ts';
+import type { Reply } from '../../model/reply.ts';
+import type { Question, Subject } from '../../model/request.ts';
 import type { Outcome } from '../../model/session.ts';
 import type { Part, ToolCall, Usage } from '../../model/turn.ts';
 import type { Env } from '../../platform/env.ts';
@@ -23,7 +24,7 @@ export interface Transport {
 /** Something that Patchbay tells an agent. */
 export interface Notice {
   readonly text: string;
-  /** Makes the notice count once, however many windows give it. Any of OpenCode's ids will do. */
+  /** Makes the notice count once, however often it is given. Any of OpenCode's ids will do. */
   readonly key?: string;
   /** `stop`: the turn is Stopped, whatever still comes of it. `resume`: it goes on, although it seems over. */
   readonly effect?: 'stop' | 'resume';
@@ -52,7 +53,7 @@ export interface SessionInfo {
   readonly rules: readonly Rule[];
   /** Present on sessions that Patchbay started. */
   readonly mark?: SessionMark;
-  /** Those that some window has put off, whose requests may or may not still wait. */
+  /** Those that were put off, whose requests may or may not still wait. */
   readonly denials?: readonly Denial[];
 }
 
@@ -62,6 +63,7 @@ interface SessionDraft {
   readonly agent: Agent;
   readonly rules: readonly Rule[];
   readonly mark: SessionMark;
+  readonly parentId?: string;
 }
 
 export interface Ending {
@@ -238,7 +240,7 @@ export interface Server extends Composing {
   setEnvironment?(session: SessionInfo, env: Env): Promise<void>;
   /** Gives the model a notice at its next step, without making it take one. */
   tell(session: SessionInfo, notice: Notice): Promise<void>;
-  /** Keeps put-off denials with the session, for other windows and for after a reload. */
+  /** Keeps put-off denials with the session, for the next engine. */
   setDenials(session: SessionInfo, denials: readonly Denial[]): Promise<void>;
   /** Rejects this permission and all others of its session, and lets the turn go on with the reasons. */
   denyAll(session: SessionInfo, pending: PendingRequest, reasons: string): Promise<boolean>;

@@ -1,4 +1,4 @@
-import type { Reply } from '../../model/request.ts';
+import type { Reply } from '../../model/reply.ts';
 import { post } from '../connection.ts';
 
 interface Props {

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { shellQuoted } from '../../../src/access/shell-line.ts';
+import { shellQuoted } from '../../../src/common/text.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { App, type AppOptions } from './app.ts';
 import { Bridge } from './server.ts';

@@ -20,10 +20,14 @@ export interface Connection {
 }
 
 /** Resolves once events flow, so that nothing which happens afterwards can be missed. */
-export async function connect(endpoint: Endpoint, disposed: AbortSignal): Promise<Connection> {
+export async function connect(
+  endpoint: Endpoint,
+  disposed: AbortSignal,
+  open = openServer,
+): Promise<Connection> {
   const closer = new AbortController();
   const signal = AbortSignal.any([closer.signal, disposed]);
-  const opened = await openServer(endpoint, signal);
+  const opened = await open(endpoint, signal);
 
   // After a sleep or behind a proxy a dead stream can look open. Only its silence gives it away.
   let silentSeconds = 0;

@@ -14,16 +14,14 @@ const CALL_MS = 120_000;
 
 export interface Endpoint {
   /** Patchbay's own 1.x server, the shared 2.x service, or a server that the user runs. */
-  readonly kind: 'keeper' | 'service' | 'url';
+  readonly kind: 'managed' | 'service' | 'url';
   readonly url: string;
   readonly password?: string;
   /** The environment that guards a session's shell, where the server as a whole is not Patchbay's to guard. */
   guardedEnv?(): Promise<Env>;
-  /** Lets go of a server that lives only while a window holds it. */
-  release?(): void;
-  /** When such a server started. */
+  /** When Patchbay's own server started. */
   readonly startedAt?: number;
-  /** Ends such a server now, for every window. */
+  /** Ends Patchbay's own server now. */
   end?(): Promise<void>;
 }
 
@@ -42,7 +40,7 @@ export async function openServer(endpoint: Endpoint, signal: AbortSignal) {
 }
 
 async function versionAt({ kind, url, password }: Endpoint, closed: AbortSignal): Promise<string> {
-  const routes = { keeper: ['global/health'], service: ['api/info'], url: ['global/health', 'api/info'] };
+  const routes = { managed: ['global/health'], service: ['api/info'], url: ['global/health', 'api/info'] };
   for (const route of routes[kind]) {
     const signal = AbortSignal.any([closed, AbortSignal.timeout(PROBE_MS)]);
     const response = await get(`${url}/${route}`, { headers: authorization(password), signal }).catch(() => {

@@ -1,36 +1,34 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
 import type { Env } from '../../../platform/env.ts';
+import { homeIn } from '../../../platform/env.ts';
 import { diagnostic } from '../diagnostic.ts';
 import { ErrorOutput } from '../error-output.ts';
-import type { Endpoint } from './endpoint.ts';
+import { forOpenCode } from './program.ts';
 
-export const START_MS = 60_000;
-/** A process that ends without failing has lost to a rival, which should then appear this soon. */
+const START_MS = 60_000;
+/** A service that ends without failing has lost to a rival, which should then appear this soon. */
 const RIVAL_MS = 10_000;
 
-export const startError = (cause: string): UserError =>
-  new UserError(t`OpenCode’s server did not start. ${diagnostic(cause)}`, 'retry-connection', 'diagnose');
+/** The server could not be started. A task can then run as a process of its own. */
+export class StartError extends UserError {
+  constructor(cause: string) {
+    super(t`OpenCode’s server did not start. ${diagnostic(cause)}`, 'retry-connection', 'diagnose');
+  }
+}
 
-/** Starts a process that outlives this window, and waits until `find` sees the server. */
-export async function launch(
-  program: string,
-  args: readonly string[],
-  options: { cwd: string; env: Env },
-  find: () => Promise<Endpoint | undefined>,
-): Promise<Endpoint> {
-  const child = spawn(program, args, {
-    ...options,
-    detached: true,
-    windowsHide: true,
-    stdio: ['ignore', 'ignore', 'pipe'],
-  });
+interface Watch<T> {
+  find(): Promise<T | undefined>;
+  /** What the process has printed, for an error. */
+  output(): Promise<string>;
+}
+
+/** Waits until `find` sees the server that this process is to be. */
+export async function untilListening<T>(child: ChildProcess, { find, output }: Watch<T>): Promise<T> {
   let deadline = Date.now() + START_MS;
   let cause = t`It never began to listen.`;
-  const output = new ErrorOutput();
-  child.stderr.setEncoding('utf8').on('data', (chunk) => output.write(chunk));
   child.on('error', (error) => {
     cause = error.message;
     deadline = 0;
@@ -40,15 +38,26 @@ export async function launch(
     deadline = Math.min(deadline, code === 0 ? Date.now() + RIVAL_MS : 0);
   });
   child.unref();
+  do {
+    await sleep(15);
+    const found = await find();
+    if (found) return found;
+  } while (Date.now() < deadline);
+  throw new StartError(`${cause} ${await output()}`);
+}
 
-  try {
-    do {
-      await sleep(25);
-      const endpoint = await find();
-      if (endpoint) return endpoint;
-    } while (Date.now() < deadline);
-    throw startError(`${cause} ${output.end()}`);
-  } finally {
-    child.stderr.destroy();
-  }
+/** Starts the shared 2.x service, which outlives the engine. */
+export function launchService<T>(program: string, env: Env, find: Watch<T>['find']): Promise<T> {
+  const child = spawn(program, ['serve', '--service'], {
+    cwd: homeIn(env),
+    env: forOpenCode(env),
+    detached: true,
+    windowsHide: true,
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
+  const output = new ErrorOutput();
+  child.stderr.setEncoding('utf8').on('data', (chunk) => output.write(chunk));
+  return untilListening(child, { find, output: async () => output.end() }).finally(() =>
+    child.stderr.destroy(),
+  );
 }

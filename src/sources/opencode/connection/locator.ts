@@ -1,22 +1,25 @@
 import { existsSync, unwatchFile, watchFile } from 'node:fs';
-import { join } from 'node:path';
 import { withGuardedShell, withGuardedStartUp } from '../../../access/shell-guard.ts';
 import type { Disposable } from '../../../common/emitter.ts';
 import { messageOf, UserError } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
 import type { Env } from '../../../platform/env.ts';
 import type { SourceHost } from '../../source.ts';
-import { joinKeeper, startKeeper } from '../keeper/lease.ts';
-import type { Endpoint } from './endpoint.ts';
-import { launch } from './launch.ts';
-import { findProgram, forOpenCode, homeIn } from './program.ts';
+import { serviceFileIn } from '../signs.ts';
+import type { Connection } from './connection.ts';
+import { connect } from './connection.ts';
+import type { Endpoint, openServer } from './endpoint.ts';
+import { launchService } from './launch.ts';
+import type { ManagedServer } from './managed-server.ts';
+import { findProgram, forOpenCode } from './program.ts';
 
 export interface OpenCodeOptions {
   path(): string | undefined;
   serverUrl(): string | undefined;
   serverPassword(): Promise<string | undefined>;
-  /** The bundle of keeper/main.ts. */
-  keeperScript: string;
+  managedServer: ManagedServer;
+  /** For tests, which can put another `Server` behind an endpoint. */
+  openServer?: typeof openServer;
 }
 
 /** Knows where a server can be, and how to start one. */
@@ -24,23 +27,23 @@ export class Locator {
   readonly #env: Env;
   readonly #storage: string;
   readonly #options: OpenCodeOptions;
-  readonly #keeperFolder: string;
   readonly #serviceFile: string;
 
   constructor({ env, storage }: SourceHost, options: OpenCodeOptions) {
     this.#env = env;
     this.#storage = storage;
     this.#options = options;
-    this.#keeperFolder = join(storage, 'keeper');
-    this.#serviceFile = join(
-      env.XDG_STATE_HOME || join(homeIn(env), '.local/state'),
-      'opencode/service.json',
-    );
+    this.#serviceFile = serviceFileIn(env);
+  }
+
+  connect(endpoint: Endpoint, disposed: AbortSignal): Promise<Connection> {
+    return connect(endpoint, disposed, this.#options.openServer);
   }
 
   /** A server that is already there. Starts nothing. */
   async find(): Promise<Endpoint | undefined> {
-    return (await this.#configured()) ?? (await joinKeeper(this.#keeperFolder)) ?? this.#findService();
+    const { managedServer, path } = this.#options;
+    return (await this.#configured()) ?? (await managedServer.find(path())) ?? this.#findService();
   }
 
   /** The server of the user's program, which may be the one already in use. */
@@ -49,30 +52,28 @@ export class Locator {
     if (configured) return inUse?.kind === 'url' ? inUse : configured;
 
     const { path, generation } = await findProgram(this.#options.path(), this.#env);
-    if (inUse?.kind === (generation === 1 ? 'keeper' : 'service')) return inUse;
+    if (inUse?.kind === (generation === 1 ? 'managed' : 'service')) return inUse;
     if (generation === 1) {
       const env = await withGuardedShell({ env: this.#env, storage: this.#storage });
-      return startKeeper(this.#keeperFolder, this.#options.keeperScript, path, env);
+      return this.#options.managedServer.start(path, this.#options.path(), env);
     }
     // The client's own `ensure` would kill a service that is slow to answer, with every turn on it.
-    const options = { cwd: homeIn(this.#env), env: forOpenCode(this.#env) };
-    return (
-      (await this.#findService()) ?? launch(path, ['serve', '--service'], options, () => this.#findService())
-    );
+    return (await this.#findService()) ?? launchService(path, this.#env, () => this.#findService());
   }
 
   /** A service that is stopped on purpose takes its file along, and the user's server is the user's. */
   shouldRestart({ kind }: Endpoint): boolean {
-    return kind === 'keeper' || (kind === 'service' && existsSync(this.#serviceFile));
+    return kind === 'managed' || (kind === 'service' && existsSync(this.#serviceFile));
   }
 
-  /** Polls two paths, which unlike a watcher also works before they exist. */
+  /** A server may have appeared. The service's file is polled, which unlike a watcher works before it exists. */
   onNews(listener: () => void): Disposable {
-    const paths = [this.#keeperFolder, this.#serviceFile];
-    for (const path of paths) watchFile(path, { interval: 1000, persistent: false }, listener);
+    watchFile(this.#serviceFile, { interval: 1000, persistent: false }, listener);
+    const starts = this.#options.managedServer.onStart(listener);
     return {
-      dispose() {
-        for (const path of paths) unwatchFile(path, listener);
+      dispose: () => {
+        unwatchFile(this.#serviceFile, listener);
+        starts.dispose();
       },
     };
   }

@@ -1,10 +1,10 @@
 import { readdir } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import path from 'node:path';
 import which from 'which';
 import { UserError } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
 import type { Env } from '../../../platform/env.ts';
+import { homeIn } from '../../../platform/env.ts';
 import { diagnostic } from '../diagnostic.ts';
 import type { Generation } from '../server.ts';
 import { generationOf } from './version.ts';
@@ -14,9 +14,6 @@ export interface Program {
   readonly version: string;
   readonly generation: Generation;
 }
-
-export const homeIn = (env: Env): string =>
-  (process.platform === 'win32' ? env.USERPROFILE : env.HOME) ?? homedir();
 
 /** Left in, this would make every Electron program that an agent starts run as plain Node. */
 export const forOpenCode = (env: Env): Env => ({ ...env, ELECTRON_RUN_AS_NODE: undefined });

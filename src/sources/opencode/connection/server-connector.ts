@@ -5,7 +5,7 @@ import { messageOf, UserError } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
 import type { SourceHost } from '../../source.ts';
 import type { SessionEvent } from '../server.ts';
-import { type Connection, connect } from './connection.ts';
+import type { Connection } from './connection.ts';
 import { type Endpoint, Unreachable, userErrorOf } from './endpoint.ts';
 import type { Locator } from './locator.ts';
 
@@ -25,7 +25,7 @@ interface Listener<F> {
   lost(): void;
 }
 
-/** Keeps this window connected to one server: attaches, starts, reconnects and restarts. */
+/** Keeps the engine connected to one server: attaches, starts, reconnects and restarts. */
 export class ServerConnector<F extends EventSink> {
   readonly #host: SourceHost;
   readonly #locator: Locator;
@@ -62,6 +62,11 @@ export class ServerConnector<F extends EventSink> {
     };
     this.#news = this.#locator.onNews(look);
     look();
+  }
+
+  /** Resolves once no attempt to connect is under way. */
+  whenSettled(): Promise<void> {
+    return this.#steps.onIdle();
   }
 
   /** The server in use, or else that of the user's program. */
@@ -133,12 +138,7 @@ export class ServerConnector<F extends EventSink> {
   }
 
   async #use(endpoint: Endpoint): Promise<F> {
-    try {
-      return this.#follow(await connect(endpoint, this.#disposed.signal));
-    } catch (error) {
-      endpoint.release?.();
-      throw error;
-    }
+    return this.#follow(await this.#locator.connect(endpoint, this.#disposed.signal));
   }
 
   #follow(connection: Connection): F {
@@ -162,13 +162,15 @@ export class ServerConnector<F extends EventSink> {
   async #recover({ endpoint, openedAt }: Connection): Promise<void> {
     const { signal } = this.#disposed;
     if (this.#current) return;
-    const connection = await pRetry(() => connect(endpoint, signal), { ...RECONNECTS, signal }).catch(
-      (error) => this.#host.log.info(`Could not reconnect: ${messageOf(error)}`),
-    );
+    const connection = await pRetry(() => this.#locator.connect(endpoint, signal), {
+      ...RECONNECTS,
+      signal,
+    }).catch((error) => this.#host.log.info(`Could not reconnect: ${messageOf(error)}`));
     if (connection) return void this.#follow(connection);
-    endpoint.release?.();
     if (Date.now() - openedAt > STEADY_MS) this.#restarts = 0;
     const restart = this.#chosen && this.#locator.shouldRestart(endpoint);
+    // Looking for a server also ends the commands that a dead one has left running.
+    await this.#locator.find().catch((error) => this.#host.log.warn(messageOf(error)));
     this.#host.log.warn(`OpenCode is gone${restart ? ', and will be started again' : ''}.`);
     this.#lose(restart);
   }
@@ -212,6 +214,5 @@ export class ServerConnector<F extends EventSink> {
     const connection = this.#current?.connection;
     this.#current = undefined;
     connection?.close();
-    connection?.endpoint.release?.();
   }
 }

@@ -5,6 +5,7 @@ import * as z from 'zod/mini';
 import type { Agent, Policy } from '../../../access/level-rules.ts';
 import { UserError } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
+import type { Env } from '../../../platform/env.ts';
 import { parseJson } from '../../../platform/json.ts';
 import type { Server } from '../server.ts';
 import { metadataOf } from '../session-mark.ts';
@@ -19,14 +20,24 @@ type Draft = Parameters<Server['create']>[0];
  */
 interface CliSetup {
   policy(folder: string): Promise<Policy>;
-  create(draft: Draft): Promise<{ id: string }>;
+  /** `rootId` is the topmost session that it made. */
+  create(draft: Draft): Promise<{ id: string; rootId: string }>;
+  /** What the run's environment needs beyond the user's. */
+  environment(folder: string): Promise<Env>;
 }
 
 export async function cliSetup(cli: Cli, storage: string): Promise<CliSetup> {
   if (cli.program.generation === 1)
-    return { policy: () => readPolicy(cli), create: (draft) => importSession(cli, draft, storage) };
-  const { adapt } = await import('../v2/adapter.ts');
-  return adapt({ baseUrl: 'http://standalone.invalid', headers: {}, fetch: throughApiCommand(cli) });
+    return {
+      policy: () => readPolicy(cli),
+      create: (draft) => importSession(cli, draft, storage),
+      environment: async () => ({}),
+    };
+  const { standaloneSetup } = await import('../v2/standalone.ts');
+  return standaloneSetup(
+    { baseUrl: 'http://standalone.invalid', headers: {}, fetch: throughApiCommand(cli) },
+    cli.options.env,
+  );
 }
 
 /** 2.x answers any call of its API from the command line. */
@@ -96,5 +107,5 @@ async function importSession(cli: Cli, { folder, title, agent, rules, mark }: Dr
   await mkdir(storage, { recursive: true });
   await writeFile(file, JSON.stringify({ info, messages: [] }), { mode: 0o600 });
   await cli.outputOf('import', file).finally(() => rm(file, { force: true }));
-  return { id };
+  return { id, rootId: id };
 }

@@ -1,6 +1,9 @@
 import { execa } from 'execa';
+import { messageOf } from '../../../common/errors.ts';
 import { t } from '../../../common/l10n.ts';
+import type { Log } from '../../../common/log.ts';
 import type { Part } from '../../../model/turn.ts';
+import type { Env } from '../../../platform/env.ts';
 import { readLines } from '../../../platform/lines.ts';
 import { killTaggedProcesses, TAG_VARIABLE } from '../../../platform/tagged-processes.ts';
 import { diagnostic } from '../diagnostic.ts';
@@ -12,7 +15,6 @@ import { RunStream, refusal } from './stream.ts';
 
 /** How long a process may stay after its last step, to compact the session and to close. */
 const LINGER_MS = 5000;
-/** Within the five seconds that a closing window has. */
 const INTERRUPT_MS = 3000;
 /** How a run tells of a refusal that is not in its stream, as that of a subagent's request is not. */
 const REFUSAL = /permission requested: (.*); auto-rejecting/;
@@ -23,6 +25,7 @@ export interface RunResult extends Ending {
 
 interface Job {
   readonly args: readonly string[];
+  readonly env: Env;
   readonly prompt: string;
   /** Marks the process and all that it starts. */
   readonly tag: string;
@@ -31,14 +34,18 @@ interface Job {
 }
 
 /** Runs one `opencode run` to its end, and leaves no process of it behind. Never rejects. */
-export const runProcess = (cli: Cli, job: Job): Promise<RunResult> =>
+export const runProcess = (cli: Cli, job: Job, log: Log): Promise<RunResult> =>
   despiteFalseStarts(
-    () => runOnce(cli, job),
+    () => runOnce(cli, job, log),
     ({ reason, parts }) => (parts.length === 0 ? reason : undefined),
   );
 
-async function runOnce(cli: Cli, { args, prompt, tag, signal, onPart }: Job): Promise<RunResult> {
-  const { env } = cli.options;
+async function runOnce(
+  cli: Cli,
+  { args, prompt, tag, signal, onPart, ...job }: Job,
+  log: Log,
+): Promise<RunResult> {
+  const env = { ...cli.options.env, ...job.env };
   const lingered = new AbortController();
   const child = execa(cli.program.path, args, {
     ...cli.options,
@@ -75,10 +82,13 @@ async function runOnce(cli: Cli, { args, prompt, tag, signal, onPart }: Job): Pr
   lingered.signal.addEventListener('abort', () => {
     beforeInterrupt = stream.ending;
   });
-  const [exit] = await Promise.all([child, read().catch(() => 'The stream reads as cut.')]);
+  const [exit] = await Promise.all([
+    child,
+    read().catch((error) => log.warn(`A run’s output broke off: ${messageOf(error)}`)),
+  ]);
   clearTimeout(linger);
   guard?.kill();
-  if (child.pid) await swept.catch(() => 'Nothing more can be done about them.');
+  if (child.pid) await swept.catch((error) => log.warn(`A run may have left processes: ${messageOf(error)}`));
 
   const said = stderr.end();
   const { outcome, reason } = beforeInterrupt ?? (exit.isCanceled ? STOPPED : endingOf(stream, exit, said));
@@ -95,7 +105,7 @@ function endingOf(stream: RunStream, exit: { exitCode?: number }, stderr: string
 }
 
 /**
- * A killed window cannot stop its runs, so a shell does once its input closes. On Windows a process
+ * A killed engine cannot stop its runs, so a shell does once its input closes. On Windows a process
  * ends with its parent anyway.
  */
 function interruptWhenOrphaned(pid: number | undefined) {

@@ -21,13 +21,16 @@ const LAUNCH_NOTES = new Map([
   ],
 ]);
 
+const RUNS_PATCHBAY = /(?:^|[\s/\\"'])patchbay(?:\.cmd)?["']? /;
+
 /** A call is announced before the model has written its input. */
 export const hasInput = (call: ToolCall | undefined): call is ToolCall =>
   Boolean(call && call.input !== '{}');
 
-/** "Always" never covers the files that can widen an agent's access. */
+/** "Always" never covers the files that can widen an agent's access, or the command that answers requests. */
 export const isGrantable = ({ permission, patterns, always }: PendingPermission): boolean =>
-  always.length > 0 && !(permission === 'edit' && patterns.some(isGuarded));
+  always.length > 0 &&
+  !patterns.some(permission === 'edit' ? isGuarded : (pattern) => RUNS_PATCHBAY.test(pattern));
 
 export function requestOf(
   pending: PendingRequest,
@@ -97,6 +100,6 @@ function reachOf({ permission, always }: PendingPermission): string {
   const which = always.includes('*')
     ? t`every “${permission}” request`
     : t`every “${permission}” request that matches ${patterns}`;
-  const reach = t`Allows ${which} in this session only, until this window reloads. Your deny rules still hold.`;
+  const reach = t`Allows ${which} in this session only, until Patchbay’s engine ends. Your deny rules still hold.`;
   return permission === 'edit' ? t`${reach} OpenCode’s configuration, .git and .vscode still ask.` : reach;
 }

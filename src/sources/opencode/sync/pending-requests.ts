@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { matches } from '../../../access/rules.ts';
-import type { Store } from '../../../model/store.ts';
+import type { SourceStore } from '../../../model/source-store.ts';
 import type { Denial } from '../server.ts';
 import { mcpOf, type PendingPermission, type PendingRequest, storeId } from '../server.ts';
 import { isGrantable } from './describe-request.ts';
@@ -10,7 +10,7 @@ const REMEMBERED = 1000;
 
 /** The requests that wait on the server, and what the user has allowed for good. */
 export class PendingRequests {
-  readonly #store: Store;
+  readonly #store: SourceStore;
   readonly #waiting = new Map<string, PendingRequest>();
   readonly #closed = new LRUCache<string, true>({ max: REMEMBERED });
   readonly #denials = new Map<string, Denial>();
@@ -18,7 +18,7 @@ export class PendingRequests {
   readonly #calls = new LRUCache<string, true>({ max: REMEMBERED });
   readonly #granted = new Map<string, PendingPermission[]>();
 
-  constructor(store: Store) {
+  constructor(store: SourceStore) {
     this.#store = store;
   }
 
@@ -85,9 +85,17 @@ export class PendingRequests {
     this.#store.removeRequest(storeId(id));
   }
 
-  /** Kept here because OpenCode's own "Always" would also silence other sessions, and on 1.x beat denies. */
-  grant(pending: PendingPermission): void {
+  /**
+   * Kept here because OpenCode's own "Always" would also silence other sessions, and on 1.x beat denies.
+   * Returns the other waiting requests that it covers, which the user is no longer shown.
+   */
+  grant(pending: PendingPermission): PendingRequest[] {
     this.#granted.set(pending.sessionId, [...(this.#granted.get(pending.sessionId) ?? []), pending]);
+    const covered = this.of(pending.sessionId).filter(
+      (each) => each.id !== pending.id && this.isGranted(each),
+    );
+    for (const { id } of covered) this.#store.removeRequest(storeId(id));
+    return covered;
   }
 
   isGranted(pending: PendingRequest): boolean {

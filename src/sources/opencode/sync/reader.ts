@@ -63,10 +63,11 @@ export class Reader {
   }
 
   /** Puts a session in the store, after its ancestors. */
-  async adopt(info: SessionInfo): Promise<SessionEntry> {
+  async adopt(info: SessionInfo): Promise<SessionEntry | undefined> {
     if (info.parentId && !this.#cache.sessions.get(info.parentId)) await this.fetch(info.parentId);
     if (this.#newSubagents.has(info.id)) await this.#loadTurnFor(info);
     this.#newSubagents.delete(info.id);
+    if ([info.id, info.parentId].some((id) => id && this.#cache.isKeptElsewhere(id))) return undefined;
     const entry = this.#cache.sessions.put(info);
     for (const pending of this.#cache.pendingRequests.of(info.id))
       this.requests.takeOverDenial(pending, info);
@@ -255,7 +256,7 @@ export class Reader {
     if (resolution.session) sessions.setState(entry, resolution.session.outcome, resolution.session.reason);
   }
 
-  /** Lets later windows know an ending that only an event told. */
+  /** Lets later engines know an ending that only an event told. */
   #note(info: SessionInfo, turnId: string, { outcome, reason }: Ending): void {
     if (!info.mark || (outcome !== 'stopped' && outcome !== 'failed')) return;
     const mark = { ...info.mark, ending: { turnId, outcome, reason } };

@@ -49,7 +49,7 @@ export class RequestPublisher {
     }
   }
 
-  /** From another window, or from before a reload. */
+  /** From an earlier engine. */
   takeOverDenial({ id, sessionId }: PendingRequest, { denials }: SessionInfo): void {
     const denial = denials?.find(({ askId }) => askId === id);
     if (!denial || this.#cache.pendingRequests.denial(id)) return;

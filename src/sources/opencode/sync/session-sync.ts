@@ -58,19 +58,21 @@ export class SessionSync {
   }
 
   /** Makes up for whatever happened while no events came. Loads no folder but these and busy ones. */
-  catchUp(own: Iterable<string>): void {
-    const listed = new Set([...own].map(folderKey));
-    this.show(own);
-    this.retryInBackground(async () => {
+  async catchUp(own: readonly string[]): Promise<void> {
+    const listed = new Set(own.map(folderKey));
+    const readBusyFolders = async () => {
       const active = this.cache.sessions.all.filter(({ state }) => isActive(state));
       const busy = new Set([...(await this.server.busyFolders()), ...active.map(({ info }) => info.folder)]);
-      for (const folder of busy)
-        if (!listed.has(folderKey(folder))) this.retryInBackground(() => this.#readActivity(folder));
-    });
+      const others = [...busy].filter((folder) => !listed.has(folderKey(folder)));
+      await Promise.all(others.map((folder) => this.retryInBackground(() => this.#readActivity(folder))));
+    };
+    this.#listings.clear();
+    await Promise.all([this.show(own), this.retryInBackground(readBusyFolders)]);
   }
 
-  show(folders: Iterable<string>): void {
-    for (const folder of folders) if (existsSync(folder)) this.retryInBackground(() => this.list(folder));
+  async show(folders: readonly string[]): Promise<void> {
+    const existing = folders.filter((folder) => existsSync(folder));
+    await Promise.all(existing.map((folder) => this.retryInBackground(() => this.list(folder))));
   }
 
   /** Lists a folder's newest sessions with their states and requests, once per connection. */
@@ -91,6 +93,7 @@ export class SessionSync {
   apply(event: SessionEvent): void {
     const { sessions, turns, pendingRequests } = this.cache;
     const { sessionId } = event;
+    if (this.cache.isKeptElsewhere(sessionId)) return;
     const entry = sessions.get(sessionId);
     switch (event.type) {
       case 'changed':
@@ -103,12 +106,12 @@ export class SessionSync {
         this.retryInBackground(() => this.reader.fetch(sessionId));
         break;
       case 'deleted':
-        if (entry) this.cache.forget(entry);
+        if (entry) this.cache.noteDeleted(entry);
         break;
       case 'status': {
         if (entry && (isActive(entry.state) || entry.pendingPrompt)) entry.outcomeFromEvent ??= event.ending;
         const isNoNews = event.status === 'running' && entry?.state === 'working' && !entry.detail;
-        // A turn that this window began is already shown, and a reading now would delay its first words.
+        // A turn that Patchbay began is already shown, and a reading now would delay its first words.
         if (entry?.pendingPrompt && event.status !== 'unsure') this.reader.readSoon(sessionId);
         else if (!isNoNews) this.retryInBackground(() => this.reader.read(sessionId));
         if (event.status === 'started')
@@ -188,9 +191,12 @@ export class SessionSync {
     const rootsFirst = page.items.toSorted(
       (a, b) => Number(Boolean(a.parentId)) - Number(Boolean(b.parentId)),
     );
-    for (const info of rootsFirst) listed.push(await this.reader.adopt(info));
+    for (const info of rootsFirst) {
+      const entry = await this.reader.adopt(info);
+      if (entry) listed.push(entry);
+    }
     this.#older.set(folderKey(folder), page.older);
-    this.cache.store.setHasOlderSessions('opencode', folder, Boolean(page.older));
+    this.cache.store.setHasOlderSessions(folder, Boolean(page.older));
     return listed;
   }
 
@@ -213,7 +219,7 @@ export class SessionSync {
     for (const pending of waiting) pendingRequests.open(pending);
 
     const unsure = here.filter(
-      ({ state, info }) => isActive(state) || state === 'interrupted' || store.isViewed(storeId(info.id)),
+      ({ state, info }) => isActive(state) || state === 'interrupted' || store.isRetained(storeId(info.id)),
     );
     const ids = new Set([...running.keys(), ...unsure.map(({ info }) => info.id)]);
     await Promise.all([...ids].map((id) => this.reader.read(id)));

@@ -1,5 +1,5 @@
 import { type Ability, isActive, type Session, type SessionState } from '../../../model/session.ts';
-import type { Store } from '../../../model/store.ts';
+import type { SourceStore } from '../../../model/source-store.ts';
 import { modelId } from '../choice.ts';
 import { type Ending, type SessionInfo, storeId } from '../server.ts';
 
@@ -19,12 +19,12 @@ export interface SessionEntry {
   unconfirmedSince?: number;
 }
 
-/** The sessions known to this window, by OpenCode's id, and their rows in the store. */
+/** The sessions known on one server, by OpenCode's id, and their rows in the store. */
 export class Sessions {
-  readonly #store: Store;
+  readonly #store: SourceStore;
   readonly #entry = new Map<string, SessionEntry>();
 
-  constructor(store: Store) {
+  constructor(store: SourceStore) {
     this.#store = store;
   }
 
@@ -80,7 +80,7 @@ export function toSession({ info, state, detail, background }: SessionEntry): Se
   return {
     id: storeId(info.id),
     source: 'opencode',
-    badge: !parentId && info.mark?.kind === 'task' ? 'Task' : undefined,
+    taskId: info.mark?.taskId,
     folder: info.folder,
     title: info.title,
     state,

@@ -24,7 +24,7 @@ export class ShellGuards {
     this.#guarded.add(entry);
   }
 
-  /** For a turn that began without this window: a subagent's, or one that a restarted service took up. */
+  /** For a turn that began without Patchbay: a subagent's, or one that a restarted service took up. */
   async catchUp(entry: SessionEntry): Promise<void> {
     if (!this.#guarded.has(entry)) await this.renew(entry);
   }

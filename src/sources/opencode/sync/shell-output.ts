@@ -15,7 +15,7 @@ export async function followShell(
   const running = () => [turns.call(sessionId, partId)].find((call) => call?.status === 'running');
   for (let cursor = 0; running(); await sleep(POLL_MS, undefined, { signal })) {
     const folder = sessions.get(sessionId)?.info.folder;
-    if (!folder || !store.isViewed(storeId(sessionId))) continue;
+    if (!folder || !store.isRetained(storeId(sessionId))) continue;
     const more = await server.shellOutput?.(folder, shellId, cursor);
     const call = running();
     if (!more?.output || !call) continue;

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { t } from '../../../common/l10n.ts';
-import type { Store } from '../../../model/store.ts';
+import type { SourceStore } from '../../../model/source-store.ts';
 import type { Transcript } from '../../../model/transcript.ts';
 import type { Part, ToolCall, Turn, TurnHead } from '../../../model/turn.ts';
 import { type Ending, type Paged, storeId, type UserPrompt } from '../server.ts';
@@ -9,13 +9,13 @@ const UNENDED: Ending = { outcome: 'incomplete', reason: t`OpenCode recorded no 
 
 /** Writes the transcripts of OpenCode's sessions. */
 export class Turns {
-  readonly #store: Store;
+  readonly #store: SourceStore;
   /** Keyed weakly, so that a transcript that the store drops starts again from its newest page. */
   #older = new WeakMap<Transcript, Paged<Turn>['older']>();
   readonly #lastRead = new WeakMap<Transcript, readonly Turn[]>();
   readonly #notices = new Map<string, string>();
 
-  constructor(store: Store) {
+  constructor(store: SourceStore) {
     this.#store = store;
   }
 

@@ -136,10 +136,11 @@ export function adapt(transport: Transport): Server {
     shellOutput: async (folder, id, cursor) =>
       (await client.shell.output({ ...at(folder), id, cursor })).data,
 
-    async create({ folder, title, agent, rules, mark }) {
+    async create({ folder, title, agent, rules, mark, parentId }) {
       const draft = {
         ...at(folder),
         title,
+        parentID: parentId,
         agent: agent.name,
         // The server would take the default model even for an agent that has its own.
         model: agent.model,
