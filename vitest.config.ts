@@ -20,6 +20,7 @@ export default defineConfig({
       suite('unit'),
       suite('fuzz'),
       suite('hrack'),
+      suite('engine'),
       suite('opencode', realPrograms),
       suite('browser', realPrograms),
       suite('field', realPrograms),

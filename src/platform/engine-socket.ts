@@ -2,6 +2,8 @@ import { once } from 'node:events';
 import { chmodSync, lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { connect, type Server, type Socket } from 'node:net';
 import { basename, dirname, join } from 'node:path';
+import { UserError } from '../common/errors.ts';
+import { t } from '../common/l10n.ts';
 import { fileNameOf } from './file-name.ts';
 import { errorCodeOf, pathsIn } from './files.ts';
 import { homePaths } from './home.ts';
@@ -57,7 +59,7 @@ function makePrivateFolder(folder: string): void {
   if (process.platform === 'win32') return;
   const stats = lstatSync(folder);
   if (!stats.isDirectory() || stats.uid !== process.getuid?.())
-    throw new Error(`${folder} is not a folder of this user's own.`);
+    throw new UserError(t`${folder} belongs to another user.`);
   if (stats.mode & 0o077) chmodSync(folder, 0o700);
 }
 

@@ -7,6 +7,7 @@ import { renderToString } from 'preact-render-to-string';
 import { SURELY_ASKED } from '../../src/access/shell-line.ts';
 import { ReportedPatch } from '../../src/changes/patch.ts';
 import { exportSession } from '../../src/model/markdown-export.ts';
+import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { Task } from '../../src/model/task.ts';
 import { Transcript } from '../../src/model/transcript.ts';
 import { parseJson } from '../../src/platform/json.ts';
@@ -16,13 +17,12 @@ import { describePermission } from '../../src/sources/hrack/requests.ts';
 import { TurnLog } from '../../src/sources/hrack/turn-log.ts';
 import { RunStream } from '../../src/sources/opencode/run/stream.ts';
 import { beginCall } from '../../src/sources/tool-call.ts';
-import { rowOf } from '../../src/tasks/rows.ts';
+import { buildTask } from '../../src/tasks/build-task.ts';
 import { follows, schedule } from '../../src/tasks/schedule.ts';
-import { newTask } from '../../src/tasks/task.ts';
+import { taskRow } from '../../src/tasks/task-row.ts';
 import { TimeLimit } from '../../src/tasks/time-limit.ts';
 import { Markdown } from '../../src/webview/markdown/markdown.tsx';
 import { Patch } from '../../src/webview/patch.tsx';
-import { order } from '../unit/tasks-fixtures.ts';
 import { chunksOf, damaged, pumped, soup, textOf } from './inputs.ts';
 
 const MARKDOWN = [
@@ -144,7 +144,11 @@ const RUN_LINES = [
   { type: 'step_finish', part: { reason: 'stop' } },
   { type: 'error', error: { name: 'Broken', data: { message: 'No' } } },
 ];
-const storedTask = (id, after) => ({ ...newTask(order(id, { files: ['/project/a'], after })), id });
+const storedTask = (id, after) =>
+  buildTask(
+    { id, after, folder: '/project', title: id, prompt: id, files: ['/project/a'], caller: 'user' },
+    { user: DEFAULT_SETTINGS, folder: { ceiling: 'edit', profiles: [] } },
+  );
 const TASKS = [storedTask('task:a', 'task:b'), storedTask('task:b', 'task:a'), storedTask('task:c')];
 
 const texts = (pieces) => ({ small: soup(pieces), large: pumped(pieces) });
@@ -227,10 +231,18 @@ export const TARGETS = {
     check(records) {
       const read = records.flatMap((record) => Task.safeParse(parseJson(JSON.stringify(record))).data ?? []);
       const tasks = new Map(read.map((task) => [task.id, task]));
-      assert.ok(schedule(tasks, 2).filter(([, { kind }]) => kind === 'start').length <= 2);
+      const taskOf = (id) => tasks.get(id);
+      const state = {
+        active: [...tasks.values()],
+        concurrency: 2,
+        taskOf,
+        phaseOf: () => 'queued',
+        obstacleOf() {},
+      };
+      assert.ok(schedule(state).filter(([, { kind }]) => kind === 'start').length <= 2);
       for (const task of tasks.values()) {
-        assert.equal(typeof follows(tasks, task, TASKS[2]), 'boolean');
-        assert.equal(rowOf(task).title, task.title);
+        assert.equal(typeof follows(taskOf, task, TASKS[2]), 'boolean');
+        assert.equal(taskRow(task).title, task.title);
         new TimeLimit(task.workedMs, task.timeoutMinutes * 60_000, () => {}).pause();
       }
     },

@@ -180,7 +180,7 @@ describe.each(['socket', 'cli'])('over the %s', (transport) => {
     expect(states).toEqual(['idle', 'working', 'done']);
 
     await source.rename(sessionOf(tab), 'Fix add');
-    expect(sessionOf(tab)).toMatchObject({ title: 'Fix add', badge: 'HRack', folder });
+    expect(sessionOf(tab)).toMatchObject({ title: 'Fix add', source: 'hrack', folder });
     await source.remove(sessionOf(tab));
     expect([store.sessions, hrack.app.tabs, host.reported]).toEqual([[], [], []]);
     expect(hrack.callsTo('session.watch')).toHaveLength(1);

@@ -33,7 +33,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
         { reasoning: 'Hmm.', text: 'Héllo 世界', chunk: 2, holdUntil: 'stream' },
       ]);
       expect(window.row(session)).toMatchObject({
-        badge: 'Task',
+        taskId: 'task:test',
         folder,
         state: 'working',
         can: ['stop', 'compose', 'rename', 'delete'],
@@ -60,7 +60,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
       expect(await window.ending(session)).toBe('done');
       expect(fixture.model.requests.at(-1).prompt === prompt).toBe(true);
       expect(window.turns(session)[0].prompt === prompt).toBe(true);
-      expect(window.row(session).badge).toBeUndefined();
+      expect(window.row(session).taskId).toBeUndefined();
     });
 
     test('shows its tool calls with their results', async () => {
@@ -311,7 +311,7 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
       expect(requests.map(({ subjects }) => subjects[0].target)).toEqual(['echo one', 'echo two']);
       expect(depths).toEqual([2, 3]);
       expect(window.calls(session)[0].subagentId).toBe(requests[0].sessionId);
-      expect(window.store.session(requests[0].sessionId)).toMatchObject({ badge: undefined, can: [] });
+      expect(window.store.session(requests[0].sessionId)).toMatchObject({ taskId: undefined, can: [] });
     });
   });
 
@@ -332,12 +332,12 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
 
     test('lists tasks with their true outcomes', async () => {
       const ended = window.store.sessions.filter(
-        ({ badge, folder: its }) => badge === 'Task' && its === folder,
+        ({ taskId, folder: its }) => taskId === 'task:test' && its === folder,
       );
       expect(ended.map(({ state }) => state)).toEqual(expect.arrayContaining(['done', 'stopped']));
       const other = fixture.window();
       other.source.watch([folder]);
-      const brief = (rows) => rows.map((row) => `${row?.id} ${row?.badge} ${row?.state}`);
+      const brief = (rows) => rows.map((row) => `${row?.id} ${row?.taskId} ${row?.state}`);
       await expect.poll(() => brief(ended.map(other.row))).toEqual(brief(ended));
       expect(ended.flatMap(other.states)).not.toContain('working');
       await other.source.dispose();
@@ -372,15 +372,9 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
 
       const other = fixture.window();
       await other.source.prepare(many);
-      expect([other.store.sessions.length, other.store.sourceWithOlderSessions(many)]).toEqual([
-        50,
-        'opencode',
-      ]);
+      expect([other.store.sessions.length, other.store.hasOlderSessions(many)]).toEqual([50, 'opencode']);
       await other.source.loadOlderSessions(many);
-      expect([other.store.sessions.length, other.store.sourceWithOlderSessions(many)]).toEqual([
-        60,
-        undefined,
-      ]);
+      expect([other.store.sessions.length, other.store.hasOlderSessions(many)]).toEqual([60, undefined]);
 
       await other.source.loadTurns(session, 'newest');
       expect([other.turns(session).length, other.store.transcript(session.id).hasOlder]).toEqual([2, true]);

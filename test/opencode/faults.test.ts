@@ -29,7 +29,6 @@ test.for(GENERATIONS)(
       await fixture.end();
     });
     vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
-    fixture.sandbox.env.PATCHBAY_LINGER_MS = '3000';
     const folder = fixture.sandbox.folder('project');
     const settings = [{}, { serverUrl: relay.url }];
     const windows = settings.map((each) => fixture.window(each));
@@ -148,6 +147,7 @@ test.for(GENERATIONS)(
     }
 
     await fixture.closeWindows();
+    await fixture.managedServer.stop();
     const left = generation === 1 ? [] : [{ command: expect.stringContaining('serve --service') }];
     await expect.poll(() => fixture.processes()).toMatchObject(left);
     if (process.env.PATCHBAY_FAULTS) console.log(`OpenCode ${generation}.x:`, tally);

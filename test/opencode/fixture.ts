@@ -1,14 +1,14 @@
 import { execFileSync, spawn } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
 import { authorization } from '../../src/sources/opencode/connection/authorization.ts';
-import { bundle } from '../rig/bundle.ts';
+import { ManagedServer } from '../../src/sources/opencode/connection/managed-server.ts';
 import { callsOn } from '../rig/calls.ts';
 import { startModel } from '../rig/model.ts';
 import { freePort } from '../rig/ports.ts';
 import { kill, processesOf } from '../rig/processes.ts';
-import { createSandbox, OPENCODE, PROJECT_ROOT } from '../rig/sandbox.ts';
+import { createSandbox, OPENCODE } from '../rig/sandbox.ts';
 import { openWindow } from './window.ts';
 
 export const GENERATIONS = [1, 2];
@@ -24,8 +24,7 @@ export async function createOpenCodeFixture(generation, config = {}) {
   );
   sandbox.useModel(model.url, config);
   sandbox.write('home/.config/opencode/service.json', JSON.stringify({ port: await freePort() }));
-  const keeperScript = join(sandbox.root, 'keeper.cjs');
-  await bundle(join(PROJECT_ROOT, 'src/sources/opencode/keeper/main.ts'), keeperScript);
+  const managedServer = new ManagedServer(sandbox.folder('storage'), console);
 
   const windows = [];
   const readJson = (...path) => JSON.parse(readFileSync(join(...path), 'utf8'));
@@ -35,7 +34,7 @@ export async function createOpenCodeFixture(generation, config = {}) {
     generation,
     sandbox,
     model,
-    keeperScript,
+    managedServer,
     processes,
     call: callsOn(generation),
     /** `settings` stays live: change it, then call `reconnect`. */
@@ -44,7 +43,7 @@ export async function createOpenCodeFixture(generation, config = {}) {
         path: () => ('path' in settings ? settings.path : OPENCODE[generation]),
         serverUrl: () => settings.serverUrl,
         serverPassword: async () => settings.password,
-        keeperScript,
+        managedServer,
       });
       windows.push(window);
       return window;
@@ -80,9 +79,7 @@ export async function createOpenCodeFixture(generation, config = {}) {
           serverUrl,
           password: readJson(sandbox.env.XDG_STATE_HOME, 'opencode/service.json').password,
         };
-      const records = join(window.host.storage, 'keeper');
-      const last = Math.max(...readdirSync(records).map((name) => Number.parseInt(name, 10)));
-      return { serverUrl, password: readJson(records, `${last}.json`).password };
+      return { serverUrl, password: readJson(window.host.storage, 'server.json').password };
     },
     /** The model's requests for prompts that hold this text. */
     requestsFor: (text) => model.requests.filter(({ prompt }) => prompt.includes(text)),

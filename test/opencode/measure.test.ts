@@ -37,7 +37,7 @@ describe.runIf(process.env.PATCHBAY_MEASURE).each(GENERATIONS)('measuring OpenCo
     const at = Date.now();
     await other.source.prepare(folder);
     note('attach and list the first page', Date.now() - at);
-    while (other.store.sourceWithOlderSessions(folder)) await other.source.loadOlderSessions(folder);
+    while (other.store.hasOlderSessions(folder)) await other.source.loadOlderSessions(folder);
     expect(other.store.sessions).toHaveLength(2000);
     await other.source.dispose();
 

@@ -157,7 +157,7 @@ describe.each(GENERATIONS)('the user’s own OpenCode %i.x server', (generation)
           location: { directory: folder },
         }));
     const session = { id: `opencode:${(created.data ?? created).id}` };
-    await expect.poll(() => window.row(session)).toMatchObject({ state: 'idle', badge: undefined });
+    await expect.poll(() => window.row(session)).toMatchObject({ state: 'idle', taskId: undefined });
     await window.source.send(
       session,
       script(fixture.call.shell('echo unasked'), fixture.call.write(`${folder}/planned.txt`)),

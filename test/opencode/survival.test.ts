@@ -44,7 +44,7 @@ describe.each(GENERATIONS)('staying alive on OpenCode %i.x', (generation) => {
 
     await reload();
     expect([await window.request(asking), await window.request(wondering)]).toEqual(requests);
-    await expect.poll(() => window.row(streaming)).toMatchObject({ state: 'working', badge: 'Task' });
+    await expect.poll(() => window.row(streaming)).toMatchObject({ state: 'working', taskId: 'task:test' });
     fixture.model.release('reload');
     await window.source.reply(requests[0], { kind: 'allow' });
     await window.source.reply(requests[1], { kind: 'answer', answers: [['Red']] });

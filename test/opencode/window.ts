@@ -4,7 +4,7 @@ import { OpenCodeSource } from '../../src/sources/opencode/index.ts';
 import { createHost } from '../rig/host.ts';
 import { script } from '../rig/script.ts';
 
-/** What one editor window has of OpenCode, with a record of every state that it was shown. */
+/** What one engine has of OpenCode, with a record of every state that it was shown. */
 export function openWindow(sandbox, options) {
   const host = createHost(sandbox);
   const { store } = host;
@@ -45,6 +45,7 @@ export function openWindow(sandbox, options) {
         title: 'Test',
         access: 'edit',
         kind: 'task',
+        taskId: settings.kind === 'conversation' ? undefined : 'task:test',
         ...settings,
       });
       await source.send(session, script(...steps));

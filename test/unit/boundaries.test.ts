@@ -5,22 +5,32 @@ import { expect, it, onTestFinished } from 'vitest';
 import { createSandbox, PROJECT_ROOT } from '../rig/sandbox.ts';
 
 const CROSSINGS = {
-  'src/core/editor.ts': 'vscode',
-  'src/core/io.ts': 'node:fs',
-  'src/sources/source.ts': '../sources/blank.ts',
+  'src/common/model.ts': '../model/store.ts',
+  'src/model/editor.ts': 'vscode',
+  'src/model/io.ts': 'node:fs',
+  'src/model/source.ts': '../sources/source.ts',
   'src/sources/hrack/editor.ts': 'vscode',
-  'src/tasks/view.ts': '../editor/inert.ts',
+  'src/changes/source.ts': '../sources/edits.ts',
+  'src/tasks/view.ts': '../editor/ui/escape-text.ts',
+  'src/engine/client.ts': '../client/connect.ts',
+  'src/cli/queue.ts': '../tasks/queue.ts',
   'src/editor/sdk.ts': '@opencode-ai/sdk/v2/client',
+  'src/editor/tasks/queue.ts': '../../tasks/queue.ts',
   'src/editor/wire.ts': '../sources/hrack/protocol.ts',
-  'src/webview/source.ts': '../sources/blank.ts',
+  'src/webview/source.ts': '../sources/source.ts',
+};
+const CYCLE = {
+  'src/model/hen.ts': "import type { Egg } from './egg.ts';\nexport type Hen = Egg[];\n",
+  'src/model/egg.ts': "import type { Hen } from './hen.ts';\nexport type Egg = Hen[];\n",
 };
 
-it('has the linter refuse every import that crosses a boundary', async () => {
+it('has the linter refuse every import that crosses a boundary, and a cycle even of types', async () => {
   const sandbox = createSandbox();
   onTestFinished(sandbox.remove);
   const files = Object.entries(CROSSINGS).map(([file, module]) => [file, `export { a } from '${module}';\n`]);
   const cwd = sandbox.folder('project', {
     ...Object.fromEntries(files),
+    ...CYCLE,
     'biome.json': readFileSync(join(PROJECT_ROOT, 'biome.json')),
     '.gitignore': 'dist',
   });
@@ -30,4 +40,5 @@ it('has the linter refuse every import that crosses a boundary', async () => {
     .matchAll(/noRestrictedImports,file=(?:.*project\/)?([^,]+)/g)
     .map(([, file]) => file);
   expect([...refused].sort()).toEqual(Object.keys(CROSSINGS).sort());
+  expect(stdout.match(/noImportCycles/g)).toHaveLength(2);
 });

@@ -4,6 +4,7 @@ import { onTestFinished } from 'vitest';
 import { utf8 } from '../../src/changes/bytes.ts';
 import { ChangeTracker } from '../../src/changes/change-tracker.ts';
 import { SourceStore } from '../../src/model/source-store.ts';
+import { textReadBy } from '../../src/sources/edits.ts';
 import { advanceCall, beginCall } from '../../src/sources/tool-call.ts';
 import { createSandbox } from '../rig/sandbox.ts';
 import { session as sessionOf } from './model-fixtures.ts';
@@ -28,6 +29,8 @@ export function watchChanges({ store, storage }, source, unsaved = new Map()) {
     },
     encodingOf: async (path) => encodings.get(basename(path)) ?? 'utf8',
     isTrusted: () => true,
+    journalIdOf: () => undefined,
+    textReadBy,
     buffers: {
       outdatedBase: async (path) => outdatedBases.get(path),
       read: async (path) => unsaved.get(path),
@@ -42,8 +45,8 @@ export function watchChanges({ store, storage }, source, unsaved = new Map()) {
     redo: ({ id }, options = {}) => changes.change(id, (edits) => edits.redo(options)),
     side: ({ id }, path, side) => changes.read(id, (diffs) => diffs.side({ path }, side, true)),
     async files({ id }) {
-      await store.changes.upToDate;
-      return store.changes.of(id)?.files ?? [];
+      await changes.whenCurrent();
+      return store.summaries.get(id)?.files ?? [];
     },
   };
 }
@@ -56,7 +59,7 @@ export const putBytes = (path, bytes) =>
 let calls = 0;
 
 /** Feeds the store one turn, as a source would. `work` gets a function that makes a tool call. */
-async function playTurn(store, session, work) {
+async function playTurn({ store, changes }, session, work) {
   const head = { id: `turn-${++calls}`, startedAt: Date.now() };
   const transcript = store.transcript(session.id);
   store.putSession({ ...session, state: 'working' });
@@ -75,7 +78,7 @@ async function playTurn(store, session, work) {
   });
   transcript.apply({ type: 'turn', head: { ...head, outcome: 'done' } });
   store.putSession({ ...session, state: 'done' });
-  await store.changes.upToDate;
+  await changes.whenCurrent();
   return head.id;
 }
 
@@ -87,10 +90,11 @@ export function useFixture(files = {}) {
   const [store, unsaved] = [new SourceStore(), new Map()];
   const session = sessionOf('one', { folder });
   const at = (name) => join(folder, name);
+  const watching = watchChanges({ store, storage }, undefined, unsaved);
   return {
-    ...watchChanges({ store, storage }, undefined, unsaved),
+    ...watching,
     ...{ store, storage, session, unsaved, at },
-    turn: (work, of = session) => playTurn(store, of, work),
+    turn: (work, of = session) => playTurn({ store, ...watching }, of, work),
     edit: (call, filePath, oldString, newString) =>
       call('edit', { filePath, oldString, newString }, (put) =>
         put(filePath, bytesAt(at(filePath)).replace(oldString, newString)),

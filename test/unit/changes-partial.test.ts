@@ -27,7 +27,7 @@ describe('after one hunk is undone', () => {
   it('counts what is left, for the turn too, in a later window too, and all again after a redo', async () => {
     const { undo, redo, files, session, path, store, storage, turnId } = await useEdited();
     await undo(session, { path, line: 2 });
-    expect(counts(store.changes.of(session.id).turns[turnId])).toEqual(['applied +2 -2']);
+    expect(counts(store.summaries.get(session.id).turns[turnId])).toEqual(['applied +2 -2']);
     const later = watchChanges({ store: new SourceStore(), storage });
     await later.undo(session, { path, line: 8 });
     expect(counts(await later.files(session))).toEqual(['applied +1 -1']);

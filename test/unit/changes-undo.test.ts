@@ -95,7 +95,7 @@ it('keeps every user edit or reports a conflict, and redo takes undo back exactl
             for (const line of added) typed.add(line);
             for (const line of removed) removedByUser.add(line);
           } else write(call, name, lines.join(''));
-          await fixture.store.changes.upToDate;
+          await fixture.changes.whenCurrent();
         }
       }, session);
 

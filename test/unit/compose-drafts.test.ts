@@ -36,7 +36,7 @@ function openWindow(memory = createMemory()) {
   setState('idle');
   const drafts = new Drafts(memory, store);
   const source = { send: vi.fn(async () => {}) };
-  const outbox = new Outbox(store, { of: async () => source }, drafts);
+  const outbox = new Outbox(store, (...args) => source.send(...args), drafts);
   return {
     ...{ memory, store, drafts, source, outbox, setState },
     chips: () => chipsOf(drafts.view(ID)),
@@ -289,4 +289,18 @@ describe('what the first release stored', () => {
     saveInstruction(memory, undefined);
     expect(loadInstruction(memory)).toEqual({ text: '' });
   });
+});
+
+it('moves the draft that release 0.1 kept under a task’s session to the task, beside any that it has', () => {
+  const [store, memory] = [new Store(), new Map()];
+  const drafts = new Drafts(
+    { get: (key) => memory.get(key), update: (key, value) => memory.set(key, value) },
+    store,
+  );
+  drafts.update('opencode:ses_1', { text: 'Saved', images: ['a.png'] });
+  drafts.update('task:1', { text: 'Typed' });
+  store.putSession(session('task:1', { source: 'task', formerId: 'opencode:ses_1' }));
+  expect(memory.get('drafts.v2')).toMatchObject([
+    { sessionId: 'task:1', text: 'Saved\n\nTyped', images: ['a.png'] },
+  ]);
 });

@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { outline } from '../../src/model/outline.ts';
-import { Store } from '../../src/model/store.ts';
+import { SourceStore } from '../../src/model/source-store.ts';
 import { permission, session } from './model-fixtures.ts';
 
 function storeWith(...sessions) {
-  const store = new Store();
+  const store = new SourceStore();
   for (const each of sessions) store.putSession(each);
   return store;
 }
@@ -24,14 +24,12 @@ describe('the store', () => {
     expect(store.requests).toEqual([]);
   });
 
-  it('leads from a placeholder to the session that took its place', () => {
-    const store = new Store();
-    for (const id of ['task', 'real']) store.putSession(session(id));
-    store.replaceSession('task', session('real'));
-    expect([store.session('task'), store.sessionOrSuccessor('task').id]).toEqual([undefined, 'real']);
-    expect(store.firstIdOf('real')).toBe('task');
-    store.putSession(session('task'));
-    expect(store.firstIdOf('real')).toBe('real');
+  it('tells whatever showed a new session of the real one that takes its place', () => {
+    const store = storeWith(session('new'), session('real'));
+    const heard = [];
+    store.onSession(({ before, after }) => heard.push([before.id, after.id]));
+    store.replaceSession('new', session('real'));
+    expect([heard, store.sessions.length]).toEqual([[['new', 'real']], 1]);
   });
 
   it('says nothing when a source repeats itself', () => {
@@ -48,7 +46,7 @@ describe('the store', () => {
 
   it('forgets old transcripts, but never one that is shown or running', () => {
     const store = storeWith(session('running', { state: 'working' }));
-    store.view('shown');
+    store.retainTranscript('shown');
     const [running, shown, old] = ['running', 'shown', 'old'].map((id) => store.transcript(id));
     for (let index = 0; index < 100; index++) store.transcript(`later-${index}`);
     expect(store.transcript('running')).toBe(running);

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
+import { ManagedServer } from '../../src/sources/opencode/connection/managed-server.ts';
 import { executablesFor, findProgram } from '../../src/sources/opencode/connection/program.ts';
 import { OpenCodeSource } from '../../src/sources/opencode/index.ts';
 import { createHost } from '../rig/host.ts';
@@ -76,7 +77,7 @@ describe('a server URL', () => {
       path: () => undefined,
       serverUrl: () => serverUrl,
       serverPassword: async () => undefined,
-      keeperScript: '',
+      managedServer: new ManagedServer(host.storage, host.log),
     };
     const source = new OpenCodeSource(createHost(sandbox), options);
     onTestFinished(() => source.dispose());

@@ -3,7 +3,7 @@ import { parseSync } from 'rolldown/utils';
 
 /** Their text is for a model, a shell, a terminal or a bug report, and stays in English. */
 const ENGLISH_FILES =
-  /(install|diagnose|agent-texts|compose\/prompt|shell-guard|shell-line|authorization|keeper\/(main|sweep))\.ts$/;
+  /(cli\/[\w-]+|diagnose|agent-texts|compose\/prompt|shell-guard|shell-line|authorization)\.ts$/;
 const ENGLISH_FUNCTIONS = ['diagnose', 'reportOf', 'changesSince'];
 /** Names of products, and OpenCode's own words, which are the same in every language. */
 const NAMES =
@@ -35,9 +35,7 @@ export function textsInSource() {
       if (!(node instanceof Object) || isUnread(node, source)) return;
       const isMarked = node.type === 'TemplateLiteral' && parent.tag?.name === 't';
       const text = node.type === 'TemplateLiteral' ? numbered(node) : node.value?.trim?.();
-      const isRemark =
-        node.type === 'Literal' && /\.catch\(\(\) =>\s*$/.test(source.slice(node.start - 30, node.start));
-      const isShown = node.type === 'JSXText' ? /[a-z]/.test(text) : text && !isRemark && isProse(text);
+      const isShown = node.type === 'JSXText' ? /[a-z]/.test(text) : text && isProse(text);
       if (isMarked || (isShown && !isEnglish)) yield { file, text, isMarked, node, parent };
       for (const child of Object.values(node).flat()) yield* textsIn(child, node);
     }

@@ -1,14 +1,27 @@
 import { expect, it } from 'vitest';
-import { profileNames } from '../../src/model/profiles.ts';
-import { profileNamed } from '../../src/tasks/profiles.ts';
+import { profileNames, resolveProfile } from '../../src/model/profiles.ts';
+import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 
-const settings = (more) => ({
-  own: [],
-  shared: [],
-  access: 'edit',
-  ceiling: 'opencode',
-  timeoutMinutes: 30,
-  ...more,
+const settings = ({ own = [], shared = [], ceiling = 'opencode' } = {}) => ({
+  user: { ...DEFAULT_SETTINGS, profiles: own },
+  folder: { profiles: shared.flat(), ceiling },
+});
+
+const profileNamed = (all, profile, more) => resolveProfile(all, { profile, caller: 'user', ...more });
+
+it.each([
+  [{ caller: 'user', access: 'opencode' }, 'opencode'],
+  [{ caller: 'user', profile: 'free', atMost: 'read' }, 'read'],
+  [{ caller: 'agent', access: 'opencode' }, 'edit'],
+  [{ caller: 'agent', profile: 'free' }, 'edit'],
+  [{ caller: 'agent', profile: 'careful', access: 'edit' }, 'read'],
+  [{ caller: 'agent', access: 'ask' }, 'ask'],
+])('settles %o as %s', (request, access) => {
+  const own = [
+    { name: 'free', access: 'opencode' },
+    { name: 'careful', access: 'read' },
+  ];
+  expect(resolveProfile(settings({ own }), request).access).toBe(access);
 });
 
 it('takes what a profile leaves out from the settings', () => {

@@ -17,9 +17,9 @@ async function service(format, ...replies) {
   const stop = () => server.close().closeAllConnections();
   onTestFinished(stop);
   const url = `http://127.0.0.1:${server.address().port}/secret-token`;
-  const secret = async () => JSON.stringify({ version: 1, format, url });
+  const target = () => ({ version: 1, format, url });
   const gaps = () => posts.slice(1).map(({ at }, index) => at - posts[index].at);
-  return { posts, logged, stop, gaps, webhook: new Webhook(secret, { warn: (line) => logged.push(line) }) };
+  return { posts, logged, stop, gaps, webhook: new Webhook(target, { warn: (line) => logged.push(line) }) };
 }
 
 it('pings nobody on Discord, stays within its limit, and waits as long as it asks', async () => {
