@@ -136,6 +136,12 @@ export class HrackSource implements Source {
     await this.#tabs.get(session.id)?.loadTurns();
   }
 
+  /** Reads the saved turns again, for when files have been added to them. */
+  async restoreTurns(): Promise<void> {
+    await this.#tabs.applied;
+    await Promise.all(this.#tabs.tabs.map((tab) => tab.restoreTurns()));
+  }
+
   async send(session: Session, text: string): Promise<void> {
     await this.#tabOf(session).send(text);
   }

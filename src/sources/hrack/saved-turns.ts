@@ -9,7 +9,9 @@ import { fileNameOf } from '../../platform/file-name.ts';
 import { pathsIn } from '../../platform/files.ts';
 import { parseJson, readChecked, writePrivate } from '../../platform/json.ts';
 import { advanceCall, beginCall } from '../tool-call.ts';
+import { UNSEEN } from './endings.ts';
 import { textIn } from './parts.ts';
+import { KEPT_TURNS } from './turn-log.ts';
 
 const MAX_BYTES = 2 * 1024 * 1024;
 const DAY = 24 * 60 * 60_000;
@@ -64,7 +66,7 @@ export class SavedTurns {
     this.#log = log;
   }
 
-  /** Release 0.1 kept a copy for each window. This takes the newest, with the prompts that only their senders knew. */
+  /** Release 0.1 kept a copy for each window. This takes the newest, with what only the others knew. */
   async load(sessionId: string): Promise<Turn[]> {
     const folder = this.#folderOf(sessionId);
     const files = (await pathsIn(folder)).filter((file) => file.endsWith('.json'));
@@ -77,7 +79,7 @@ export class SavedTurns {
     );
     const copies = read.flatMap((copy) => copy ?? []).sort((a, b) => b.savedAt - a.savedAt);
     const [newest = [], ...others] = copies.map((copy) => copy.turns);
-    return others.reduce<Turn[]>(withPromptsOf, newest);
+    return others.reduce<Turn[]>((turns, other) => withEarlier(withPromptsOf(turns, other), other), newest);
   }
 
   save(sessionId: string, turns: readonly Turn[]): void {
@@ -135,6 +137,27 @@ function newestThatFit(turns: readonly object[]): object[] {
     return room >= 0;
   };
   return turns.toReversed().filter(fits).reverse();
+}
+
+/** Adds the turns that another observer saw before these began. Its last may be the first of these, seen late. */
+export function withEarlier(turns: readonly Turn[], other: readonly Turn[]): Turn[] {
+  const [first, ...rest] = turns;
+  if (!first) return [...other];
+  const earlier = other.filter(({ id, startedAt }) => id !== first.id && startedAt < first.startedAt);
+  const last = earlier.at(-1);
+  const twin = last && isSameTurn(last, first) ? earlier.pop() : undefined;
+  return [
+    ...earlier.map((turn) => (turn.outcome ? turn : { ...turn, ...UNSEEN })),
+    twin ? { ...first, prompt: first.prompt ?? twin.prompt } : first,
+    ...rest,
+  ].slice(-KEPT_TURNS);
+}
+
+function isSameTurn(early: Turn, late: Turn): boolean {
+  // Only its sender knows a prompt, and knows when the turn began.
+  if (late.prompt && (early.prompt || late.startedAt - early.startedAt > SAME_TURN_WITHIN)) return false;
+  const [a, b] = [textIn(early.parts), textIn(late.parts)];
+  return early.outcome ? a === b : a.startsWith(b) || b.startsWith(a);
 }
 
 function withPromptsOf(turns: readonly Turn[], other: readonly Turn[]): Turn[] {

@@ -12,7 +12,7 @@ import { BridgeError } from './errors.ts';
 import type { Machine } from './install-paths.ts';
 import type { TabInfo, WatchEvent } from './protocol.ts';
 import { askingSessionOf } from './requests.ts';
-import type { SavedTurns } from './saved-turns.ts';
+import { type SavedTurns, withEarlier } from './saved-turns.ts';
 import { SendQueue } from './send-queue.ts';
 import { TabRequest } from './tab-request.ts';
 import type { Timings } from './timings.ts';
@@ -114,6 +114,16 @@ export class Tab {
   async loadTurns(): Promise<void> {
     const turns = await this.knownTurns();
     this.#context.store.transcript(this.id).apply({ type: 'page', turns, hasOlder: false });
+  }
+
+  /** For saved turns that have arrived since the tab was first listed. */
+  restoreTurns(): Promise<void> {
+    const { store, history } = this.#context;
+    return this.#apply(async () => {
+      const saved = await history.load(this.sessionId);
+      this.#log.restore(withEarlier(this.#log.turns, saved));
+      store.transcript(this.id).apply({ type: 'page', turns: this.#log.turns });
+    });
   }
 
   close(): void {

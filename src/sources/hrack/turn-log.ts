@@ -18,7 +18,7 @@ import { isUnfinished, mayLackTools, notice, textIn, toolsIn, withDelta, withWho
 import type { Delta, TabInfo } from './protocol.ts';
 import { wentToShell } from './shell-mode.ts';
 
-const KEPT_TURNS = 50;
+export const KEPT_TURNS = 50;
 
 const MIXED = t`This text may begin with the answer to the turn before.`;
 const CACHED = t`Patchbay did not see this turn. It comes from HRack's cache and may not be the tab's newest.`;
@@ -146,6 +146,11 @@ export class TurnLog {
     this.#endedUnheard = turn.id;
     this.#withheld = NOTHING;
     this.#startsOver = false;
+  }
+
+  /** For turns that were saved elsewhere. None of them is news. */
+  restore(turns: readonly Turn[]): void {
+    this.#turns = [...turns];
   }
 
   /** Shows HRack's cached last turn where nothing better is known. */
