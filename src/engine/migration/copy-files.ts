@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, rm, stat } from 'node:fs/promises';
+import { mkdir, readFile, rm, stat, utimes } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import * as z from 'zod/mini';
 import { writeAtomic } from '../../platform/atomic-write.ts';
@@ -17,10 +17,11 @@ const Installations = z.object({ version: z.literal(1), runtimes: z.record(z.str
 /**
  * Copies the journals of edits and HRack's turns, whose formats have not changed. Several editors' files merge,
  * since each record is a file of its own. A window of the first release that is still open keeps using the originals.
+ * Resolves to whether there was anything new.
  */
-export async function copyFiles(storage: string, home: string): Promise<void> {
+export async function copyFiles(storage: string, home: string): Promise<boolean> {
   const old = firstReleasePaths(storage);
-  if (![old.changes, old.hrack].some((path) => existsSync(path))) return;
+  if (![old.changes, old.hrack].some((path) => existsSync(path))) return false;
   const startedAt = Date.now();
   // A file that was copied once may since have been removed, as the record of an undo is by its redo.
   const since = (await readChecked(old.copiedUntil, z.number())) ?? 0;
@@ -37,6 +38,7 @@ export async function copyFiles(storage: string, home: string): Promise<void> {
     for (const path of [old.changes, old.hrack, old.windows, old.copiedUntil])
       await rm(path, { recursive: true, force: true });
   }
+  return copied > 0;
 }
 
 /** Resolves to how many files it copied. */
@@ -49,23 +51,27 @@ async function copyFolders(from: string, to: string, since: number): Promise<num
       (a, b) => Number(basename(a).includes('.')) - Number(basename(b).includes('.')),
     );
     for (const file of files) {
-      const changedAt = (await stat(file).catch(unlessAbsent))?.ctimeMs ?? 0;
       const copy = join(target, basename(file));
-      // File times are coarser than the clock. Only a summary and HRack's turns are ever rewritten.
-      const isNew = existsSync(copy) ? since > 0 && changedAt > since : changedAt > since - 50;
+      const changedAt = await changeTimeOf(file);
+      // Only a summary and HRack's turns are ever rewritten. File times are coarser than the clock.
+      const isNew = changedAt > (existsSync(copy) ? (await changeTimeOf(copy)) + 1 : Math.max(since - 50, 0));
       const data = isNew ? await readFile(file).catch(unlessAbsent) : undefined;
       if (!data) continue;
       await mkdir(target, { recursive: true, mode: 0o700 });
       await writeAtomic(copy, data);
+      await utimes(copy, new Date(), new Date(changedAt));
       copied++;
     }
   }
   return copied;
 }
 
+/** Zero for a file that has gone. */
+const changeTimeOf = async (file: string) => (await stat(file).catch(unlessAbsent))?.mtimeMs ?? 0;
+
 async function mergeInstallations(from: string, to: string, since: number): Promise<void> {
   const old = await readChecked(from, Installations);
-  if (!old || (await stat(from)).ctimeMs < since) return;
+  if (!old || (await changeTimeOf(from)) < since) return;
   await writePrivate(to, {
     ...old,
     runtimes: { ...old.runtimes, ...(await readChecked(to, Installations))?.runtimes },
@@ -75,8 +81,7 @@ async function mergeInstallations(from: string, to: string, since: number): Prom
 /** Each window had a file named after its process. */
 async function hasOpenWindow(windows: string): Promise<boolean> {
   for (const file of await pathsIn(windows)) {
-    const writtenAt = (await stat(file).catch(unlessAbsent))?.mtimeMs ?? 0;
-    if (!isBeforeBoot(writtenAt) && isRunning(Number(basename(file)))) return true;
+    if (!isBeforeBoot(await changeTimeOf(file)) && isRunning(Number(basename(file)))) return true;
   }
   return false;
 }

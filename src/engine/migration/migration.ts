@@ -15,6 +15,7 @@ import type { TaskQueue } from '../../tasks/queue.ts';
 import { setAsideDamaged } from '../../tasks/task-files.ts';
 import type { TaskStore } from '../../tasks/task-store.ts';
 import type { SecretStore } from '../secret-store.ts';
+import type { Sources } from '../sources.ts';
 import { copyFiles } from './copy-files.ts';
 import { connectToWindow, holdKeeper } from './first-processes.ts';
 import { firstReleasePaths, taskFilesIn } from './first-release.ts';
@@ -27,6 +28,7 @@ interface MigrationHost {
   readonly queue: TaskQueue;
   readonly changes: ChangeTracker;
   readonly secrets: SecretStore;
+  readonly sources: Sources;
   report(error: UserError): void;
 }
 
@@ -45,16 +47,15 @@ export class Migration {
   }
 
   run(storage: string, user: UserSettings): Promise<void> {
-    const { home, store, changes, report } = this.#host;
     return this.#runs.add(async () => {
       if (this.#isClosed) return;
       try {
-        await copyFiles(storage, home);
-        for (const { id, parentId } of store.sessions)
-          if (!parentId && !store.summaries.has(id)) changes.restoreSummary(id);
-        await this.#takeTasks(storage, user);
+        // A window writes until it goes, so its files are copied only once its tasks are claimed.
+        const claimed = await this.#claimTasks(storage, () => void this.run(storage, user));
+        if (await copyFiles(storage, this.#host.home)) await this.#showCopies();
+        await this.#takeTasks(claimed, storage, user);
       } catch (error) {
-        report(
+        this.#host.report(
           new UserError(
             t`Patchbay could not take over the last release’s data, and will try again. ${messageOf(error)}`,
           ),
@@ -69,45 +70,68 @@ export class Migration {
     for (const socket of this.#connections.values()) socket.destroy();
   }
 
-  async #takeTasks(storage: string, user: UserSettings): Promise<void> {
+  /** An open window keeps its tasks. Any other's are claimed by a rename, which only one claimant can win. */
+  async #claimTasks(storage: string, onMore: () => void): Promise<string[]> {
+    const list = () => taskFilesIn(firstReleasePaths(storage).tasks);
+    const windowOf = (file: string) => basename(file).split('.')[0] ?? '';
+    const gone = new Set<string>();
+    const open = new Set<string>();
+    // Each round sees what a window wrote just before it went, and what another window won meanwhile.
+    for (let files = await list(); ; files = await list()) {
+      const unclaimed = files.filter((file) => !isClaimed(file) && !open.has(windowOf(file)));
+      if (unclaimed.length === 0) return files.filter(isClaimed);
+      for (const file of unclaimed) {
+        const window = windowOf(file);
+        if (!gone.has(window) && !open.has(window))
+          ((await this.#watchWindow(window, onMore)) ? open : gone).add(window);
+        if (gone.has(window)) await rename(file, `${file}.taken`).catch(unlessAbsent);
+      }
+    }
+  }
+
+  /** Resolves to whether it is open. */
+  async #watchWindow(name: string, onGone: () => void): Promise<boolean> {
+    if (this.#connections.has(name)) return true;
+    const socket = await connectToWindow(name);
+    if (!socket) return false;
+    this.#connections.set(name, socket);
+    socket.on('close', () => this.#connections.delete(name) && onGone());
+    return true;
+  }
+
+  /** The sources may have listed a session before its files arrived. */
+  async #showCopies(): Promise<void> {
+    const { store, changes, sources } = this.#host;
+    for (const { id, parentId } of store.sessions) if (!parentId) changes.restoreSummary(id);
+    await sources.hrack.restoreTurns();
+  }
+
+  async #takeTasks(files: readonly string[], storage: string, user: UserSettings): Promise<void> {
     const { tasks, queue } = this.#host;
-    const paths = firstReleasePaths(storage);
     const taken: { file: string; task: Task }[] = [];
-    for (const file of await taskFilesIn(paths.tasks)) {
-      const mine = file.endsWith('.taken')
-        ? file
-        : await this.#claim(file, () => void this.run(storage, user));
-      const first = mine && (await this.#read(mine));
-      if (mine && first) taken.push({ file: mine, task: await this.#withTurnId(fromFirstTask(first, user)) });
+    for (const file of files) {
+      const first = await this.#read(file);
+      if (first) taken.push({ file, task: await this.#withTurnId(fromFirstTask(first, user)) });
     }
     const isOnServer = (task: Task) => runOf(task).state === 'working' && runOf(task).sessionId !== undefined;
     const mayNeedKeeper = [...tasks.active, ...taken.map(({ task }) => task)].some(isOnServer);
     const keeperUrl =
-      mayNeedKeeper && !user.server.serverUrl ? await this.#holdKeeper(paths.keeper) : undefined;
+      mayNeedKeeper && !user.server.serverUrl
+        ? await this.#holdKeeper(firstReleasePaths(storage).keeper)
+        : undefined;
 
-    // All at once, so that the queue never sees a task without those that it has to wait for.
-    const saving = taken.map(async ({ file, task }) => {
-      const known = tasks.get(task.id);
-      await tasks.put(
-        known ?? (keeperUrl && isOnServer(task) ? { ...task, server: { serverUrl: keeperUrl } } : task),
-      );
-      await rm(file, { force: true });
-    });
-    if (keeperUrl) this.#keepers.add(keeperUrl);
-    this.#releaseKeepers();
-    if (taken.length > 0) queue.recover();
-    await Promise.all(saving);
-  }
-
-  /** An open window keeps its tasks. Any other's are claimed by a rename, which only one claimant can win. */
-  async #claim(file: string, onWindowGone: () => void): Promise<string | undefined> {
-    const [window = ''] = basename(file).split('.');
-    if (this.#connections.has(window)) return undefined;
-    const socket = await connectToWindow(window);
-    if (!socket) return rename(file, `${file}.taken`).then(() => `${file}.taken`, unlessAbsent);
-    this.#connections.set(window, socket);
-    socket.on('close', () => this.#connections.delete(window) && onWindowGone());
-    return undefined;
+    try {
+      // One by one, so that no engine, this or the next, sees a task without those that it has to wait for.
+      for (const { file, task } of inQueueOrder(taken)) {
+        const server = keeperUrl && isOnServer(task) ? { serverUrl: keeperUrl } : task.server;
+        await tasks.put(tasks.get(task.id) ?? { ...task, server });
+        await rm(file, { force: true });
+      }
+    } finally {
+      if (keeperUrl) this.#keepers.add(keeperUrl);
+      this.#releaseKeepers();
+      if (taken.length > 0) queue.recover();
+    }
   }
 
   async #read(file: string): Promise<FirstTask | undefined> {
@@ -139,4 +163,17 @@ export class Migration {
       this.#connections.get(url)?.destroy();
     }
   }
+}
+
+const isClaimed = (file: string) => file.endsWith('.taken');
+
+/** Those that have begun, and then the queued ones by rank, each behind the one that it is to run after. */
+function inQueueOrder<T extends { task: Task }>(taken: readonly T[]): T[] {
+  const isQueued = ({ task }: T) => Number(runOf(task).state === 'queued');
+  const left = new Set(taken.toSorted((a, b) => isQueued(a) - isQueued(b) || a.task.rank - b.task.rank));
+  const withFirst = (each?: T): T[] =>
+    each && left.delete(each)
+      ? [...withFirst(taken.find(({ task }) => task.id === each.task.after)), each]
+      : [];
+  return [...left].flatMap(withFirst);
 }
