@@ -3,6 +3,7 @@ import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
 import { findProgram } from '../src/sources/opencode/connection/program.ts';
+import { cliOn } from '../test/rig/cli.ts';
 import { startCodeServer, writeSettings } from '../test/rig/editor/code-server.ts';
 import { obtainDesktop } from '../test/rig/editor/obtain.ts';
 import { createSandbox, PROJECT_ROOT } from '../test/rig/sandbox.ts';
@@ -13,8 +14,9 @@ import { SAMPLE_PROJECT } from './demo/project.ts';
 const PATH = process.env.PATH?.split(delimiter)
   .filter((place) => !place.includes('node_modules'))
   .join(delimiter);
-const usersEnv = { ...process.env, PATH };
 const sandbox = createSandbox();
+// An engine of its own, so that this build does not replace the one that runs the user's tasks.
+const usersEnv = { ...process.env, PATH, PATCHBAY_HOME: sandbox.env.PATCHBAY_HOME };
 const folder = sandbox.folder('sample', SAMPLE_PROJECT);
 const interrupted = new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
 
@@ -60,6 +62,7 @@ try {
   const desktop = (await which('code', { path: PATH, nothrow: true })) ?? (await obtainDesktop());
   await (desktop ? openOnDesktop(desktop, stage) : openInBrowser(stage));
 } finally {
+  await cliOn(sandbox, folder).run(['engine', 'stop']);
   await stage.end?.();
   sandbox.remove();
 }

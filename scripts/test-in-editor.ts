@@ -5,6 +5,7 @@ import { startCodeServer, writeSettings } from '../test/rig/editor/code-server.t
 import { obtainDesktop } from '../test/rig/editor/obtain.ts';
 import { launchBrowser } from '../test/rig/editor/workbench.ts';
 import { startModel } from '../test/rig/model.ts';
+import { kill, processesOf } from '../test/rig/processes.ts';
 import { createSandbox, OPENCODE, PROJECT_ROOT } from '../test/rig/sandbox.ts';
 
 const TIMEOUT_MS = 180_000;
@@ -65,5 +66,6 @@ try {
   process.exitCode = await (desktop ? runOnDesktop(desktop) : runInCodeServer());
 } finally {
   model.stop();
+  kill(processesOf(sandbox));
   sandbox.remove();
 }

@@ -1,3 +1,6 @@
+// First, because the constants of other modules are translated as they load.
+import './editor/language.ts';
+import * as vscode from 'vscode';
 import { Drafts } from './compose/drafts.ts';
 import { Review } from './editor/changes/index.ts';
 import { TypingBases } from './editor/changes/typing-bases.ts';
@@ -16,8 +19,6 @@ import { createApi } from './editor/tasks/api.ts';
 import { registerTasks } from './editor/tasks/index.ts';
 import { ReadOnlyDocuments } from './editor/ui/read-only-documents.ts';
 import { LastEditor } from './editor/workspace/last-editor.ts';
-import './editor/language.ts';
-import * as vscode from 'vscode';
 
 export function activate(context: vscode.ExtensionContext): Api {
   const log = vscode.window.createOutputChannel('Patchbay', { log: true });

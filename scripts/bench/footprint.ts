@@ -29,7 +29,11 @@ export async function benchFootprint(): Promise<void> {
     '% of a core',
     ...(await Promise.all([idlePercent(setup), idlePercent(without)])),
   );
-  report('Processes started by an idle window', '', setup.processes(/opencode\.exe|keeper|hrack/).length);
+  report(
+    'Processes started by an idle window',
+    '',
+    setup.processes(/opencode\.exe|engine\.cjs|hrack/).length,
+  );
   await without.clear();
 
   const [ours, empty]: [number[], number[]] = [[], []];

@@ -1,4 +1,4 @@
-import { globSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createVSIX } from '@vscode/vsce';
@@ -67,10 +67,8 @@ export async function addressOf({
   baseline,
   window,
 }: BenchSetup): Promise<Address> {
-  const record =
-    generation === 1 ? 'editor/data/**/keeper/*.json' : 'home/.local/state/opencode/service.json';
-  const [file = ''] = globSync(`${sandbox.root}/${record}`);
-  const { password } = JSON.parse(readFileSync(file, 'utf8'));
+  const record = generation === 1 ? 'home/patchbay/server.json' : 'home/.local/state/opencode/service.json';
+  const { password } = JSON.parse(readFileSync(`${sandbox.root}/${record}`, 'utf8'));
   await baseline('run', 'patchbay.diagnose');
   const shown = window.page.locator('.view-line', { hasText: /Connected.to/ });
   const line = await shown.innerText();

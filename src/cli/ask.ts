@@ -47,12 +47,7 @@ async function askQuestions({ questions }: QuestionRequest, ask: Ask): Promise<R
     if (questions.length > 1) printProgress(indented([question.text, ...optionsOf(question)].join('\n')));
     let text = '';
     while (!text) text = await ask(`${question.multiple ? 'Numbers' : 'A number'}, or your own answer: `);
-    const numbered = text
-      .split(/[\s,]+/)
-      .map((word) => (/^\d+$/.test(word) ? question.options[Number(word) - 1]?.label : undefined));
-    const isNumbers =
-      numbered.every((label) => label !== undefined) && (question.multiple || numbered.length === 1);
-    answers.push(isNumbers ? numbered : choicesIn(question, text));
+    answers.push(choicesIn(question, text));
   }
   return { kind: 'answer', answers };
 }

@@ -73,11 +73,13 @@ export async function reply(
   if (state === 'queued' && detail) printProgress(detail);
 }
 
-/** An option's label in any case, or else the user's own words. Several labels can be joined by commas. */
+/** An option's label in any case or its number, or else the user's own words. Commas join several. */
 export function choicesIn({ options, multiple }: Question, text: string): string[] {
   const labelOf = (word: string) =>
-    options.find(({ label }) => label.toLowerCase() === word.trim().toLowerCase())?.label;
-  const labels = (multiple && !labelOf(text) ? text.split(',') : [text]).map(labelOf);
+    options.find(({ label }) => label.toLowerCase() === word.trim().toLowerCase())?.label ??
+    (/^\s*\d+\s*$/.test(word) ? options[Number(word) - 1]?.label : undefined);
+  const separator = /^[\d\s,]+$/.test(text) ? /[\s,]+/ : ',';
+  const labels = (multiple && !labelOf(text) ? text.trim().split(separator) : [text]).map(labelOf);
   return labels.every((label) => label !== undefined) ? labels : [text.trim()].filter(Boolean);
 }
 

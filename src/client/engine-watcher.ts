@@ -101,10 +101,12 @@ export class EngineWatcher extends DisposableStore {
     const { home, storage, folders } = this.#options;
     this.#hasSavedState = true;
     const trusted = folders();
-    if (!existsSync(homePaths(home).settings)) return trusted !== undefined && hasFirstReleaseData(storage);
+    const needsMigration = trusted !== undefined && hasFirstReleaseData(storage);
+    if (!existsSync(homePaths(home).settings) && this.#client.store.sessions.length === 0)
+      return needsMigration;
     const { readSavedState } = await import('./saved-state.ts');
     const { snapshot, needsEngine } = await readSavedState(home, trusted ?? []);
     if (!this.#client.isConnected) applySnapshot(this.#client.store, snapshot);
-    return needsEngine || (trusted !== undefined && hasFirstReleaseData(storage));
+    return needsEngine || needsMigration;
   }
 }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UserError, Warning } from '../common/errors.ts';
 import { language, t } from '../common/l10n.ts';
 import type { Log } from '../common/log.ts';
+import { isActive } from '../model/session.ts';
 import { runOf } from '../model/task.ts';
 import type { Release } from '../platform/release.ts';
 import type { Method, ParamsOf, ResultOf } from '../protocol/engine.ts';
@@ -81,7 +82,8 @@ export class Engine {
     const { queue, tasks, changes, sources, webhook, settings, log } = this.#parts;
     const briefly = (work: Promise<unknown>) =>
       Promise.race([work, sleep(WIND_DOWN_MS, undefined, { ref: false })]);
-    const endsServer = () => reason !== 'replaced' && !tasks.active.some((task) => runOf(task).sessionId);
+    const endsServer = () =>
+      reason !== 'replaced' && !this.#hasRunningTurn && !tasks.active.some((task) => runOf(task).sessionId);
     log.info(`The engine is closing: ${reason}.`);
     this.#broadcast({ type: 'closing', reason });
     const steps = [
@@ -201,9 +203,14 @@ export class Engine {
     clearTimeout(this.#linger);
     if (this.#clients.size > 0 || queue.hasWork) return;
     this.#linger = setTimeout(
-      () => (tasks.isSaved ? this.close('ended') : this.#review()),
+      () => (tasks.isSaved && !this.#hasRunningTurn ? this.close('ended') : this.#review()),
       this.#options.lingerMs ?? LINGER_MS,
     );
+  }
+
+  /** A conversation is no task, but its edits are recorded too, and it would end with the engine's own server. */
+  get #hasRunningTurn(): boolean {
+    return this.#parts.store.sessions.some(({ source, state }) => source === 'opencode' && isActive(state));
   }
 
   #log(): Log {

@@ -31,7 +31,8 @@ export class Places {
     const others = this.#holders.filter((holder) => holder.id !== id);
     return (
       others.length < this.state.concurrency &&
-      others.filter((each) => each.project === project).length < concurrency
+      others.filter((each) => isInside(each.project, project) || isInside(project, each.project)).length <
+        concurrency
     );
   }
 

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
-import { COMMANDS } from '../../src/editor/commands.ts';
+import { projectSettings } from '../../src/editor/workspace/project-settings.ts';
 import { settings } from '../../src/editor/workspace/settings.ts';
+import { accessOf } from '../../src/model/profiles.ts';
 
 const extension = vscode.extensions.getExtension('patchbay.opencode-patchbay');
 const { contributes } = extension.packageJSON;
@@ -9,20 +10,17 @@ const { contributes } = extension.packageJSON;
 describe('the extension', () => {
   before(() => extension.activate());
 
-  it('has code for exactly the commands of its manifest, and registers them', async () => {
+  it('registers exactly the commands of its manifest', async () => {
     const isOurs = (id) => id.startsWith('patchbay.') && !id.startsWith('patchbay.sessions.');
     const declared = contributes.commands.map(({ command }) => command).sort();
-    assert.deepEqual(
-      Object.keys(COMMANDS)
-        .map((name) => `patchbay.${name}`)
-        .sort(),
-      declared,
-    );
     assert.deepEqual((await vscode.commands.getCommands()).filter(isOurs).sort(), declared);
   });
 
   it('lets a folder narrow the access level, never widen it', () => {
-    const levels = vscode.workspace.workspaceFolders.map(({ name, uri }) => [name, settings.access(uri)]);
+    const levels = vscode.workspace.workspaceFolders.map(({ name, uri }) => [
+      name,
+      accessOf(projectSettings(uri.fsPath)),
+    ]);
     assert.deepEqual(Object.fromEntries(levels), { plain: 'edit', wider: 'edit', narrower: 'read' });
   });
 

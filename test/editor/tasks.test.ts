@@ -52,7 +52,7 @@ describe('delegated selections', () => {
     await vscode.workspace.applyEdit(typing);
     const subject = await codeAsSubject(plain, document, [new vscode.Range(0, 0, 0, 6)]);
     assert.deepEqual([subject.name, subject.files], ['line 1 of book.ipynb, cell 2', [file]]);
-    await saveFiles({ access: 'edit', files: subject.files });
+    await saveFiles(subject.files, { isMerging: () => false });
     assert.match(readFileSync(file, 'utf8'), /b = 23/);
     assert.match(await subject.prompt('Go'), /in book.ipynb, cell 2 .*line 1.*b = 23/s);
   });
@@ -60,7 +60,7 @@ describe('delegated selections', () => {
   it('are followed through typing and through edits on disk, until they are gone', async () => {
     const editor = await open('followed.txt', 'top\n\nmine\n\nbottom\n');
     const { document } = editor;
-    const anchors = new Anchors({ find: (id) => ({ id }) });
+    const anchors = new Anchors({ write() {}, remove() {} });
     const current = async () => {
       const place = await anchors.locate('task');
       return place?.document.getText(place.range);
@@ -89,9 +89,9 @@ describe('a keybinding', () => {
     const editor = await open('bound.txt', 'text');
     editor.selection = new vscode.Selection(0, 0, 0, 4);
     await vscode.commands.executeCommand('patchbay.delegate', { preset: 'explain', profile: 'other' });
-    const records = globSync(`${plain}/../editor/data/**/tasks/*/*.json`);
-    const { title, model, access } = JSON.parse(readFileSync(records[0], 'utf8'));
-    assert.deepEqual([title, model, access], ['Explain line 1 of bound.txt', 'local/other', 'read']);
+    const records = globSync(`${process.env.PATCHBAY_HOME}/tasks/*/*.json`);
+    const { title, runs, access } = JSON.parse(readFileSync(records[0], 'utf8'));
+    assert.deepEqual([title, runs[0].model, access], ['Explain line 1 of bound.txt', 'local/other', 'read']);
   });
 });
 

@@ -9,7 +9,7 @@ describe('the tree', () => {
   it('redraws the row that changed and no other', async () => {
     const store = new Store();
     for (const id of ['a', 'b']) store.putSession(session(id, { state: 'working' }));
-    const tree = new SessionTree(store, {});
+    const tree = new SessionTree({ store });
     const [, second] = tree.getChildren(tree.getChildren()[0]);
     const redrawn = new Promise((resolve) => tree.onDidChangeTreeData(resolve));
     store.putSession(session('a', { state: 'working', updatedAt: 99 }));

@@ -77,7 +77,7 @@ it('leaves requests for any client, answers each kind, and waits through a new e
   expect((await json('list'))[0].state).toBe('needs-you');
   expect((await run(['answer', ids[1], 'red'])).stderr).toContain('Each of its 2 questions');
   expect((await run(['allow', ids[1]])).stderr).toContain('This is a question');
-  await run(['answer', ids[1], 'red, BLUE', 'my own']);
+  await run(['answer', ids[1], '1, BLUE', 'my own']);
   await run(['deny', ids[0], 'Not', 'that']);
   expect(await run(['allow', ids[0]])).toMatchObject({
     exitCode: 1,
@@ -146,7 +146,7 @@ it('lists and answers a tab of HRack', async () => {
   const { run, json } = await useCli(async ({ sandbox, folder }) => {
     const hrack = await startHrack(sandbox);
     onTestFinished(hrack.stop);
-    hrack.openTab({ workspace: folder, name: 'Tab' });
+    hrack.openTab({ folder, name: 'Tab' });
   });
   const [{ id }] = await json('list');
   await run(['send', id, script({ tool: 'bash', args: { command: 'echo hi' } }, { text: 'Ran' })]);

@@ -13,7 +13,7 @@ import { startHrack } from '../rig/hrack/index.ts';
 import { script } from '../rig/script.ts';
 import { engineOn, RELEASE, useMachine } from './fixture.ts';
 
-const line = (method, params = {}) => `${JSON.stringify({ jsonrpc: '2.0', id: 1, method, params })}\n`;
+const line = (method, params = {}) => `${JSON.stringify({ jsonrpc: '2.0', id: method, method, params })}\n`;
 
 /** A client that speaks the protocol by hand. */
 async function rawClient(home) {
@@ -140,7 +140,7 @@ it('sends two windows’ messages to one HRack tab one after the other', async (
   const { window: open, sandbox, folder } = useMachine();
   const hrack = await startHrack(sandbox);
   onTestFinished(hrack.stop);
-  hrack.openTab({ workspace: folder, name: 'Tab' });
+  hrack.openTab({ folder, name: 'Tab' });
   const windows = [await open(), await open()];
   const sessionId = windows[0].row('Tab').id;
   const { transcript } = windows[1].acquireTranscript(sessionId);
@@ -149,6 +149,9 @@ it('sends two windows’ messages to one HRack tab one after the other', async (
     windows.map((window, index) => window.call('session.send', { sessionId, text: texts[index] })),
   );
   await expect.poll(() => transcript.turns.map(({ parts }) => parts[0]?.text).sort()).toEqual(['One', 'Two']);
+  expect(transcript.turns.map(({ prompt }) => prompt).sort()).toEqual(
+    texts.map((text) => expect.stringContaining(text)),
+  );
 });
 
 it('works only where a trusted window or the command line has been, within what the folder allows', async () => {
@@ -217,7 +220,7 @@ it('is started by a window only for something to follow, and not again once it w
 
   const app = await startHrack(sandbox);
   onTestFinished(app.stop);
-  app.openTab({ workspace: folder, name: 'Tab' });
+  app.openTab({ folder, name: 'Tab' });
   await expect.poll(() => window.row('Tab')).toBeDefined();
   await engines[0].close('stopped');
   await expect.poll(() => window.row('Tab')).toBeUndefined();

@@ -99,6 +99,7 @@ export function withHelpers(client) {
       const [{ state, reason, answer }] = (await client.call('task.get', { taskId })).runs;
       return { outcome: state, reason, answer };
     },
+    perform: async (title, more) => client.result(await client.submit(title, more)),
     reply: (requestId, kind = 'allow') => client.call('request.reply', { requestId, reply: { kind } }),
   });
 }

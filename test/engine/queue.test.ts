@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { FakeServer } from '../rig/fake-server.ts';
 import { useMachine } from './fixture.ts';
@@ -154,6 +155,26 @@ it('works through the queue with no client, and ends once nothing is left', asyn
   await engines[0].closed;
 
   await client().call('changes.undo', { sessionId });
+  expect(read('a.txt')).toBe('one\ntwo\n');
+});
+
+it('stays for a conversation’s turn, so that its edits can be undone', async () => {
+  const { window: open, engines, client, read, folder, agent, editAndFinish } = useMachine();
+  const window = await open();
+  const sessionId = await window.call('session.create', { folder });
+  await window.call('session.rename', { sessionId, title: 'chat' });
+  await window.call('session.send', { sessionId, text: 'chat' });
+  await agent('chat');
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => vi.useRealTimers());
+  window.dispose();
+  while (vi.getTimerCount() === 0) await setImmediate();
+  await vi.advanceTimersByTimeAsync(100_000);
+  vi.useRealTimers();
+  const later = client();
+  expect([await later.attach(), engines.length]).toEqual([true, 1]);
+  await editAndFinish('chat');
+  await later.call('changes.undo', { sessionId });
   expect(read('a.txt')).toBe('one\ntwo\n');
 });
 

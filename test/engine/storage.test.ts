@@ -35,7 +35,7 @@ it('on a full disk refuses new tasks for good, keeps the queued ones, and runs n
   await replace();
   free();
 
-  await window.connect();
+  await window.call('sources.whenCurrent', {});
   (await agent('queued')).finish();
   await expect.poll(() => window.inState('done')).toEqual(['queued', 'running']);
   expect([server.prompts, window.inState('stopped'), window.row('refused')]).toEqual([
@@ -62,7 +62,7 @@ it('keeps records private, sets a damaged one aside, and leaves alone a newer on
   });
   onTestFinished(() => readFile.mockReset());
 
-  await window.connect();
+  await window.call('sources.whenCurrent', {});
   const cli = client();
   await cli.connect();
   expect(cli.store.sessions.flatMap(({ id, source }) => (source === 'task' ? id : []))).toEqual([

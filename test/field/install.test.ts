@@ -45,5 +45,12 @@ it.each(Object.keys(WAYS))(
     await window.clickToast('wants to run: ls', 'Allow');
     await window.toast('Done: “Fix”').waitFor();
     expect(readFileSync(join(folder, 'add.js'), 'utf8')).toContain('a + b');
+
+    const listing = await execa(join(cwd, 'node_modules/.bin/patchbay'), ['list'], {
+      cwd: folder,
+      env,
+      extendEnv: false,
+    });
+    expect(listing.stdout).toMatch(/Done.*Fix/);
   },
 );

@@ -74,7 +74,7 @@ describe('the lifetime of a 1.x server behind a wrapper', () => {
     const url = await address();
     expect(url).toMatch(/^http:\/\/127\.0\.0\.1:(?!4096)/);
     expect((await fetch(`${url}/session`)).status).toBe(401);
-    const [record] = globSync(`${fixture.sandbox.root}/editor/data/**/keeper/*.json`);
+    const record = `${fixture.sandbox.env.PATCHBAY_HOME}/server.json`;
     const { password } = JSON.parse(readFileSync(record, 'utf8'));
     const logs = globSync(`${fixture.sandbox.root}/**/*.log`).map((file) => readFileSync(file, 'utf8'));
     expect(logs.join()).toContain('Connected to OpenCode');
@@ -107,7 +107,7 @@ describe('the lifetime of a 1.x server behind a wrapper', () => {
     await other.page.context().setOffline(true);
     kill(hosts());
     await expect
-      .poll(() => fixture.processes(/opencode\.exe|keeper|wrapper/), { timeout: 60_000 })
+      .poll(() => fixture.processes(/opencode\.exe|engine\.cjs|wrapper/), { timeout: 60_000 })
       .toEqual([]);
     await fixture.window.page.context().setOffline(false);
   });

@@ -1,4 +1,4 @@
-import { globSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { globSync, readFileSync, renameSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { SavedTurns } from '../../src/sources/hrack/saved-turns.ts';
@@ -82,23 +82,13 @@ test('a turn that ended while no window was open is incomplete, and the next is 
   expect([textsOf(tab), states]).toEqual([['Counting.', 'Other.'], ['working']]);
 });
 
-test('two windows share a tab: either can answer, and the prompts of both survive', async () => {
-  const one = await useTab();
-  const { tab } = one;
-  const two = useWindow(one.sandbox);
-  await two.follow(tab);
-  const [first, second] = one.prompts('watch-late');
-  await one.send(first);
-  await one.nextRequest();
-  await two.source.reply(await two.nextRequest(), { kind: 'allow' });
-  await two.source.send(two.sessionOf(tab), second);
-  const texts = ['Counting.One line.', 'Second turn.'];
-  await expect
-    .poll(() => [one.textsOf(tab), two.textsOf(tab), one.store.requests])
-    .toEqual([texts, texts, []]);
-  await two.source.dispose();
-  const { turnsOf, textsOf } = await reload(one);
-  expect([turnsOf(tab).map(({ prompt }) => prompt), textsOf(tab)]).toEqual([[first, second], texts]);
+test('of the copies that release 0.1 kept for each window, the prompts of all survive', async () => {
+  const { root, open, save } = useHistory();
+  await save('tab', [{ ...turn('a'), prompt: 'First' }, turn('b')]);
+  const [file] = filesUnder(root);
+  renameSync(file, join(dirname(file), 'other-window.json'));
+  await save('tab', [turn('a'), { ...turn('b'), prompt: 'Second' }]);
+  expect((await open().load('tab')).map(({ prompt }) => prompt)).toEqual(['First', 'Second']);
 });
 
 test("saved turns are the user's alone, and go when the tab closes", async () => {
@@ -114,16 +104,11 @@ test("saved turns are the user's alone, and go when the tab closes", async () =>
   expect(saved()).toEqual([]);
 });
 
-test('the newest turns are kept within 2 MiB a copy and four copies a tab', async () => {
+test('the newest turns are kept within 2 MiB a tab', async () => {
   const { root, open, save } = useHistory();
   const turns = [...'abcde'].map((id) => turn(id, id.repeat(600_000)));
   for (let reloads = 0; reloads < 6; reloads++) await save('tab', turns);
-  expect(filesUnder(root).map((file) => statSync(file).size < 2 * 1024 * 1024)).toEqual([
-    true,
-    true,
-    true,
-    true,
-  ]);
+  expect(filesUnder(root).map((file) => statSync(file).size < 2 * 1024 * 1024)).toEqual([true]);
   const history = open();
   expect((await history.load('tab')).map(({ id }) => id)).toEqual(['c', 'd', 'e']);
   await history.flush();

@@ -372,9 +372,9 @@ describe.each(GENERATIONS)('OpenCode %i.x', (generation) => {
 
       const other = fixture.window();
       await other.source.prepare(many);
-      expect([other.store.sessions.length, other.store.hasOlderSessions(many)]).toEqual([50, 'opencode']);
+      expect([other.store.sessions.length, other.store.hasOlderSessions(many)]).toEqual([50, true]);
       await other.source.loadOlderSessions(many);
-      expect([other.store.sessions.length, other.store.hasOlderSessions(many)]).toEqual([60, undefined]);
+      expect([other.store.sessions.length, other.store.hasOlderSessions(many)]).toEqual([60, false]);
 
       await other.source.loadTurns(session, 'newest');
       expect([other.turns(session).length, other.store.transcript(session.id).hasOlder]).toEqual([2, true]);

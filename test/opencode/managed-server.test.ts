@@ -1,8 +1,7 @@
-import { spawn } from 'node:child_process';
-import { readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
 import { afterEach, beforeEach, expect, onTestFinished, test } from 'vitest';
+import { cliOn } from '../rig/cli.ts';
 import { occupy } from '../rig/ports.ts';
 import { kill } from '../rig/processes.ts';
 import { OPENCODE } from '../rig/sandbox.ts';
@@ -21,49 +20,38 @@ afterEach(() => fixture.end());
 const wrapper = (serve) =>
   fixture.sandbox.program('bin/opencode', `[ "$1" = --version ] && echo 1.99.0 && exit\n${serve}`);
 
-test('outlives a killed window while another holds it, then leaves nothing behind', async () => {
-  fixture.sandbox.env.PATCHBAY_LINGER_MS = '2000';
+test('outlives a killed engine with its turn, then leaves nothing behind', async () => {
+  const { sandbox } = fixture;
+  sandbox.env.PATCHBAY_LINGER_MS = '500';
   // Not `exec`: the server is the wrapper's child, as under npm's launcher.
-  const program = wrapper(`"${OPENCODE[1]}" "$@"`);
-  const other = fixture.window();
-  other.source.watch([folder]);
+  const program = sandbox.program('bin/opencode', `"${OPENCODE[1]}" "$@"`);
+  sandbox.env.PATH = dirname(program) + delimiter + sandbox.env.PATH;
+  const { run, json } = cliOn(sandbox, folder);
   const prompt = script(fixture.call.shell('sleep 603 & sleep 604'));
-  const args = [other.host.storage, fixture.keeperScript, program, folder, prompt];
-  const doomed = spawn(
-    process.execPath,
-    [fileURLToPath(new URL('../rig/stand-alone-window.ts', import.meta.url)), ...args],
-    {
-      env: fixture.sandbox.env,
-      stdio: 'ignore',
-    },
-  );
+  const { stdout: id } = await run(['run', '--detach', '--access', 'opencode', prompt]);
   await expect.poll(() => fixture.processes(/^sleep 60[34]/), { timeout: 60_000 }).toHaveLength(2);
-  await expect.poll(() => other.store.sessions).toMatchObject([{ state: 'working' }]);
-  const [orphaned] = other.store.sessions;
-  const record = join(other.host.storage, 'keeper/1.json');
+  const record = join(sandbox.env.PATCHBAY_HOME, 'server.json');
   expect(statSync(record).mode & 0o077).toBe(0);
 
-  kill([doomed]);
-  const outlasting = await other.start(folder, [fixture.call.shell('sleep 3')], { access: 'opencode' });
-  expect([await other.ending(outlasting), other.row(orphaned).state]).toEqual(['done', 'working']);
+  const servers = fixture.servers();
+  kill(fixture.processes(/engine\.cjs/));
+  expect([await json('list'), fixture.servers()]).toMatchObject([[{ state: 'working' }], servers]);
 
-  await other.source.dispose();
+  await run(['stop', id]);
   await expect.poll(() => fixture.processes()).toEqual([]);
-  expect(readFileSync(record, 'utf8')).toBe('');
+  expect(existsSync(record)).toBe(false);
 });
 
-test('with its usual port taken, no command outlives a killed server, and no server a killed keeper', async () => {
+test('with its usual port taken, no command outlives a killed server', async () => {
   // 1.x tries this port first.
   onTestFinished(occupy(4096));
   const window = fixture.window();
-  for (const victim of [/opencode\.exe serve/, /keeper\.cjs/]) {
-    const session = await window.start(folder, [fixture.call.shell('sleep 605')], { access: 'opencode' });
-    await expect.poll(() => fixture.processes(/^sleep 605/)).toHaveLength(1);
-    const before = fixture.processes().map(({ pid }) => pid);
-    kill(fixture.processes(victim));
-    await expect.poll(() => fixture.processes().filter(({ pid }) => before.includes(pid))).toEqual([]);
-    expect(await window.ending(session)).toBe('interrupted');
-  }
+  const session = await window.start(folder, [fixture.call.shell('sleep 605')], { access: 'opencode' });
+  await expect.poll(() => fixture.processes(/^sleep 605/)).toHaveLength(1);
+  const before = fixture.processes().map(({ pid }) => pid);
+  kill(fixture.servers());
+  await expect.poll(() => fixture.processes().filter(({ pid }) => before.includes(pid))).toEqual([]);
+  expect(await window.ending(session)).toBe('interrupted');
 });
 
 test('a server that cannot start says why', async () => {

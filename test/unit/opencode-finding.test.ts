@@ -77,7 +77,7 @@ describe('a server URL', () => {
       path: () => undefined,
       serverUrl: () => serverUrl,
       serverPassword: async () => undefined,
-      managedServer: new ManagedServer(host.storage, host.log),
+      managedServer: new ManagedServer(sandbox.root, console),
     };
     const source = new OpenCodeSource(createHost(sandbox), options);
     onTestFinished(() => source.dispose());

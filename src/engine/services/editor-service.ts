@@ -36,10 +36,11 @@ export function editorHandlers(parts: EditorParts): HandlersOf<'editor' | 'webho
       const before = settings.user;
       const { server, hrackPath, hrackTransport } = given.user;
       const folders = given.folders.map(({ path }) => path);
-      const hasNewPassword =
-        server.serverUrl && secrets.passwordFor(server.serverUrl) !== given.serverPassword;
-      if (server.serverUrl && hasNewPassword)
-        secrets.setPassword(server.serverUrl, given.serverPassword).catch(logUnsaved);
+      const { serverPassword } = given;
+      // An editor that never had the password must not erase the one that another gave.
+      const speaksOfPassword = (serverPassword ?? client.editor.settings.serverPassword) !== undefined;
+      if (server.serverUrl && speaksOfPassword && secrets.passwordFor(server.serverUrl) !== serverPassword)
+        secrets.setPassword(server.serverUrl, serverPassword).catch(logUnsaved);
       client.editor.settings = given;
       settings.take(given);
       client.feed?.showFolders(folders);
