@@ -1,5 +1,6 @@
 import { availableParallelism, cpus } from 'node:os';
 import { benchChanges } from './changes.ts';
+import { benchCli } from './cli.ts';
 import { benchConversation, benchHrack } from './conversation.ts';
 import { benchDelegation, benchLargeProject } from './delegate.ts';
 import { benchFootprint } from './footprint.ts';
@@ -17,6 +18,7 @@ async function on(generations: (1 | 2)[], bench: (setup: BenchSetup) => Promise<
 
 const GROUPS: Record<string, () => Promise<unknown>> = {
   delegate: () => benchDelegation(1).then(() => benchDelegation(2)),
+  cli: () => benchCli(1).then(() => benchCli(2)),
   conversation: () => on([1, 2], benchConversation),
   hrack: () => on([1], benchHrack),
   stream: () => on([1, 2], benchStream),

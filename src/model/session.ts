@@ -2,7 +2,7 @@ import { t } from '../common/l10n.ts';
 import type { Choice } from './catalog.ts';
 
 /** `new` is a session that has no message yet, and exists only in its window. */
-export type SourceId = 'opencode' | 'hrack' | 'task' | 'new';
+type SourceId = 'opencode' | 'hrack' | 'task' | 'new';
 
 export const OUTCOMES = ['done', 'failed', 'stopped', 'interrupted', 'incomplete'] as const;
 

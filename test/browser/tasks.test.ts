@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { callsOn } from '../rig/calls.ts';
+import { cliOn } from '../rig/cli.ts';
 import { useEditor } from './fixture.ts';
 
 const DELEGATE = 'Patchbay: Delegate Selection to OpenCode';
@@ -22,7 +23,7 @@ describe('delegation', () => {
     sandbox.write(join(folder, 'shapes.css'), '.first {\n  color: red;\n}\n\n.second {\n  color: ;\n}\n');
     sandbox.write(join(folder, 'shapes.txt'), SHAPES);
   });
-  const { shell: run } = callsOn(2);
+  const { shell: run, read, edit } = callsOn(2);
   const requestFor = async (start) => {
     const find = () => fixture.model.requests.find(({ prompt }) => prompt.startsWith(start));
     await expect.poll(find).toBeDefined();
@@ -124,6 +125,7 @@ describe('delegation', () => {
     await window.reload();
     await window.row('Second in line, Queued').waitFor();
     await window.openFile('shapes.txt');
+    await lenses.filter({ hasText: 'Working: Hold the file' }).waitFor();
     await window.page.keyboard.press('ControlOrMeta+End');
     await window.page.keyboard.type('unsaved');
     await window.endRow('Hold the file, Working', 'Stop');
@@ -134,6 +136,24 @@ describe('delegation', () => {
     const prompts = fixture.model.requests.map(({ prompt }) => prompt).slice(-4);
     expect(prompts.map((prompt) => prompt.split(' ')[0])).toEqual(['Hold', 'Third', 'Second', 'Never']);
     expect(prompts[1]).toMatch(/read it again first: shapes.txt$/);
+  });
+
+  it('has the next task on a file wait until unsaved typing is merged with the last one’s edit', async () => {
+    const { window, folder, model } = fixture;
+    const file = fixture.sandbox.write(join(folder, 'typed.txt'), 'one\ntwo\nthree\n');
+    const editing = [{ ...read('typed.txt'), holdUntil: 'typed' }, edit('typed.txt', 'one', '1')];
+    await window.delegate('typed.txt', fixture.scripted('Edits first', ...editing));
+    await window.delegate('typed.txt', 'Waits for the merge');
+    await window.row('Waits for the merge, Queued').waitFor();
+    await window.openFile('typed.txt');
+    await window.page.keyboard.press('ControlOrMeta+End');
+    await window.page.keyboard.type('mine');
+    await window.page.locator('.tab.dirty').waitFor();
+    model.release('typed');
+    await window.row('Edits first, Done').waitFor();
+    await window.clickToast('typed.txt', 'Merge');
+    await window.row('Waits for the merge, Done').waitFor();
+    expect(readFileSync(file, 'utf8')).toBe('1\ntwo\nthree\nmine');
   });
 
   it('retries once, from a double click on the row and then from the notification', async () => {
@@ -182,5 +202,24 @@ describe('delegation', () => {
     await expect
       .poll(() => posts.slice(1))
       .toEqual(['needs-you', 'done'].map((state) => ({ version: 1, title: 'While away', state })));
+  });
+
+  it('takes a task from `patchbay` in its terminal, and has it go on with the window closed', async () => {
+    const { window, model, folder, sandbox } = fixture;
+    const file = sandbox.write(join(folder, 'away.txt'), 'before\n');
+    const editing = [{ ...read('away.txt'), holdUntil: 'closed' }, edit('away.txt', 'before', 'after')];
+    await window.run('Terminal: Create New Terminal');
+    await window.page.locator('.xterm textarea:focus').waitFor({ state: 'attached' });
+    await window.page.keyboard.type(`patchbay run --detach ${fixture.scripted('Unattended', ...editing)}\n`);
+    await window.row('Unattended, Working').waitFor();
+    await window.whileClosed(async () => {
+      await expect.poll(() => fixture.processes(/extensionHost/)).toEqual([]);
+      model.release('closed');
+      const { json } = cliOn(sandbox, folder);
+      const { id } = (await json('list')).find(({ title }) => title === 'Unattended');
+      expect([(await json('wait', id)).state, readFileSync(file, 'utf8')]).toEqual(['done', 'after\n']);
+    });
+    await window.clickToast('Done: “Unattended”', 'Undo');
+    await expect.poll(() => readFileSync(file, 'utf8')).toBe('before\n');
   });
 });

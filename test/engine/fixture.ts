@@ -10,7 +10,7 @@ import { releaseAt } from '../../src/platform/release.ts';
 import { FakeServer } from '../rig/fake-server.ts';
 import { createSandbox, PROJECT_ROOT } from '../rig/sandbox.ts';
 
-export const FAKE_URL = 'http://fake.invalid';
+const FAKE_URL = 'http://fake.invalid';
 
 /** The built release, so that the built `patchbay` command takes an engine in this process for its own. */
 export const RELEASE = releaseAt(PROJECT_ROOT);
@@ -67,7 +67,7 @@ export function engineOn(sandbox, options = {}) {
   };
 }
 
-export function withHelpers(client) {
+function withHelpers(client) {
   const { store } = client;
   const reports = [];
   client.onEvent((event) => event.type === 'report' && reports.push(event.message));

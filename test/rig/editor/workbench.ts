@@ -41,6 +41,15 @@ export class Workbench {
     await this.#ready();
   }
 
+  /** Closes the window for this work, and opens it again with all that the editor remembers of it. */
+  async whileClosed(work: () => Promise<void>): Promise<void> {
+    const url = this.page.url();
+    await this.page.goto('about:blank');
+    await work();
+    await this.page.goto(url);
+    await this.#ready();
+  }
+
   #ready(): Promise<void> {
     return this.page.locator('.part.statusbar .statusbar-item').first().waitFor({ timeout: 90_000 });
   }

@@ -1,5 +1,18 @@
+import type { Delta } from '../../../src/sources/hrack/protocol.ts';
+import type { Agent, Pending } from './agent.ts';
 import type { Cursor } from './conversation.ts';
-import type { Tab } from './tab.ts';
+
+/** What a watch reads of its tab. */
+interface Tab {
+  readonly sessionId: string;
+  readonly installation: object;
+  readonly agent: Agent;
+  readonly status: string;
+  readonly failure: string | undefined;
+  readonly request: Pending | undefined;
+  readonly watches: Set<Watch>;
+  cachedTurn: Delta | undefined;
+}
 
 export interface Watcher {
   event(event: { type: string }): void;
