@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { FakeServer } from '../rig/fake-server.ts';
 import { useMachine } from './fixture.ts';
@@ -168,7 +168,7 @@ it('stays for a conversation’s turn, so that its edits can be undone', async (
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
   onTestFinished(() => vi.useRealTimers());
   window.dispose();
-  while (vi.getTimerCount() === 0) await setImmediate();
+  while (vi.getTimerCount() === 0) await nextTurn();
   await vi.advanceTimersByTimeAsync(100_000);
   vi.useRealTimers();
   const later = client();

@@ -80,7 +80,8 @@ export function toSession({ info, state, detail, background }: SessionEntry): Se
   return {
     id: storeId(info.id),
     source: 'opencode',
-    taskId: info.mark?.taskId,
+    // On 2.x a subagent inherits its parent's mark.
+    taskId: info.parentId ? undefined : info.mark?.taskId,
     folder: info.folder,
     title: info.title,
     state,
