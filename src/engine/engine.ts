@@ -86,6 +86,8 @@ export class Engine {
       reason !== 'replaced' && !this.#hasRunningTurn && !tasks.active.some((task) => runOf(task).sessionId);
     log.info(`The engine is closing: ${reason}.`);
     this.#broadcast({ type: 'closing', reason });
+    // The sockets may close before a feed's next turn, and a window restarts an engine that gave no reason.
+    for (const { feed } of this.#clients) feed?.flush();
     const steps = [
       () => briefly(Promise.allSettled(this.#calls)),
       () => this.#migration.close(),

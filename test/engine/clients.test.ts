@@ -227,6 +227,15 @@ it('is started by a window only for something to follow, and not again once it w
   expect(engines).toHaveLength(1);
 });
 
+it('tells its clients why it ends, however quickly it does', async () => {
+  const { client, engines } = useMachine();
+  const idle = client();
+  await idle.call('sources.whenCurrent', {});
+  const reason = new Promise((resolve) => idle.onDisconnect(resolve));
+  await engines[0].close('stopped');
+  expect(await reason).toBe('stopped');
+});
+
 it('has a listener that throws keep an event from no other', async () => {
   const [emitter, heard] = [new Emitter(), []];
   const reject = Promise.reject;

@@ -5,14 +5,17 @@ import { DisposableStore } from '../../common/disposable-store.ts';
 import { Emitter } from '../../common/emitter.ts';
 
 const KEY = 'typingBases.v1';
+/** An agent can edit a file while its window is closed. A longer text is stored only once the disk no longer has it. */
+const STORED_AT_ONCE = 256_000;
 
-/** The text is stored only once the disk no longer has it. */
 type Stored = Record<string, { digest: string; text?: string } | undefined>;
 
 export interface TypingBase {
   readonly text: string;
   /** False where the typing began unseen. The text is then only what the disk had when it was first seen. */
   readonly isExact: boolean;
+  /** Of the text that the typing began from, where only that is known of it. */
+  readonly digest?: string;
 }
 
 /**
@@ -53,8 +56,8 @@ export class TypingBases extends DisposableStore {
   /** Undefined while the disk still has what the typing began from, or has no such file. */
   async outdated(document: vscode.TextDocument): Promise<(TypingBase & { onDisk: string }) | undefined> {
     const [base, onDisk] = [await this.#bases.get(document), await textOnDisk(document)];
-    if (!base || onDisk === undefined || !document.isDirty || digestOf(base.text) === digestOf(onDisk))
-      return undefined;
+    if (!base || onDisk === undefined || !document.isDirty) return undefined;
+    if ((base.digest ?? digestOf(base.text)) === digestOf(onDisk)) return undefined;
     if (base.isExact) this.#store(document, { digest: digestOf(base.text), text: base.text });
     return { ...base, onDisk };
   }
@@ -86,14 +89,17 @@ export class TypingBases extends DisposableStore {
       const base = this.#beforeLastChange.get(document) ?? this.#restore(document);
       this.#bases.set(document, base);
       if (this.#beforeLastChange.delete(document))
-        void base.then(({ text }) => document.isDirty && this.#store(document, { digest: digestOf(text) }));
+        void base.then(({ text }) => {
+          const stored = { digest: digestOf(text), text: text.length > STORED_AT_ONCE ? undefined : text };
+          if (document.isDirty) this.#store(document, stored);
+        });
     }
   }
 
   async #restore(document: vscode.TextDocument): Promise<TypingBase> {
     const stored = this.memento.get<Stored>(KEY)?.[document.fileName];
     const text = stored?.text ?? (await textOnDisk(document)) ?? '';
-    return { text, isExact: digestOf(text) === stored?.digest };
+    return { text, isExact: digestOf(text) === stored?.digest, digest: stored?.digest };
   }
 
   #store({ fileName }: vscode.TextDocument, base: Stored[string]): void {

@@ -22,6 +22,13 @@ export class UnsavedTyping extends DisposableStore {
     super();
     const offerAll = () => void fileDocuments().map((document) => document.isDirty && this.#offer(document));
     this.own(engine.onEvent(({ type }) => type === 'worked' && offerAll()));
+    // The editor brings unsaved buffers back some time after a window opens.
+    this.own(vscode.workspace.onDidOpenTextDocument(({ isDirty }) => isDirty && offerAll()));
+    this.own(
+      vscode.workspace.onDidChangeTextDocument(
+        ({ document, contentChanges }) => contentChanges.length === 0 && document.isDirty && offerAll(),
+      ),
+    );
     offerAll();
   }
 
