@@ -51,6 +51,6 @@ it.each(Object.keys(WAYS))(
       env,
       extendEnv: false,
     });
-    expect(listing.stdout).toMatch(/Done.*Fix/);
+    expect(listing.stdout).toMatch(/done.*Fix/);
   },
 );
