@@ -22,10 +22,7 @@ import type { ClientFeed } from './client-feed.ts';
 /** An editor answers at once, or within a save with its formatters. */
 const ANSWER_MS = { 'files.save': 30_000, other: 5000 };
 
-type Handler<M extends Method> = (
-  params: ParamsOf<M>,
-  client: Client,
-) => Promise<ResultOf<M>> | ResultOf<M>;
+type Handler<M extends Method> = (params: ParamsOf<M>, client: Client) => Promise<ResultOf<M>> | ResultOf<M>;
 export type Handlers<M extends Method = Method> = { [Name in M]: Handler<Name> };
 
 /** The handlers of all methods whose names begin like this. */
