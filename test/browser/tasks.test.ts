@@ -6,6 +6,7 @@ import { json } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { callsOn } from '../rig/calls.ts';
 import { cliOn } from '../rig/cli.ts';
+import { kill } from '../rig/processes.ts';
 import { useEditor } from './fixture.ts';
 
 const DELEGATE = 'Patchbay: Delegate Selection to OpenCode';
@@ -213,13 +214,17 @@ describe('delegation', () => {
     await window.page.keyboard.type(`patchbay run --detach ${fixture.scripted('Unattended', ...editing)}\n`);
     await window.row('Unattended, Working').waitFor();
     await window.whileClosed(async () => {
-      await expect.poll(() => fixture.processes(/extensionHost/)).toEqual([]);
+      // The editor's server can keep a closed page's host for hours, in case it comes back.
+      kill(fixture.processes(/extensionHost/));
       model.release('closed');
       const { json } = cliOn(sandbox, folder);
       const { id } = (await json('list')).find(({ title }) => title === 'Unattended');
       expect([(await json('wait', id)).state, readFileSync(file, 'utf8')]).toEqual(['done', 'after\n']);
     });
-    await window.clickToast('Done: “Unattended”', 'Undo');
+    // What the page had yet to store as it closed is told again with it.
+    await window.toast(/Done: “Unattended”|\d+ sessions: /).waitFor();
+    await window.showSessions();
+    await window.clickRowMenu('Unattended, Done', 'Undo Changes');
     await expect.poll(() => readFileSync(file, 'utf8')).toBe('before\n');
   });
 });
