@@ -58,12 +58,14 @@ export class Editors {
     for (const client of this.#clients
       .values()
       .filter(({ editor }) => editor?.documents.unsaved.some(isAbout))) {
+      // From before the question, as a merge can end while the answer is on its way.
+      const changed = nextEvent(this.#documentsChanged.on);
       const [unmerged] = await client.ask('files.save', { files }).catch((error) => {
-        throw new Postponed(messageOf(error), nextEvent(this.#documentsChanged.on));
+        throw new Postponed(messageOf(error), changed);
       });
       if (!unmerged) continue;
       const reason = t`Waits for you to merge your unsaved typing in ${folderName(unmerged)}.`;
-      throw new Postponed(reason, nextEvent(this.#documentsChanged.on));
+      throw new Postponed(reason, changed);
     }
   }
 

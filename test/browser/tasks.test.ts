@@ -146,7 +146,7 @@ describe('delegation', () => {
     await window.delegate('typed.txt', fixture.scripted('Edits first', ...editing));
     await window.delegate('typed.txt', 'Waits for the merge');
     await window.row('Waits for the merge, Queued').waitFor();
-    await window.openFile('typed.txt');
+    await window.page.locator('.monaco-editor.focused[data-uri$="typed.txt"]').waitFor();
     await window.page.keyboard.press('ControlOrMeta+End');
     await window.page.keyboard.type('mine');
     await window.page.locator('.tab.dirty').waitFor();
