@@ -20,13 +20,15 @@ export class UnsavedTyping extends DisposableStore {
     private readonly bases: TypingBases,
   ) {
     super();
-    const offerAll = () => void fileDocuments().map((document) => document.isDirty && this.#offer(document));
+    const offer = (document: vscode.TextDocument) =>
+      document.isDirty && document.uri.scheme === 'file' && void this.#offer(document);
+    const offerAll = () => fileDocuments().forEach(offer);
     this.own(engine.onEvent(({ type }) => type === 'worked' && offerAll()));
     // The editor brings unsaved buffers back some time after a window opens.
-    this.own(vscode.workspace.onDidOpenTextDocument(({ isDirty }) => isDirty && offerAll()));
+    this.own(vscode.workspace.onDidOpenTextDocument(offer));
     this.own(
       vscode.workspace.onDidChangeTextDocument(
-        ({ document, contentChanges }) => contentChanges.length === 0 && document.isDirty && offerAll(),
+        ({ document, contentChanges }) => contentChanges.length === 0 && offer(document),
       ),
     );
     offerAll();
