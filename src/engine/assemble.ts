@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { ChangeTracker } from '../changes/change-tracker.ts';
 import { isActive } from '../model/session.ts';
 import { SourceStore } from '../model/source-store.ts';
-import { journalIdOf, runOf, sessionIdOf, type Task } from '../model/task.ts';
+import { journalIdOf, runOf, type Task } from '../model/task.ts';
 import { textReadBy } from '../sources/edits.ts';
 import type { OpenCodeSource } from '../sources/opencode/index.ts';
 import { TaskQueue } from '../tasks/queue.ts';
@@ -47,8 +47,8 @@ export async function assemble(host: AssemblyHost) {
     loadTurns: (session, page) => sources.loadTurns(session, page),
     tellAgent: async (session, text) => sources.opencode.ownerOf(session.id)?.source.tellAgent(session, text),
     journalIdOf(sessionId) {
-      const task = tasks.bySession(sessionId);
-      return task && sessionIdOf(task) === sessionId ? journalIdOf(task) : undefined;
+      const task = tasks.byCurrentSession(sessionId);
+      return task && journalIdOf(task);
     },
   });
 

@@ -50,8 +50,7 @@ export class Rows extends DisposableStore {
   }
 
   #rowIdOf(sessionId: string): string {
-    const task = this.#tasks.bySession(sessionId);
-    return task && sessionIdOf(task) === sessionId ? task.id : sessionId;
+    return this.#tasks.byCurrentSession(sessionId)?.id ?? sessionId;
   }
 
   #followSession(sessionId: string, hasComeOrGone: boolean): void {

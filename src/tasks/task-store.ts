@@ -5,7 +5,7 @@ import { messageOf, UserError } from '../common/errors.ts';
 import { t } from '../common/l10n.ts';
 import { isActive } from '../model/session.ts';
 import type { Run } from '../model/task.ts';
-import { runOf, type Task, withRun } from '../model/task.ts';
+import { runOf, sessionIdOf, type Task, withRun } from '../model/task.ts';
 import { homePaths } from '../platform/home.ts';
 import { setAsideDamaged, TaskFiles } from './task-files.ts';
 
@@ -66,6 +66,12 @@ export class TaskStore {
   /** By any session that was recorded for it. */
   bySession(sessionId: string): Task | undefined {
     return this.#tasks.get(this.#idsBySession.get(sessionId) ?? sessionId);
+  }
+
+  /** Only by the session that now stands behind it. */
+  byCurrentSession(sessionId: string): Task | undefined {
+    const task = this.bySession(sessionId);
+    return task && sessionIdOf(task) === sessionId ? task : undefined;
   }
 
   async load(): Promise<void> {
