@@ -1,4 +1,3 @@
-import { delimiter, dirname } from 'node:path';
 import { execa } from 'execa';
 import { cliOn } from '../../test/rig/cli.ts';
 import { startModel } from '../../test/rig/model.ts';
@@ -19,8 +18,7 @@ export async function benchCli(generation: 1 | 2): Promise<void> {
   const [sandbox, model] = [createSandbox(), await startModel()];
   sandbox.useModel(model.url);
   sandbox.write('home/.config/opencode/service.json', JSON.stringify({ port: await freePort() }));
-  const opencode = sandbox.program('bin/opencode', `exec '${OPENCODE[generation]}' "$@"`);
-  sandbox.env.PATH = dirname(opencode) + delimiter + sandbox.env.PATH;
+  const opencode = sandbox.programOnPath('opencode', `exec '${OPENCODE[generation]}' "$@"`);
   const folder = sandbox.folder('project');
   const other = execa({
     cwd: folder,

@@ -1,7 +1,7 @@
 import { execFileSync, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, existsSync, readFileSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { join } from 'node:path';
 import * as fc from 'fast-check';
 import PQueue from 'p-queue';
 import { expect, it, onTestFinished } from 'vitest';
@@ -67,10 +67,7 @@ it.runIf(process.platform === 'linux').for(GENERATIONS)(
     const fixture = await createOpenCodeFixture(generation);
     onTestFinished(() => fixture.end());
     const { sandbox, model, processes } = fixture;
-    sandbox.env.PATH =
-      dirname(sandbox.program('bin/opencode', `exec '${OPENCODE[generation]}' "$@"`)) +
-      delimiter +
-      sandbox.env.PATH;
+    sandbox.programOnPath('opencode', `exec '${OPENCODE[generation]}' "$@"`);
     sandbox.env.PATCHBAY_LINGER_MS = '1000';
     // A full disk sends no signal, as the limit on a file's size does.
     sandbox.env.NODE_OPTIONS = `--require=${sandbox.write('quiet.cjs', "process.on('SIGXFSZ', () => {})")}`;

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { afterEach, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { cliOn } from '../rig/cli.ts';
 import { occupy } from '../rig/ports.ts';
@@ -24,8 +24,7 @@ test('outlives a killed engine with its turn, then leaves nothing behind', async
   const { sandbox } = fixture;
   sandbox.env.PATCHBAY_LINGER_MS = '500';
   // Not `exec`: the server is the wrapper's child, as under npm's launcher.
-  const program = sandbox.program('bin/opencode', `"${OPENCODE[1]}" "$@"`);
-  sandbox.env.PATH = dirname(program) + delimiter + sandbox.env.PATH;
+  sandbox.programOnPath('opencode', `"${OPENCODE[1]}" "$@"`);
   const { run, json } = cliOn(sandbox, folder);
   const prompt = script(fixture.call.shell('sleep 603 & sleep 604'));
   const { stdout: id } = await run(['run', '--detach', '--access', 'opencode', prompt]);

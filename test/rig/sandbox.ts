@@ -1,6 +1,6 @@
 import { chmodSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { delimiter, dirname, join, resolve } from 'node:path';
 
 export const PROJECT_ROOT = resolve(import.meta.dirname, '../..');
 
@@ -48,16 +48,23 @@ export function createSandbox() {
     return file;
   }
 
+  /** Makes a shell script and returns its path. */
+  function program(path: string, script: string): string {
+    const file = write(path, `#!/bin/sh\n${script}\n`);
+    chmodSync(file, 0o755);
+    return file;
+  }
+
   return {
     root,
     home,
     env,
     write,
-    /** Makes a shell script and returns its path. */
-    program(path: string, script: string): string {
-      const file = write(path, `#!/bin/sh\n${script}\n`);
-      chmodSync(file, 0o755);
-      return file;
+    program,
+    /** Makes a shell script that is found by this name, and returns its path. */
+    programOnPath(name: string, script: string): string {
+      env.PATH = join(root, 'bin') + delimiter + env.PATH;
+      return program(join('bin', name), script);
     },
     /** Makes a project folder with these files and returns its path. */
     folder(name: string, files: Record<string, string | Uint8Array> = {}): string {
